@@ -1,0 +1,27 @@
+"""The array types of the hot path, and the decorator for its compiled loops."""
+
+from collections.abc import Callable
+from typing import TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Codes = NDArray[np.int32]
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float32]
+Mask = NDArray[np.bool_]
+
+_Function = TypeVar("_Function", bound=Callable[..., object])
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile a loop over arrays on first use, and keep the machine code for later runs."""
+    return cast(_Function, numba.njit(cache=True, nogil=True)(function))
+
+
+def offsets_of(lengths: Ints) -> Ints:
+    """Where each of some consecutive runs starts, followed by where the last one ends."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets

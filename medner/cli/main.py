@@ -1,0 +1,48 @@
+"""Picks a command, runs it, and turns its errors into a message and an exit code."""
+
+import argparse
+import logging
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from medner.errors import MednerError
+
+# Only the chosen command's module is imported, which keeps start-up short.
+COMMANDS = {
+    "run": "turn notes and books into Parquet tables",
+    "tag": "show the entities of one text",
+    "link": "link a list of terms to concepts",
+    "report": "write an HTML report of a run's output",
+    "export": "convert a run's output for a graph, OMOP or an annotation tool",
+    "train": "train a model from a recipe",
+    "eval": "score a model against labelled texts",
+    "embed": "train character and word vectors",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    name = _command_parser().parse_args(arguments[:1]).command
+    command = import_module(f"medner.cli.{name}")
+    parser = argparse.ArgumentParser(prog=f"medner {name}", description=command.__doc__)
+    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
+    logging.getLogger("medner").setLevel(logging.INFO)
+    try:
+        return command.main(parser, arguments[1:])
+    except MednerError as error:
+        print(f"medner {name}: {error}", file=sys.stderr)
+        return error.exit_code
+    except KeyboardInterrupt:
+        return 130
+
+
+def _command_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="medner",
+        description="Chinese hospital notes and TCM classics to tables of entities and relations.",
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    return parser

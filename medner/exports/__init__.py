@@ -1,0 +1,1 @@
+"""Graphs, OMOP, annotation tools and the HTML report."""

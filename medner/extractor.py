@@ -1,0 +1,50 @@
+"""The steps from texts to tables. The Beam transforms and the Python API both call these."""
+
+from dataclasses import replace
+from functools import cache
+
+import pyarrow as pa
+
+from medner.batch import Batch
+from medner.settings import Settings
+from medner.tables.rows import to_tables
+from medner.tables.schemas import Tables
+from medner.text.codes import Strings
+from medner.text.segmentation import as_documents, segment
+
+
+class Extractor:
+    """Models, ontologies and rules, loaded. Call it with texts to get Arrow tables."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+
+    def __call__(self, texts: str | Strings) -> Tables:
+        batch = self.segment(as_documents([texts] if isinstance(texts, str) else texts))
+        for step in (self.attach_features, self.tag, self.apply_rules, self.link):
+            batch = step(batch)
+        return self.to_tables(batch)
+
+    def segment(self, documents: pa.Table) -> Batch:
+        return segment(documents, profile=self.settings.profile)
+
+    def attach_features(self, batch: Batch) -> Batch:
+        return batch
+
+    def tag(self, batch: Batch) -> Batch:
+        return replace(batch, entities=batch.matches)
+
+    def apply_rules(self, batch: Batch) -> Batch:
+        return batch
+
+    def link(self, batch: Batch) -> Batch:
+        return batch
+
+    def to_tables(self, batch: Batch) -> Tables:
+        return to_tables(batch, words=self.settings.words)
+
+
+@cache
+def shared_extractor(settings: Settings) -> Extractor:
+    """The one extractor that a worker process keeps for these settings."""
+    return Extractor(settings)

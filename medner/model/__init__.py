@@ -1,0 +1,1 @@
+"""Features, networks, saved models and batched inference."""

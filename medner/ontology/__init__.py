@@ -1,0 +1,1 @@
+"""Concept tables, matching and linking."""

@@ -1,0 +1,1 @@
+"""Boundary repair, assertion, values, doses and relations."""

@@ -1,0 +1,20 @@
+"""What decides the result for a text."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+Profile = Literal["auto", "emr", "tcm"]
+Device = Literal["auto", "cpu", "cuda"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """A light, hashable description of an extractor, which can be sent to a worker."""
+
+    profile: Profile = "auto"
+    model: Path | None = None
+    ontology: tuple[Path, ...] = ()
+    rules: Path | None = None
+    words: bool = False
+    device: Device = "auto"

@@ -1,0 +1,67 @@
+"""Ranges of code points, in columns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from medner.arrays import Ints, Mask, offsets_of
+
+
+@dataclass(frozen=True, slots=True)
+class Spans:
+    """Half-open ranges into one array of code points."""
+
+    start: Ints
+    end: Ints
+
+    @classmethod
+    def empty(cls) -> Self:
+        return cls(np.empty(0, np.int64), np.empty(0, np.int64))
+
+    @classmethod
+    def between(cls, offsets: Ints) -> Self:
+        """The ranges from each offset to the next."""
+        return cls(offsets[:-1], offsets[1:])
+
+    @classmethod
+    def concat(cls, parts: Sequence["Spans"]) -> Self:
+        parts = parts or [cls.empty()]
+        return cls(
+            np.concatenate([part.start for part in parts]),
+            np.concatenate([part.end for part in parts]),
+        )
+
+    def __len__(self) -> int:
+        return len(self.start)
+
+    def __getitem__(self, rows: Ints | Mask | slice) -> "Spans":
+        return Spans(self.start[rows], self.end[rows])
+
+    @property
+    def length(self) -> Ints:
+        return self.end - self.start
+
+    def positions(self) -> Ints:
+        """Every position of every span, span by span."""
+        offsets = offsets_of(self.length)
+        return np.arange(offsets[-1]) + np.repeat(self.start - offsets[:-1], self.length)
+
+    def mask(self, size: int) -> Mask:
+        """Which of `size` positions some span covers."""
+        covered = np.zeros(size, np.bool_)
+        covered[self.positions()] = True
+        return covered
+
+    def containing(self, positions: Ints) -> Ints:
+        """The span that holds each position, or -1. The spans must be sorted and disjoint."""
+        rows = np.searchsorted(self.start, positions, side="right") - 1
+        if len(self):
+            rows[positions >= self.end[rows]] = -1
+        return rows
+
+    def overlaps(self, others: "Spans") -> Mask:
+        """Which spans share a position with one of `others`, which must be sorted by start."""
+        reach = np.maximum.accumulate(np.concatenate([[0], others.end]))
+        return reach[np.searchsorted(others.start, self.end)] > self.start

@@ -1,0 +1,1 @@
+"""Arrow schemas, the output folder and its commit."""

@@ -1,0 +1,1 @@
+"""Folding, sentences, words, note sections and book structure."""

@@ -1,0 +1,122 @@
+"""The view of a text that models and matchers read, and the way back to its source.
+
+Folding replaces a character by one other or drops it, and never adds one. So each folded
+character has exactly one place in the source.
+"""
+
+import unicodedata
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from itertools import chain
+
+import numpy as np
+import opencc
+import pyarrow as pa
+
+from medner.arrays import Codes, Ints, Mask
+from medner.bundled import BUNDLED
+from medner.spans import Spans
+from medner.text.codes import CODE_POINTS, NEWLINE, Strings, to_codes, to_string, to_strings
+
+_INVISIBLE = "\u00ad\u200b\u200c\u200d\u2060\ufeff"
+_DROPPED = -1
+_HAN = (range(0x3400, 0xA000),)
+_WITH_OTHER_FORMS = (
+    range(0x80, 0x500),  # Latin, Greek, Cyrillic
+    range(0x2000, 0x2070),  # spaces and dashes
+    range(0x2100, 0x2190),  # letter-like signs and Roman numerals
+    range(0x2E80, 0x3040),  # radicals and CJK punctuation
+    range(0xF900, 0xFB00),  # compatibility ideographs
+    range(0xFE30, 0xFFF0),  # small and full-width forms
+)
+
+
+@dataclass(frozen=True)
+class FoldedText:
+    """Some documents, joined, each followed by a line feed."""
+
+    codes: Codes
+    source_codes: Codes
+    source_index: Ints
+    """For each folded character, its index in `source_codes`."""
+    source_offsets: Ints
+    """Where each document starts in `source_codes`, followed by the end."""
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    @cached_property
+    def string(self) -> str:
+        """The folded text with the same indices as `codes`, for regular expressions."""
+        return to_string(self.codes)
+
+    @cached_property
+    def documents(self) -> Spans:
+        """Each document with its closing line feed."""
+        return Spans.between(np.searchsorted(self.source_index, self.source_offsets))
+
+    def document_of(self, positions: Ints) -> Ints:
+        return np.searchsorted(self.documents.end, positions, side="right")
+
+    def to_source(self, spans: Spans) -> Spans:
+        """The stretch of `source_codes` that each non-empty folded span came from."""
+        return Spans(self.source_index[spans.start], self.source_index[spans.end - 1] + 1)
+
+    def from_source(self, spans: Spans) -> Spans:
+        """What is left of each stretch of `source_codes`. It is empty where all was dropped."""
+        return Spans(*np.searchsorted(self.source_index, (spans.start, spans.end)))
+
+    def terms(self, spans: Spans) -> pa.Array:
+        """The folded text of each span."""
+        return to_strings(self.codes, spans)
+
+    def mentions(self, spans: Spans) -> pa.Array:
+        """The source's own text of each non-empty span."""
+        return to_strings(self.source_codes, self.to_source(spans))
+
+    def without(self, dropped: Mask) -> "FoldedText":
+        """The view without some characters. Each document keeps its closing line feed."""
+        kept = ~dropped
+        kept[self.documents.end - 1] = True
+        return replace(self, codes=self.codes[kept], source_index=self.source_index[kept])
+
+
+def fold(texts: Strings) -> FoldedText:
+    """Fold width, case, script, variants and line ends, and drop invisible characters."""
+    source, offsets = to_codes(texts)
+    codes = _folding_table().take(source)
+    # CR LF becomes one line feed. A lone CR has been folded into one.
+    returns = np.flatnonzero(source == ord("\r"))
+    codes[returns[source[returns + 1] == NEWLINE]] = _DROPPED
+    kept = np.flatnonzero(codes != _DROPPED)
+    return FoldedText(codes.take(kept), source, kept, offsets)
+
+
+def fold_terms(terms: Strings) -> pa.Array:
+    """Fold the entries of a word list as text is folded, so that they can match it."""
+    text = fold(terms)
+    return text.terms(Spans(text.documents.start, text.documents.end - 1))
+
+
+@cache
+def _folding_table() -> Codes:
+    table = np.arange(CODE_POINTS, dtype=np.int32)
+    for code in chain(range(ord("a"), ord("z") + 1), *_WITH_OTHER_FORMS):
+        # NFKC would spell Ⅲ as III and ㎏ as kg, and so move every later offset.
+        form = unicodedata.normalize("NFKC", chr(code)).upper()
+        if len(form) == 1:
+            table[code] = ord(form)
+    table[[ord(space) for space in "\t\0"]] = ord(" ")
+    table[[ord(end) for end in "\r\v\f\x85\u2028\u2029"]] = NEWLINE
+
+    script = np.arange(CODE_POINTS, dtype=np.int32)
+    han = [*chain(*_HAN)]
+    simplified = opencc.OpenCC("t2s").convert(" ".join(map(chr, han)))
+    script[han] = to_codes([simplified])[0][::2]
+    for line in (BUNDLED / "text" / "variants.tsv").read_text("utf-8").splitlines()[1:]:
+        standard, variants = line.split("\t")
+        script[[ord(variant) for variant in variants]] = ord(standard)
+
+    table = script[table]
+    table[[ord(character) for character in _INVISIBLE]] = _DROPPED
+    return table

@@ -1,0 +1,142 @@
+"""A compiled word list: the one matcher behind words, ontologies and cues."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from medner.arrays import Codes, Ints, kernel
+from medner.spans import Spans
+from medner.text.codes import Strings, to_codes
+
+ROOT = 0
+MISSING = -1
+
+Trie = tuple[Ints, NDArray[np.int32]]
+"""A hash table of edges, and the term that ends at each. A node is the slot of its edge."""
+
+
+class Lexicon:
+    """Finds folded terms in folded text. A term that is listed twice keeps its first index."""
+
+    def __init__(self, terms: Strings) -> None:
+        codes, offsets = to_codes(terms)
+        self.size = len(offsets) - 1
+        self.trie = _build(codes, offsets)
+
+    def longest(self, codes: Codes) -> tuple[Spans, Ints]:
+        """Forward maximum matching: disjoint spans, and the index of each one's term.
+
+        A match never starts or ends inside a Latin word, so K is not found in KG.
+        """
+        start, end, term = _longest(self.trie, codes)
+        return Spans(start, end), term
+
+    def every(self, codes: Codes) -> tuple[Spans, Ints]:
+        """All occurrences of all terms, by start and then by end."""
+        start, end, term = _every(self.trie, codes)
+        return Spans(start, end), term
+
+    def lookup(self, codes: Codes, spans: Spans) -> Ints:
+        """The index of the term that each span spells, or MISSING."""
+        return _lookup(self.trie, codes, spans.start, spans.end)
+
+
+@kernel
+def child(edges: Ints, node: int, code: int) -> int:
+    """The node reached from `node` by one character, or MISSING."""
+    slot = _slot(edges, node << 21 | code)
+    return slot if edges[slot] >= 0 else MISSING
+
+
+@kernel
+def longest_at(trie: Trie, codes: Codes, start: int) -> tuple[int, int]:
+    """The end and index of the longest term at `start`, or `start` and MISSING."""
+    edges, terms = trie
+    end, term = start, MISSING
+    node = ROOT
+    for at in range(start, len(codes)):
+        node = child(edges, node, codes[at])
+        if node == MISSING:
+            break
+        if terms[node] != MISSING and not _splits_latin_word(codes, at + 1):
+            end, term = at + 1, terms[node]
+    return end, term
+
+
+@kernel
+def _splits_latin_word(codes: Codes, at: int) -> bool:
+    return 0 < at < len(codes) and 65 <= codes[at] <= 90 and 65 <= codes[at - 1] <= 90  # A to Z
+
+
+@kernel
+def _slot(edges: Ints, edge: int) -> int:
+    """Where an edge is, or would go. Slot 0 stands for the root and is never handed out."""
+    last = len(edges) - 1
+    slot = (edge * 0x2545F4914F6CDD1D >> 32) & last
+    while slot == ROOT or (edges[slot] != edge and edges[slot] >= 0):
+        slot = (slot + 1) & last
+    return slot
+
+
+@kernel
+def _build(codes: Codes, offsets: Ints) -> Trie:
+    size = 1024
+    while size < 1.4 * len(codes):
+        size *= 2
+    edges = np.full(size, -1, np.int64)
+    terms = np.full(size, MISSING, np.int32)
+    for term in range(len(offsets) - 1):
+        node = ROOT
+        for at in range(offsets[term], offsets[term + 1] - 1):
+            edge = node << 21 | codes[at]
+            node = _slot(edges, edge)
+            edges[node] = edge
+        if node != ROOT and terms[node] == MISSING:
+            terms[node] = term
+    return edges, terms
+
+
+@kernel
+def _longest(trie: Trie, codes: Codes) -> tuple[Ints, Ints, Ints]:
+    found = np.empty((3, len(codes)), np.int64)
+    count = at = 0
+    while at < len(codes):
+        end, term = longest_at(trie, codes, at)
+        if term == MISSING or _splits_latin_word(codes, at):
+            at += 1
+        else:
+            found[0, count], found[1, count], found[2, count] = at, end, term
+            count += 1
+            at = end
+    return found[0, :count].copy(), found[1, :count].copy(), found[2, :count].copy()
+
+
+@kernel
+def _every(trie: Trie, codes: Codes) -> tuple[Ints, Ints, Ints]:
+    edges, terms = trie
+    starts, ends, found = [], [], []
+    for start in range(len(codes)):
+        node = ROOT
+        for at in range(start, len(codes)):
+            node = child(edges, node, codes[at])
+            if node == MISSING:
+                break
+            if terms[node] != MISSING:
+                starts.append(start)
+                ends.append(at + 1)
+                found.append(terms[node])
+    return np.array(starts, np.int64), np.array(ends, np.int64), np.array(found, np.int64)
+
+
+@kernel
+def _lookup(trie: Trie, codes: Codes, start: Ints, end: Ints) -> Ints:
+    edges, terms = trie
+    found = np.full(len(start), MISSING, np.int64)
+    for row in range(len(start)):
+        node = ROOT
+        for at in range(start[row], end[row]):
+            node = child(edges, node, codes[at])
+            if node == MISSING:
+                break
+        else:
+            found[row] = terms[node]
+    return found

@@ -1,0 +1,106 @@
+"""Word segmentation: jieba's and Jiayan's dictionaries on the compiled matcher.
+
+Both libraries choose the most probable path through their dictionary's words. Doing the same
+over code points gives the same words, many times faster, and writes no cache files.
+"""
+
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+from pyarrow import csv
+
+from medner.arrays import Codes, Ints, Mask, kernel
+from medner.errors import MednerError
+from medner.spans import Spans
+from medner.text.folding import FoldedText, fold_terms
+from medner.text.lexicon import MISSING, ROOT, Lexicon, Trie, child
+
+
+class Segmenter:
+    """A unigram word model."""
+
+    def __init__(self, words: pa.Array | pa.ChunkedArray, counts: Ints) -> None:
+        # Of two spellings that fold together, the first is the one that counts.
+        order = np.argsort(-counts, kind="stable")
+        self._lexicon = Lexicon(fold_terms(words.take(order)))
+        # The last entry serves MISSING: an unknown character counts as seen once.
+        self._scores = np.log(np.append(counts[order], 1)) - np.log(counts.sum())
+
+    def mark_starts(self, codes: Codes, passages: Spans, starts: Mask) -> None:
+        """Set `starts` at the first character of each word in `passages`."""
+        _mark_starts(self._lexicon.trie, self._scores, codes, passages.start, passages.end, starts)
+
+
+def split_words(text: FoldedText, sentences: Spans, classical: Mask) -> Spans:
+    """Words that cover the text without gaps. `classical` has an entry for each document."""
+    starts = np.zeros(len(text) + 1, np.bool_)
+    starts[-1] = True
+    is_classical = classical[text.document_of(sentences.start)]
+    for segmenter, rows in ((modern_segmenter, ~is_classical), (classical_segmenter, is_classical)):
+        if rows.any():
+            segmenter().mark_starts(text.codes, sentences[rows], starts)
+    return Spans.between(np.flatnonzero(starts))
+
+
+@cache
+def modern_segmenter() -> Segmenter:
+    return Segmenter(*_read_dictionary(_package_folder("jieba") / "dict.txt", " "))
+
+
+@cache
+def classical_segmenter() -> Segmenter:
+    return Segmenter(*_read_dictionary(_package_folder("jiayan") / "data" / "dict.txt", ","))
+
+
+def _package_folder(name: str) -> Path:
+    """Find a package without importing it: Jiayan's import needs kenlm, and so a compiler."""
+    spec = find_spec(name)
+    if spec is None or spec.origin is None:
+        raise MednerError(f"The package {name} is missing. Install it: pip install {name}")
+    return Path(spec.origin).parent
+
+
+def _read_dictionary(path: Path, delimiter: str) -> tuple[pa.ChunkedArray, Ints]:
+    table = csv.read_csv(
+        path,
+        csv.ReadOptions(autogenerate_column_names=True, use_threads=False),
+        csv.ParseOptions(delimiter=delimiter, quote_char=False),
+        csv.ConvertOptions(include_columns=["f0", "f1"]),
+    )
+    return table["f0"], table["f1"].to_numpy()
+
+
+@kernel
+def _mark_starts(
+    trie: Trie, scores: NDArray[np.float64], codes: Codes, start: Ints, end: Ints, starts: Mask
+) -> None:
+    edges, words = trie
+    size = (end - start).max() + 1
+    best = np.empty(size, np.float64)
+    width = np.empty(size, np.int64)
+    for row in range(len(start)):
+        passage = codes[start[row] : end[row]]
+        best[len(passage)] = 0.0
+        for first in range(len(passage) - 1, -1, -1):
+            score, width[first] = -np.inf, 1
+            node = ROOT
+            for at in range(first, len(passage)):
+                node = child(edges, node, passage[at])
+                if node == MISSING:
+                    break
+                if words[node] != MISSING and scores[words[node]] + best[at + 1] >= score:
+                    score, width[first] = scores[words[node]] + best[at + 1], at + 1 - first
+            best[first] = score if score > -np.inf else scores[MISSING] + best[first + 1]
+
+        at = 0
+        in_run = False
+        while at < len(passage):
+            # Stray letters and digits join up: 120MG is one word.
+            stray = width[at] == 1 and (48 <= passage[at] <= 57 or 65 <= passage[at] <= 90)
+            starts[start[row] + at] = not (stray and in_run)
+            in_run = stray
+            at += width[at]

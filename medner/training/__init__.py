@@ -1,0 +1,1 @@
+"""Corpora, vectors, the trainer and scores."""

@@ -1,0 +1,42 @@
+"""Batches from sentences with their entities marked inline."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from medner.entities import Entities, Origin
+from medner.spans import Spans
+from medner.text.segmentation import as_documents, segment
+
+_MARK = re.compile(r"\{|\|(\w+)\}")
+
+
+def parse_marked(marked):
+    """`无{{腹|body_part}痛|symptom}` gives the plain text and its (start, end, type) triples."""
+    text, opened, entities, at = "", [], [], 0
+    for mark in _MARK.finditer(marked):
+        text += marked[at : mark.start()]
+        at = mark.end()
+        if mark[1]:
+            entities.append((opened.pop(), len(text), mark[1]))
+        else:
+            opened.append(len(text))
+    return text + marked[at:], entities
+
+
+def marked_batch(*marked, profile="emr"):
+    """A segmented batch whose entities are the marked ones, so that no model is involved."""
+    texts, marks = zip(*map(parse_marked, marked), strict=True)
+    batch = segment(as_documents(texts), profile=profile)
+    rows = [
+        (offset + start, offset + end, label)
+        for offset, entities in zip(batch.text.source_offsets, marks, strict=False)
+        for start, end, label in entities
+    ]
+    names = sorted({label for *_, label in rows})
+    start, end, types = (
+        np.array([(s, e, names.index(label)) for s, e, label in rows], np.int64).reshape(-1, 3).T
+    )
+    spans = batch.text.from_source(Spans(start, end))
+    return replace(batch, entities=Entities.merge(Entities.of(spans, types, names, Origin.MODEL)))
