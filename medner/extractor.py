@@ -6,10 +6,13 @@ from functools import cache
 import pyarrow as pa
 
 from medner.batch import Batch
+from medner.rules.apply import apply_rules
+from medner.rules.pack import load_rules
 from medner.settings import Settings
 from medner.tables.rows import to_tables
 from medner.tables.schemas import Tables
 from medner.text.codes import Strings
+from medner.text.note_sections import Headings, add_note_sections
 from medner.text.segmentation import as_documents, segment
 
 
@@ -18,6 +21,8 @@ class Extractor:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        self.rules = load_rules(settings.rules)
+        self._headings = Headings(self.rules["headings"].lists)
 
     def __call__(self, texts: str | Strings) -> Tables:
         batch = self.segment(as_documents([texts] if isinstance(texts, str) else texts))
@@ -26,7 +31,8 @@ class Extractor:
         return self.to_tables(batch)
 
     def segment(self, documents: pa.Table) -> Batch:
-        return segment(documents, profile=self.settings.profile)
+        batch = segment(documents, profile=self.settings.profile)
+        return add_note_sections(batch, self._headings)
 
     def attach_features(self, batch: Batch) -> Batch:
         return batch
@@ -35,7 +41,7 @@ class Extractor:
         return replace(batch, entities=batch.matches)
 
     def apply_rules(self, batch: Batch) -> Batch:
-        return batch
+        return apply_rules(batch, self.rules)
 
     def link(self, batch: Batch) -> Batch:
         return batch
