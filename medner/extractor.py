@@ -6,6 +6,8 @@ from functools import cache
 import pyarrow as pa
 
 from medner.batch import Batch
+from medner.ontology.catalog import load_ontology
+from medner.ontology.linker import Linker
 from medner.rules.apply import apply_rules
 from medner.rules.pack import load_rules
 from medner.settings import Settings
@@ -21,8 +23,14 @@ class Extractor:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        self.ontology = load_ontology(settings.ontology)
+        self._linker = Linker(self.ontology)
         self.rules = load_rules(settings.rules)
         self._headings = Headings(self.rules["headings"].lists)
+
+    @property
+    def concepts(self) -> pa.Table:
+        return self.ontology.concepts
 
     def __call__(self, texts: str | Strings) -> Tables:
         batch = self.segment(as_documents([texts] if isinstance(texts, str) else texts))
@@ -35,7 +43,7 @@ class Extractor:
         return add_note_sections(batch, self._headings)
 
     def attach_features(self, batch: Batch) -> Batch:
-        return batch
+        return replace(batch, matches=self.ontology.match(batch.text))
 
     def tag(self, batch: Batch) -> Batch:
         return replace(batch, entities=batch.matches)
@@ -44,7 +52,7 @@ class Extractor:
         return apply_rules(batch, self.rules)
 
     def link(self, batch: Batch) -> Batch:
-        return batch
+        return replace(batch, annotations=batch.annotations | self._linker.annotate(batch))
 
     def to_tables(self, batch: Batch) -> Tables:
         return to_tables(batch, words=self.settings.words)

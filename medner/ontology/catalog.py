@@ -1,0 +1,96 @@
+"""The loaded concepts, and their names found in text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from medner.arrays import Ints, Mask, offsets_of
+from medner.entities import Entities, Origin
+from medner.ontology.concepts import CATEGORY, starter_concepts
+from medner.spans import Spans
+from medner.text.folding import FoldedText, fold_terms
+from medner.text.lexicon import Lexicon
+
+
+@dataclass(frozen=True, slots=True)
+class Aliases:
+    """The names and synonyms of all concepts but categories."""
+
+    term: pa.Array
+    """Folded."""
+    concept: Ints
+    is_synonym: Mask
+
+    def __getitem__(self, rows: Ints) -> "Aliases":
+        return Aliases(self.term.take(rows), self.concept[rows], self.is_synonym[rows])
+
+
+class Ontology:
+    """The concepts of the user's files, in their order, and then the starter's."""
+
+    def __init__(self, added: Sequence[pa.Table], starter: pa.Table) -> None:
+        files = [*added, starter]
+        table = pa.concat_tables(files).combine_chunks()
+        ids, names, types = (table[n].chunk(0) for n in ("concept_id", "concept_name", "type"))
+        made_ids = pc.binary_join_element_wise(table["ontology"], names, ":")
+        self.concepts = table.set_column(0, "concept_id", pc.coalesce(ids, made_ids))
+
+        # Each of these has an entry for each concept.
+        self.file = np.repeat(np.arange(len(files)), [len(file) for file in files])
+        self.is_added = self.file < len(added)
+        self.has_code = ids.is_valid().to_numpy(zero_copy_only=False)
+        self.type_names = tuple(sorted(types.unique().to_pylist()))
+        self.type = pc.index_in(types, pa.array(self.type_names)).to_numpy().astype(np.int64)
+
+        self.aliases = _aliases(table)
+        self._all = _Matcher(self.aliases, self.type, self.type_names)
+        own = np.flatnonzero(self.is_added[self.aliases.concept])
+        self._added = _Matcher(self.aliases[own], self.type, self.type_names) if added else None
+
+    def match(self, text: FoldedText) -> Entities:
+        """Forward maximum matching. An alias of several types gives an entity for each."""
+        return self._all(text)
+
+    def added_matches(self, text: FoldedText) -> Entities:
+        """The same over the user's files alone."""
+        return self._added(text) if self._added else Entities.empty()
+
+
+def load_ontology(paths: Sequence[Path] = ()) -> Ontology:
+    """The starter ontology with the user's files, which take precedence over it."""
+    added: list[pa.Table] = []
+    if paths:
+        from medner.ontology.files import read_concepts  # The readers are slow to import.
+
+        added = [read_concepts(Path(path)) for path in paths]
+    return Ontology(added, starter_concepts())
+
+
+class _Matcher:
+    def __init__(self, aliases: Aliases, types: Ints, type_names: tuple[str, ...]) -> None:
+        terms = aliases.term.dictionary_encode()
+        pairs = terms.indices.to_numpy().astype(np.int64) * len(type_names) + types[aliases.concept]
+        pairs.sort()
+        term, self._types = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], len(type_names))
+        self._types_of_term = Spans.between(offsets_of(np.bincount(term)))
+        self._type_names = type_names
+        self._lexicon = Lexicon(terms.dictionary)
+
+    def __call__(self, text: FoldedText) -> Entities:
+        spans, terms = self._lexicon.longest(text.codes)
+        rows = self._types_of_term[terms]
+        spans = spans[np.repeat(np.arange(len(spans)), rows.length)]
+        types = self._types[rows.positions()]
+        return Entities.of(spans, types, self._type_names, Origin.DICTIONARY)
+
+
+def _aliases(concepts: pa.Table) -> Aliases:
+    names, synonyms = concepts["concept_name"].chunk(0), concepts["synonyms"].chunk(0)
+    terms = fold_terms(pa.concat_arrays([names, synonyms.flatten()]))
+    concept = np.concatenate([np.arange(len(names)), synonyms.value_parent_indices().to_numpy()])
+    aliases = Aliases(terms, concept, np.arange(len(terms)) >= len(names))
+    return aliases[np.flatnonzero(pc.not_equal(concepts["type"], CATEGORY).to_numpy()[concept])]
