@@ -1,0 +1,64 @@
+"""`_manifest.json`: which files make up the tables, what made them, and what the last run did."""
+
+import json
+from datetime import datetime
+
+from pydantic import BaseModel, Field
+
+from medner.errors import UsageError
+from medner.tables.schemas import FORMAT_VERSION
+
+MANIFEST = "_manifest.json"
+
+
+class Counts(BaseModel):
+    """What one run did, in documents. Always `read = done + unchanged + rejected`."""
+
+    read: int = Field(0, description="Records in the inputs, and retained documents redone")
+    done: int = Field(0, description="Documents whose rows this run wrote: new + edited + redone")
+    unchanged: int = Field(0, description="Records that needed no work")
+    rejected: int = Field(0, description="Rows that this run put in the rejects table")
+    new: int = 0
+    edited: int = 0
+    redone: int = Field(0, description="Done again because a model, ontology or rule changed")
+    resumed: int = Field(0, description="Of those done, the ones an interrupted run had finished")
+    moved: int = Field(0, description="Documents recognised under another source")
+    pruned: int = 0
+    warnings: int = Field(0, description="Records read with a warning, such as invalid bytes")
+    characters: int = Field(0, description="Characters in the documents done")
+    seconds: float = 0
+
+
+class RunRecord(BaseModel):
+    """One commit."""
+
+    finished: datetime
+    counts: Counts
+    rows: dict[str, int] = Field(description="The rows of each table after the commit")
+
+
+class Manifest(RunRecord):
+    """The last commit to an output folder."""
+
+    format_version: int = FORMAT_VERSION
+    generation: int = Field(description="How many commits the folder has had")
+    key: str | None = Field(description="The column that identifies documents, if one does")
+    fingerprints: dict[str, str] = Field(description="Of the models, ontologies, rules and code")
+    files: dict[str, list[str]] = Field(description="The live files in each table's folder")
+    previous: RunRecord | None = Field(description="The commit before this one")
+
+
+def parse_manifest(content: bytes, folder: str) -> Manifest:
+    try:
+        fields = json.loads(content)
+        if fields["format_version"] > FORMAT_VERSION:
+            raise UsageError(
+                f"{folder} has format {fields['format_version']}, but this medner knows only "
+                f"format {FORMAT_VERSION}. Upgrade medner."
+            )
+        return Manifest.model_validate(fields)
+    except (ValueError, KeyError, TypeError):
+        raise UsageError(
+            f"{folder} is not an output of `medner run`: its {MANIFEST} is damaged or belongs to "
+            "another program. Name another folder."
+        ) from None
