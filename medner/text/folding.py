@@ -20,7 +20,7 @@ from medner.text.codes import CODE_POINTS, NEWLINE, Strings, to_codes, to_string
 
 _INVISIBLE = "\u00ad\u200b\u200c\u200d\u2060\ufeff"
 _DROPPED = -1
-_HAN = (range(0x3400, 0xA000),)
+_COMMON_HAN = range(0x3400, 0xA000)
 _WITH_OTHER_FORMS = (
     range(0x80, 0x500),  # Latin, Greek, Cyrillic
     range(0x2000, 0x2070),  # spaces and dashes
@@ -29,6 +29,9 @@ _WITH_OTHER_FORMS = (
     range(0xF900, 0xFB00),  # compatibility ideographs
     range(0xFE30, 0xFFF0),  # small and full-width forms
 )
+
+IS_HAN = np.zeros(CODE_POINTS, np.bool_)
+IS_HAN[0x3400:0xA000] = IS_HAN[0x20000:0x32400] = True
 
 
 @dataclass(frozen=True)
@@ -110,13 +113,15 @@ def _folding_table() -> Codes:
     table[[ord(end) for end in "\r\v\f\x85\u2028\u2029"]] = NEWLINE
 
     script = np.arange(CODE_POINTS, dtype=np.int32)
-    han = [*chain(*_HAN)]
-    simplified = opencc.OpenCC("t2s").convert(" ".join(map(chr, han)))
-    script[han] = to_codes([simplified])[0][::2]
+    simplified = opencc.OpenCC("t2s").convert(" ".join(map(chr, _COMMON_HAN)))
+    script[_COMMON_HAN] = to_codes([simplified])[0][::2]
+    variants = np.arange(CODE_POINTS, dtype=np.int32)
     for line in (BUNDLED / "text" / "variants.tsv").read_text("utf-8").splitlines()[1:]:
-        standard, variants = line.split("\t")
-        script[[ord(variant) for variant in variants]] = ord(standard)
+        standard, forms = line.split("\t")
+        # Listing a character as its own variant overrules OpenCC: 癥 is not 症.
+        listed = [ord(form) for form in forms]
+        script[listed] = variants[listed] = ord(standard)
 
-    table = script[table]
+    table = variants[script[table]]
     table[[ord(character) for character in _INVISIBLE]] = _DROPPED
     return table

@@ -2,14 +2,18 @@
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from medner.batch import Batch, Sections
+from medner.batch import Batch
 from medner.settings import Profile
 from medner.tables import schemas
+from medner.text.books.reading import read_books
 from medner.text.codes import Strings
 from medner.text.folding import fold
 from medner.text.sentences import split_sentences
 from medner.text.words import split_words
+
+_PROFILES = pa.array(["emr", "tcm"])
 
 
 def as_documents(texts: Strings) -> pa.Table:
@@ -19,9 +23,33 @@ def as_documents(texts: Strings) -> pa.Table:
 
 
 def segment(documents: pa.Table, *, profile: Profile = "auto") -> Batch:
+    """Fold the documents, choose each one's profile, and find sections, sentences and words."""
     text = fold(documents["text"])
     is_tcm = np.full(len(documents), profile == "tcm")
+    books = read_books(text, is_tcm)
+    text = books.text
     sentences = split_sentences(text)
     words = split_words(text, sentences, is_tcm)
     tcm_sentences = is_tcm[text.document_of(sentences.start)]
-    return Batch(documents, text, is_tcm, Sections.empty(), sentences, words, tcm_sentences)
+    documents = _with_column(documents, "profile", _PROFILES.take(is_tcm.astype(np.int8)))
+    if books.facts:
+        documents = _with_facts(documents, books.facts)
+    return Batch(documents, text, is_tcm, books.sections, sentences, words, tcm_sentences)
+
+
+def _with_facts(documents: pa.Table, facts: dict[int, dict[str, str]]) -> pa.Table:
+    """Fill in what books say of themselves. A record's own fields stand."""
+    titles: list[str | None] = [None] * len(documents)
+    meta = documents["meta"].to_pylist()
+    for row, stated in facts.items():
+        titles[row] = stated.get("title")
+        own = dict(meta[row] or ())
+        new = [item for item in stated.items() if item[0] != "title" and item[0] not in own]
+        meta[row] = [*own.items(), *new]
+    title = pc.coalesce(documents["title"], pa.array(titles, pa.string()))
+    documents = _with_column(documents, "title", title)
+    return _with_column(documents, "meta", pa.array(meta, documents["meta"].type))
+
+
+def _with_column(table: pa.Table, name: str, values: pa.Array | pa.ChunkedArray) -> pa.Table:
+    return table.set_column(table.schema.get_field_index(name), name, values)

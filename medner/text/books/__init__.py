@@ -1,0 +1,1 @@
+"""Book structure: markup, headings, line wraps and known damage."""

@@ -1,0 +1,47 @@
+"""Undoes known damage to digitised books: wrong conversions, and glyphs that became spaces."""
+
+from dataclasses import replace
+from functools import cache
+from itertools import product
+
+import numpy as np
+
+from medner.arrays import Codes
+from medner.bundled import BUNDLED
+from medner.spans import Spans
+from medner.text.codes import NEWLINE, to_codes
+from medner.text.folding import FoldedText
+from medner.text.lexicon import Lexicon
+
+_BOUNDARIES = " \n,。、;:?()《》【】〔〕"
+_SURPLUS = 0
+"""What a repair's ~ stands for: a character to drop. Folded text never holds this code."""
+
+
+def repair(text: FoldedText, books: Spans) -> FoldedText:
+    """The view with each damaged spelling in `books` replaced by one of the same length."""
+    lexicon, repairs, rows = _repairs()
+    # The first document, like any other, follows a line feed.
+    codes = np.concatenate([[NEWLINE], text.codes], dtype=np.int32)
+    found, row = lexicon.every(codes)
+    in_book = books.containing(found.end - 2) >= 0
+    if not in_book.any():
+        return text
+    at, repaired = found[in_book].positions(), repairs[rows[row[in_book]].positions()]
+    differs = codes[at] != repaired
+    codes[at[differs]] = repaired[differs]
+    text = replace(text, codes=codes[1:])
+    return text.without(text.codes == _SURPLUS) if _SURPLUS in repaired else text
+
+
+@cache
+def _repairs() -> tuple[Lexicon, Codes, Spans]:
+    """Each damaged spelling in each of its contexts, and where its repair is in the codes."""
+    damaged, repaired = [], []
+    for line in (BUNDLED / "text" / "repairs.tsv").read_text("utf-8").splitlines()[1:]:
+        before, wrong, right, after = line.replace("_", " ").replace("#", _BOUNDARIES).split("\t")
+        for left, following in product(before.strip("*") or [""], after.strip("*") or [""]):
+            damaged.append(left + wrong + following)
+            repaired.append(left + right.replace("~", chr(_SURPLUS)) + following)
+    codes, offsets = to_codes(repaired)
+    return Lexicon(damaged), codes, Spans(offsets[:-1], offsets[1:] - 1)
