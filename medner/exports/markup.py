@@ -1,0 +1,89 @@
+"""Text with its entities marked, and the words and colours that describe them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from html import escape
+from itertools import pairwise
+from typing import Any
+from zlib import crc32
+
+Row = Mapping[str, Any]
+
+_HUES = {
+    "disease": 355,
+    "syndrome": 320,
+    "symptom": 28,
+    "body_part": 205,
+    "degree": 52,
+    "imaging": 255,
+    "lab_test": 180,
+    "exam": 85,
+    "procedure": 290,
+    "drug": 140,
+    "treatment": 230,
+    "cause": 240,
+    "effect": 175,
+    "formula": 275,
+    "herb": 125,
+    "acupoint": 80,
+}
+_USUAL = {"assertion": "present", "subject": "patient", "temporality": "current"}
+
+
+def hue(entity_type: str) -> int:
+    """In degrees. A user's own label gets one that is the same in every run."""
+    return _HUES.get(entity_type, crc32(entity_type.encode()) % 360)
+
+
+def qualifiers(entity: Row) -> list[str]:
+    """What sets an entity apart from a plain, present finding: `absent`, `family`, a dose."""
+    unusual = [entity[name] for name, usual in _USUAL.items() if entity[name] not in (usual, None)]
+    value = [entity["value_text"]] if entity["value_text"] else []
+    if value and entity["unit"] and entity["unit"] not in value[0] and value[0][-1].isdigit():
+        value[0] += f" {entity['unit']}"
+    return unusual + value + [f"{key}={text}" for key, text in entity["attributes"] or ()]
+
+
+def concept(entity: Row) -> str:
+    return f"{entity['concept_name']} ({entity['concept_id']})" if entity["concept_id"] else ""
+
+
+def runs(text: str, entities: Sequence[Row], *, offset: int = 0) -> Iterator[tuple[str, list[Row]]]:
+    """The text cut at every entity's edge, each piece with the entities over it, outermost first.
+
+    `offset` is where the text starts in its document.
+    """
+    waiting = sorted(entities, key=lambda e: (-e["start_char"], e["end_char"]))
+    edges = {e[edge] - offset for e in entities for edge in ("start_char", "end_char")}
+    cuts = sorted({0, len(text)} | {edge for edge in edges if 0 < edge < len(text)})
+    covering: list[Row] = []
+    for start, end in pairwise(cuts):
+        while waiting and waiting[-1]["start_char"] <= start + offset:
+            covering.append(waiting.pop())
+        covering = [entity for entity in covering if entity["end_char"] > start + offset]
+        yield text[start:end], list(covering)
+
+
+def marked_html(text: str, entities: Sequence[Row], *, offset: int = 0) -> str:
+    """Nested `mark` elements. Where two entities cross, the later one is marked in two parts."""
+    parts: list[str] = []
+    opened: list[Row] = []
+    for piece, covering in runs(text, entities, offset=offset):
+        kept = 0
+        while kept < min(len(opened), len(covering)) and opened[kept] is covering[kept]:
+            kept += 1
+        parts += ["</mark>" * (len(opened) - kept), *map(_mark, covering[kept:]), escape(piece)]
+        opened = covering
+    return "".join(parts) + "</mark>" * len(opened)
+
+
+def _mark(entity: Row) -> str:
+    lines = (" · ".join([entity["type"], *qualifiers(entity)]), concept(entity))
+    attributes = {
+        "style": f"--hue:{hue(entity['type'])}",
+        "data-type": entity["type"],
+        "data-assertion": entity["assertion"] != "present" and entity["assertion"],
+        "data-subject": entity["subject"] != "patient" and entity["subject"],
+        "title": "\n".join(filter(None, lines)),
+    }
+    pairs = (f' {name}="{escape(value)}"' for name, value in attributes.items() if value)
+    return f"<mark{''.join(pairs)}>"
