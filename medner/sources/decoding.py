@@ -1,0 +1,41 @@
+"""From bytes to text. Invalid bytes become U+FFFD, and line ends stay as they are."""
+
+import io
+from typing import BinaryIO
+
+import chardet
+
+from medner.sources.records import UnreadableError
+
+REPLACEMENT = "\ufffd"
+NOT_TEXT = "The content is not text in UTF-8, GB18030, Big5 or UTF-16, or is badly damaged."
+
+_ENCODINGS = ("utf-8", "utf-8-sig", "gb18030", "big5", "utf-16", "utf-16-le", "utf-16-be")
+# Small, because one invalid byte in its sample makes chardet rule an encoding out.
+_SAMPLE_BYTES = 4096
+
+
+def decode(data: bytes) -> str:
+    """A whole file's text, without a byte order mark. Binary data is an UnreadableError."""
+    return data.decode(_encoding_of(data), "replace")
+
+
+def open_text(stream: BinaryIO) -> io.TextIOWrapper:
+    """The same for a seekable stream, piece by piece."""
+    encoding = _encoding_of(stream.read(_SAMPLE_BYTES + 1))
+    stream.seek(0)
+    return io.TextIOWrapper(stream, encoding, "replace", newline="")
+
+
+def is_garbled(text: str) -> bool:
+    """Whether more of a text was replaced than a few invalid bytes would explain."""
+    return text.count(REPLACEMENT) > 4 + len(text) / 10
+
+
+def _encoding_of(data: bytes) -> str:
+    encoding = chardet.detect(
+        data, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS, no_match_encoding="utf-8"
+    )["encoding"]
+    if encoding is None or is_garbled(data[:_SAMPLE_BYTES].decode(encoding, "replace")):
+        raise UnreadableError("not_text", NOT_TEXT)
+    return encoding

@@ -1,0 +1,51 @@
+"""Text formats with many records a file: reading them in parts, and where to cut them.
+
+`cut` finds record boundaries with the parser that reads the records, on decoded text. So no
+quoting and no encoding can make a part start in the middle of a record.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import BinaryIO
+
+from medner.sources import limits
+from medner.sources.decoding import open_text
+from medner.sources.records import Part, Reject
+
+
+class Lines:
+    """The decoded lines of a stream, counted. It can go back to the start of any part."""
+
+    def __init__(self, stream: BinaryIO) -> None:
+        self.text = open_text(stream)
+        self.number = 0
+        """The number of the line that was read last, from 1."""
+
+    def __iter__(self) -> Iterator[str]:
+        """Lines with their ends. Of a line over the limit, only enough is kept to tell so."""
+        limit = limits.MAX_DOCUMENT_CHARACTERS
+        while line := self.text.readline(limit + 1):
+            rest = line
+            while len(rest) > limit and rest[-1] not in "\r\n":
+                rest = self.text.readline(limit + 1)
+            self.number += 1
+            yield line
+
+    def seek(self, part: Part) -> None:
+        self.text.seek(part.offset)
+        self.number = part.line
+
+    def cut(self, last_lines: Iterable[int], *, target_bytes: int) -> list[Part]:
+        """Parts, given the last line of each record as a parser reads them from the top."""
+        parts, start, goal = [], Part(), target_bytes
+        for count, last_line in enumerate(last_lines, 1):
+            if last_line == self.number and (size := self.text.buffer.tell()) >= goal:
+                parts.append(Part(start.first, count, start.offset, start.line))
+                start = Part(count, None, self.text.tell(), self.number)
+                goal = size + target_bytes
+        return [*parts, start]
+
+
+def too_long(line: int) -> Reject:
+    return Reject(
+        "too_large", f"Line {line} is over {limits.MAX_DOCUMENT_CHARACTERS:,} characters."
+    )

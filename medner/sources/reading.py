@@ -1,0 +1,139 @@
+"""From a file of any format to documents and rejects.
+
+`name` is the file's path or URL: its suffix picks the reader, and it becomes `source`.
+`open_file` gives a seekable binary stream, so any file system will do.
+"""
+
+import os
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from medner.errors import UsageError
+from medner.sources import limits
+from medner.sources.archives import Allowance, OpenFile, open_gzip, split_zip, zip_members
+from medner.sources.decoding import NOT_TEXT, REPLACEMENT, is_garbled
+from medner.sources.formats import is_wanted, reader_for, splitter_for, suffix_of
+from medner.sources.records import (
+    Document,
+    Part,
+    ReadOptions,
+    Record,
+    Records,
+    Reject,
+    UnreadableError,
+    collect,
+)
+
+__all__ = [
+    "Part",
+    "ReadOptions",
+    "Records",
+    "collect",
+    "is_wanted",
+    "read",
+    "read_records",
+    "split",
+]
+
+
+def split(
+    name: str, open_file: OpenFile, size: int, options: ReadOptions, *, target_bytes: int
+) -> list[Part]:
+    """Parts of about `target_bytes`, which together give the same records as the whole file."""
+    suffix = suffix_of(name)
+    splitter = split_zip if suffix == "zip" else splitter_for(suffix)
+    if splitter is None or size <= target_bytes:
+        return [Part()]
+    try:
+        with open_file() as stream:
+            return splitter(stream, options, target_bytes)
+    except Exception:
+        # Reading meets the same fault, and reports it.
+        return [Part()]
+
+
+def read(name: str, open_file: OpenFile, part: Part, options: ReadOptions) -> Iterator[Records]:
+    """A part's records as tables. Bad content becomes rejects; a wrong call is a UsageError."""
+    return collect(read_records(name, open_file, part, options))
+
+
+def read_records(
+    name: str, open_file: OpenFile, part: Part, options: ReadOptions
+) -> Iterator[Record]:
+    """The same as light rows. For many small files, chain these into one `collect`."""
+    try:
+        for record in _read_file(name, open_file, part, options):
+            yield _finished(record, name)
+    except UsageError as error:
+        raise UsageError(f"{name}: {error}") from None
+
+
+def _read_file(
+    name: str,
+    open_file: OpenFile,
+    part: Part,
+    options: ReadOptions,
+    allowance: Allowance | None = None,
+    depth: int = 0,
+) -> Iterator[Record]:
+    try:
+        with open_file() as stream:
+            suffix = suffix_of(name)
+            if suffix not in ("gz", "zip"):
+                yield from reader_for(suffix)(stream, part, options)
+            elif depth < limits.MAX_ARCHIVE_DEPTH:
+                allowance = allowance or Allowance.of(stream)
+                yield from _read_archive(name, stream, part, options, allowance, depth + 1)
+            else:
+                yield Reject("too_large", f"Archives are nested more than {depth} deep.")
+    except (UsageError, ImportError, MemoryError):
+        raise
+    except Exception as error:
+        yield _reject_for(error)
+
+
+def _read_archive(
+    name: str, stream: BinaryIO, part: Part, options: ReadOptions, allowance: Allowance, depth: int
+) -> Iterator[Record]:
+    if suffix_of(name) == "gz":
+        inner = name[: -len(".gz")]
+        yield from _read_file(
+            inner, lambda: open_gzip(stream, allowance), part, options, allowance, depth
+        )
+        return
+    for member, open_member in zip_members(stream, part, allowance):
+        try:
+            for record in _read_file(member, open_member, Part(), options, allowance, depth):
+                yield record._replace(position="#".join(filter(None, (member, record.position))))
+        except UsageError as error:
+            raise UsageError(f"{member}: {error}") from None
+
+
+def _reject_for(error: Exception) -> Reject:
+    if isinstance(error, UnreadableError):
+        return Reject(error.reason, error.detail)
+    if isinstance(error, OSError) and error.errno:
+        return Reject("unreadable", f"{os.strerror(error.errno)}.")
+    # Parsers raise all kinds of exceptions, whose messages may quote the content.
+    detail = f"The file is cut off, damaged or not what its suffix says ({type(error).__name__})."
+    return Reject("damaged", detail)
+
+
+def _finished(record: Record, source: str) -> Record:
+    """The checks that hold for every format."""
+    if isinstance(record, Document):
+        text, warnings = record.text, record.warnings
+        if len(text) > limits.MAX_DOCUMENT_CHARACTERS:
+            detail = f"The text is over {limits.MAX_DOCUMENT_CHARACTERS:,} characters. Split it."
+            record = Reject("too_large", detail, record.position, record_id=record.record_id)
+        elif REPLACEMENT in text and is_garbled(text):
+            record = Reject("not_text", NOT_TEXT, record.position, record_id=record.record_id)
+        else:
+            if REPLACEMENT in text:
+                warnings += ("invalid_bytes",)
+            elif not text or text.isspace():
+                warnings += ("empty_text",)
+            return record._replace(source=source, warnings=warnings)
+    # The rejects table has no column for the position.
+    place = f" At: {record.position}" if record.position else ""
+    return record._replace(source=source, detail=record.detail + place)

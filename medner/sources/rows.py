@@ -1,0 +1,157 @@
+"""Rows of strings from CSV, TSV and xlsx, with their line numbers."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime, time
+from itertools import islice
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
+from zipfile import BadZipFile
+
+from medner.errors import UsageError
+from medner.sources import limits
+from medner.sources.columns import SAMPLE_RECORDS, has_name, name_key
+from medner.sources.lines import Lines, too_long
+from medner.sources.records import Part, Reject, UnreadableError
+
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
+HEADER_ROWS = 30
+"""How far down a header may stand."""
+
+_SEPARATORS = "\t,;|，"
+_NO_SEPARATOR = "\x1f"
+_SEPARATOR_SAMPLE_CHARACTERS = 50_000
+
+
+class Row(NamedTuple):
+    line: int
+    """Where the row starts, from 1."""
+    last_line: int
+    cells: list[str]
+    fault: Reject | None = None
+    """Why the row could not be parsed. It then has no cells."""
+
+
+def read_rows(path: Path, *, names: Collection[str] = ()) -> list[Row]:
+    """The non-empty rows of a small table, or of a workbook's first sheet that has any.
+
+    `names` are column names to expect, which settle the separator of a ragged table.
+    """
+    try:
+        with path.open("rb") as stream:
+            if path.suffix.lower() in WORKBOOK_SUFFIXES:
+                rows = next(filter(None, (list(sheet) for _, sheet in sheets(stream))), [])
+            else:
+                lines = Lines(stream)
+                rows = list(delimited_rows(lines, find_separator(lines, {*map(name_key, names)})))
+    except OSError as error:
+        raise UsageError(f"Can't read {path}: {error.strerror}.") from None
+    except (UnreadableError, BadZipFile) as error:
+        raise UsageError(f"Can't read {path}: {error}") from None
+    if fault := next((row.fault for row in rows if row.fault), None):
+        raise UsageError(f"Can't read {path}: {fault.detail}")
+    return rows
+
+
+def delimited_rows(lines: Lines, separator: str) -> Iterator[Row]:
+    """The non-empty rows from here on. A stray quote never swallows the rows after it."""
+    csv.field_size_limit(limits.MAX_DOCUMENT_CHARACTERS)
+    taken: list[str] = []
+
+    def remembered() -> Iterator[str]:
+        for line in lines:
+            taken.append(line)
+            yield line
+
+    reader = csv.reader(remembered(), delimiter=separator, strict=True)
+    while True:
+        first = lines.number + 1
+        taken.clear()
+        try:
+            cells = next(reader)
+        except StopIteration:
+            return
+        except csv.Error:
+            cells = None
+        if cells is None or len(taken[-1]) > limits.MAX_DOCUMENT_CHARACTERS:
+            rows = (_lone_row(line, number, separator) for number, line in enumerate(taken, first))
+            yield from (row for row in rows if row.fault or _is_filled(row.cells))
+        elif _is_filled(cells):
+            yield Row(first, lines.number, cells)
+
+
+def find_separator(lines: Lines, expected: Collection[str]) -> str:
+    """The separator that sets an expected name apart, else the one that gives the evenest rows."""
+    head = lines.text.read(_SEPARATOR_SAMPLE_CHARACTERS)
+    lines.seek(Part())
+    csv.field_size_limit(limits.MAX_DOCUMENT_CHARACTERS)
+
+    def score(separator: str) -> tuple[bool, bool, float]:
+        reader = csv.reader(io.StringIO(head, newline=""), delimiter=separator)
+        rows = list(islice(filter(_is_filled, reader), SAMPLE_RECORDS))
+        headers = [row for row in rows[:HEADER_ROWS] if has_name(row, expected)]
+        wide = Counter(len(row) for row in rows if len(row) > 1)
+        evenness = max(wide.values(), default=0) / max(len(rows), 1)
+        # A comma that every sentence holds is no separator unless the header has it too.
+        if separator == _NO_SEPARATOR or (separator == "，" and not headers):
+            evenness = 0.3 if separator == _NO_SEPARATOR else 0
+        return any(len(row) > 1 for row in headers), bool(headers), evenness
+
+    scores = {s: score(s) for s in (_NO_SEPARATOR, *_SEPARATORS) if s in head + _NO_SEPARATOR}
+    best = max(scores, key=scores.__getitem__)
+    return _NO_SEPARATOR if scores[best][:2] == (False, True) and scores[best][2] < 0.9 else best
+
+
+def sheets(stream: BinaryIO) -> Iterator[tuple[str, Iterator[Row]]]:
+    """The name and the non-empty rows of each sheet of a workbook."""
+    from medner.sources.office import worksheets
+
+    for sheet in worksheets(stream):
+        values = ([_shown(cell) for cell in row] for row in sheet.iter_rows())
+        rows = (Row(line, line, cells) for line, cells in enumerate(values, 1))
+        yield sheet.title, (row for row in rows if _is_filled(row.cells))
+
+
+def as_string(value: Any) -> str:
+    """A typed value as a CSV file would hold it."""
+    if value is None or value != value:
+        return ""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
+        return str(int(value))
+    if isinstance(value, datetime) and value.time() == time():
+        return str(value.date())
+    return str(value)
+
+
+def _shown(cell: Any) -> str:
+    if isinstance(cell.value, str):
+        # A carriage return is stored as _x000D_.
+        return re.sub("_x(00[01][0-9A-F])_", lambda code: chr(int(code[1], 16)), cell.value)
+    shown = as_string(cell.value)
+    if shown.isdigit() and not cell.number_format.strip("0"):
+        return shown.zfill(len(cell.number_format))
+    return shown
+
+
+def _lone_row(line: str, number: int, separator: str) -> Row:
+    """One line of a stretch whose quotes don't pair up, read by itself."""
+    if len(line) > limits.MAX_DOCUMENT_CHARACTERS:
+        return Row(number, number, [], too_long(number))
+    try:
+        return Row(number, number, next(csv.reader([line], delimiter=separator, strict=True)))
+    except csv.Error:
+        cells = line.rstrip("\r\n").split(separator)
+    # Writers that never quote leave a cell such as `"头痛"三天` as it is.
+    if all(cell.count('"') % 2 == 0 for cell in cells):
+        return Row(number, number, cells)
+    detail = f"Line {number} has a quote that is not closed. The file may be cut off."
+    return Row(number, number, [], Reject("bad_record", detail))
+
+
+def _is_filled(cells: Sequence[str]) -> bool:
+    return any(map(str.strip, cells))

@@ -1,0 +1,121 @@
+"""Documents from XML: a note whose elements are its sections, or a list of such notes."""
+
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from medner.sources import limits
+from medner.sources.cda import read_cda
+from medner.sources.columns import Layout, is_prose, known_names, name_key
+from medner.sources.markup import BLOCK_TAG, Element, parse_xml, shown_text, tag_of
+from medner.sources.records import Part, ReadOptions, Record, Reject, join_sections
+
+
+def read_xml(stream: BinaryIO, part: Part, options: ReadOptions) -> Iterator[Record]:
+    root = parse_xml(limits.read_whole(stream, limits.MAX_XML_BYTES))
+    if notes := _repeated_notes(root, options):
+        for number, note in enumerate(notes, 1):
+            yield _read_note(note, options, str(number))
+    else:
+        while len(root) == 1 and len(root[0]) and not root.attrib and not _is_content(root):
+            root = root[0]
+        yield _read_note(root, options, "")
+
+
+def _repeated_notes(parent: Element, options: ReadOptions) -> list[Element]:
+    """The records of an export: elements of one name, with no text beside them."""
+    while tag_of(parent) != "ClinicalDocument" and not _has_own_text(parent):
+        bearing = [child for child in parent if _bears_text(child, options)]
+        if len({child.tag for child in bearing}) != 1 or _is_section(bearing[0]):
+            break
+        if len(notes := list(parent.iterchildren(bearing[0].tag))) > 1:
+            return notes
+        parent = bearing[0]
+    return []
+
+
+def _read_note(note: Element, options: ReadOptions, position: str) -> Record:
+    if tag_of(note) == "ClinicalDocument":
+        return read_cda(note, options, position)
+    attributes = list(_attributes(note))
+    items = [item for item in attributes if _is_text(*item, options)]
+    items += _sections(note, is_root=True)
+    layout = Layout.of((), [name for name, _ in attributes + items], options)
+
+    keys = {name_key(name) for name, _ in items}
+    if named := keys & set(map(name_key, options.text_columns)):
+        sections = [item for item in items if name_key(item[0]) in named]
+    elif keys & set(known_names("text")):
+        sections = [item for item in items if _is_text(*item, options)]
+    else:
+        sections = [item for item in items if item[0] not in layout.used]
+    if not any(content for _, content in sections):
+        return Reject("no_text", "The XML holds no text.", position)
+
+    in_text = set(sections)
+    fields = dict(item for item in reversed(attributes + items) if item not in in_text)
+    text = join_sections(("" if _is_role(name, "text") else name, body) for name, body in sections)
+    return layout.document(text, dict(reversed(fields.items())), position)
+
+
+def _sections(element: Element, *, is_root: bool = False) -> Iterator[tuple[str, str]]:
+    """The name and text of each element that holds text, and the names of their groups."""
+    name = _label(element) or tag_of(element)
+    if _is_content(element):
+        if content := shown_text(element) or element.get("value", "").strip():
+            yield ("text" if is_root and name.isascii() else name), content
+        return
+    children = list(element)
+    is_titled = _is_section(element) and _is_role(tag_of(children[0]), "xml_label")
+    if is_titled and len(children) > 1:
+        name = shown_text(children.pop(0))
+    # Groups such as <body> and <sections> only wrap.
+    if not is_root and (name != tag_of(element) or not name.isascii()):
+        yield name, ""
+    for child in children:
+        for heading, content in _sections(child):
+            yield ("" if BLOCK_TAG.fullmatch(heading) else heading), content
+
+
+def _attributes(note: Element) -> Iterator[tuple[str, str]]:
+    for element in note.iter():
+        prefix = "" if element is note else f"{tag_of(element)}."
+        if element is note or not _label(element):
+            yield from ((prefix + k, v) for k, v in element.items() if not k.startswith("{"))
+
+
+def _label(element: Element) -> str:
+    """A section's name where an attribute gives it, as in <section name="主诉">."""
+    return next((value for key, value in element.items() if _is_role(key, "xml_label")), "")
+
+
+def _is_section(element: Element) -> bool:
+    tag = tag_of(element)
+    is_named = _is_role(tag, "xml_section") or _is_role(tag, "section")
+    return is_named or (bool(_label(element)) and _is_content(element))
+
+
+def _is_content(element: Element) -> bool:
+    """Whether an element is running text, as opposed to a group of elements."""
+    is_markup = all(tag_of(child) in ("p", "br", "table") for child in element)
+    return is_markup or _has_own_text(element)
+
+
+def _has_own_text(element: Element) -> bool:
+    return any(text and text.strip() for text in (element.text, *(c.tail for c in element)))
+
+
+def _bears_text(element: Element, options: ReadOptions) -> bool:
+    return any(
+        _is_text(name, value, options)
+        for node in element.iter()
+        for name, value in ((tag_of(node), node.text or ""), *node.items())
+    )
+
+
+def _is_text(name: str, value: str, options: ReadOptions) -> bool:
+    names = (*known_names("text"), *known_names("section"), *map(name_key, options.text_columns))
+    return name_key(name) in names or is_prose([value.strip()])
+
+
+def _is_role(name: str, role: str) -> bool:
+    return name_key(name) in known_names(role)
