@@ -44,7 +44,7 @@ class Manifest(RunRecord):
     generation: int = Field(description="How many commits the folder has had")
     key: str | None = Field(description="The column that identifies documents, if one does")
     fingerprints: dict[str, str] = Field(description="Of the models, ontologies, rules and code")
-    files: dict[str, list[str]] = Field(description="The live files in each table's folder")
+    files: dict[str, dict[str, int]] = Field(description="Each table's live files, with their rows")
     previous: RunRecord | None = Field(description="The commit before this one")
 
 

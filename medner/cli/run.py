@@ -1,0 +1,130 @@
+"""Turn notes and books into Parquet tables. A rerun does only what is new or has changed."""
+
+import argparse
+import logging
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, get_args
+
+from medner.settings import Device, Profile
+from medner.ticker import ticking
+
+if TYPE_CHECKING:
+    from medner.stages import Run
+
+logger = logging.getLogger(__name__)
+
+_EXIT_WITH_REJECTS = 3
+_LOG_SECONDS = 30
+
+
+def main(parser: argparse.ArgumentParser, arguments: list[str]) -> int:
+    _add_options(parser)
+    end = arguments.index("--") if "--" in arguments else len(arguments)
+    given = vars(parser.parse_intermixed_args(arguments[:end])) | {
+        "beam_options": arguments[end + 1 :]
+    }
+    options = {name: value for name, value in given.items() if value not in (None, [])}
+
+    from medner.job import load_job
+
+    job = load_job(**options)
+
+    # On import, Beam warns of libraries for BigQuery that nothing here needs.
+    logging.disable(logging.WARNING)
+    from medner.stages import Run
+    from medner.stages.extraction import extract
+
+    logging.disable(logging.NOTSET)
+    with Run(job) as run, _progress(run):
+        extract(run)
+    print(_summary(run))
+    return _EXIT_WITH_REJECTS if run.counts.rejected else 0
+
+
+def _add_options(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s INPUT... --out DIR [options] [-- BEAM_OPTIONS...]"
+    parser.epilog = (
+        "Exit codes: 0 every document is in the tables; 3 committed, but some are in rejects; "
+        "2 a wrong call; 1 failed, with the earlier tables intact."
+    )
+    add = parser.add_argument
+    add("inputs", nargs="*", metavar="INPUT", help="a file, folder, glob or URL such as s3://")
+    add("--out", metavar="DIR", help="the folder or URL of the tables")
+    add("--config", metavar="JOB.toml", help="a file of options; the command line overrides it")
+
+    add = parser.add_argument_group("extraction").add_argument
+    add("--profile", choices=get_args(Profile), help="auto, the default, decides per document")
+    add("--model", metavar="DIR", help="a model from `medner train`")
+    add("--ontology", metavar="FILE", action="append", help="a concept table; repeatable")
+    add("--rules", metavar="FILE", help="extends the bundled rules")
+    add("--words", action="store_true", default=None, help="write a words table too")
+
+    add = parser.add_argument_group("columns").add_argument
+    add("--text-column", metavar="NAME", action="append", help="repeatable; by default it is found")
+    add("--patient-column", metavar="NAME", help="fills patient_id")
+    add("--date-column", metavar="NAME", help="fills date")
+
+    add = parser.add_argument_group("reruns").add_argument
+    add("--key", metavar="NAME", help="a column of archive-wide ids; the latest version stands")
+    for flag, meaning in {
+        "--append": "take changed records for new documents",
+        "--replace": "take changed records for edits, however many there are",
+        "--prune": "remove documents that the inputs no longer hold",
+        "--force-prune": "prune even a suspiciously large share",
+        "--dry-run": "only say what would be done",
+    }.items():
+        add(flag, action="store_true", default=None, help=meaning)
+
+    add = parser.add_argument_group("machine").add_argument
+    add("--workers", metavar="N", type=int, help="processes; by default one a core")
+    add("--device", choices=get_args(Device), help="auto, the default, takes a GPU if there is one")
+    add("--readable-by", metavar="owner|group|all", help="who may read the output; default owner")
+
+
+@contextmanager
+def _progress(run: "Run") -> Iterator[None]:
+    """A bar on a terminal, and otherwise a log line now and then."""
+    total = run.counts.done
+    if not sys.stderr.isatty():
+        with ticking(
+            lambda: logger.info("%d of %d documents done", run.finished(), total),
+            seconds=_LOG_SECONDS,
+        ):
+            yield
+        return
+    from tqdm import tqdm
+
+    tqdm.monitor_interval = 0  # Its thread would be running when the workers fork.
+    with (
+        tqdm(total=total, initial=run.finished(), unit=" documents", delay=1, leave=False) as bar,
+        ticking(lambda: bar.update(run.finished() - bar.n), seconds=0.5),
+    ):
+        yield
+
+
+def _summary(run: "Run") -> str:
+    counts, manifest = run.counts, run.manifest
+    details = {
+        "new": counts.new,
+        "edited": counts.edited,
+        "redone": counts.redone,
+        "finished by an interrupted run": counts.resumed,
+        "with warnings (see documents.warnings)": counts.warnings,
+        "moved": counts.moved,
+        "pruned": counts.pruned,
+    }
+    lines = [
+        f"{counts.read:,} documents read: {counts.done:,} {'done' if manifest else 'to do'}, "
+        f"{counts.unchanged:,} unchanged, {counts.rejected:,} rejected.",
+        *(f"  {count:,} {label}" for label, count in details.items() if count),
+    ]
+    if manifest is None:
+        return "\n".join([*lines, "This was a dry run: nothing was written."])
+    rows = ", ".join(f"{count:,} {table}" for table, count in manifest.rows.items())
+    lines.append(f"{counts.characters:,} characters in {counts.seconds:.1f} s.")
+    lines.append(f"{run.job.out} holds {rows}.")
+    if counts.rejected:
+        lines.append(f"The causes of the rejects are in {run.job.out}/rejects.")
+    return "\n".join(lines)

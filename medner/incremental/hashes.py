@@ -1,0 +1,65 @@
+"""64-bit hashes in columns, and joins on them. Document ids rest on these: they never change."""
+
+from hashlib import sha256
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from medner.arrays import Ints, Mask
+
+Hashes = NDArray[np.uint64]
+
+
+def hash_of(*values: object) -> int:
+    text = "\x1f".join(map(str, values))
+    return int.from_bytes(sha256(text.encode()).digest()[:8], "little")
+
+
+def hash_strings(strings: pa.Array | pa.ChunkedArray) -> Hashes:
+    """The `hash_of` each string, and 0 for null."""
+    values = strings.cast(pa.binary()).to_pylist()
+    digests = [bytes(8) if value is None else sha256(value).digest()[:8] for value in values]
+    return np.frombuffer(b"".join(digests), "<u8")
+
+
+def mix(first: NDArray, *others: NDArray | int) -> Hashes:
+    """One hash for each row of some columns, by SplitMix64's finaliser."""
+    state = np.zeros(len(first), np.uint64)
+    for column in (first, *others):
+        state += np.asarray(column, np.uint64)
+        state += np.uint64(0x9E3779B97F4A7C15)
+        for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+            state ^= state >> np.uint64(shift)
+            state *= np.uint64(factor)
+    return state
+
+
+def occurrences(hashes: Hashes) -> Ints:
+    """How often each value has come before."""
+    order = np.argsort(hashes, kind="stable")
+    ordered = hashes[order]
+    counts = np.empty(len(hashes), np.int64)
+    counts[order] = np.arange(len(hashes)) - np.searchsorted(ordered, ordered)
+    return counts
+
+
+def numbered(hashes: Hashes) -> Hashes:
+    """Distinct values: the first, second and later occurrences of each are told apart."""
+    return mix(hashes, occurrences(hashes))
+
+
+def lookup(hashes: Hashes, among: Hashes) -> Ints:
+    """Where each value first stands in `among`, or -1."""
+    rows = pc.index_in(pa.array(hashes, pa.uint64()), pa.array(among, pa.uint64()))
+    return rows.fill_null(-1).to_numpy().astype(np.int64)
+
+
+def is_in(hashes: Hashes, among: Hashes | list[int]) -> Mask:
+    return lookup(hashes, np.asarray(among, np.uint64)) >= 0
+
+
+def as_doc_ids(hashes: Hashes) -> pa.Array:
+    digits = hashes.astype(">u8").tobytes().hex().encode()
+    return pa.array(np.frombuffer(digits, "S16"), pa.string())

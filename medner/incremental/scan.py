@@ -1,0 +1,176 @@
+"""Reads new and changed files once: stages their documents and describes each in an entry.
+
+Later steps read only the staged copy, so a file that changes during a run does no harm.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from medner.incremental.hashes import hash_of, hash_strings, lookup, mix
+from medner.incremental.state import (
+    ENTRY,
+    Entries,
+    Kind,
+    entries_from_table,
+    entries_to_table,
+    no_entries,
+)
+from medner.sources.reading import Part, ReadOptions, collect, read_records, split
+from medner.tables.parts import PartWriter, file_name
+from medner.tables.schemas import DOCUMENTS, REJECTS
+from medner.tables.storage import Listed, Storage
+
+_SHARD_BYTES = (2 << 20, 32 << 20)
+_BYTES_TO_OPEN_A_FILE = 8 << 10
+_STAGED_CHARACTERS = 16_000_000
+_SEPARATOR = "\x1f"
+_ROW_NUMBER = r"(^|#)\d+$"
+
+
+class Piece(NamedTuple):
+    """A file, or a stretch of a large one."""
+
+    source: str
+    file: Listed
+    part: Part
+
+
+class ScanShard(NamedTuple):
+    number: int
+    pieces: list[Piece]
+
+
+class Scan(NamedTuple):
+    entries: Entries
+    """In the order of the files. Here `file` is the hash of the source."""
+    rejects: pa.Table
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scanner:
+    storage: Storage
+    folder: str
+    options: ReadOptions
+    stages_text: bool
+
+    def shards(self, files: dict[str, Listed], *, workers: int) -> list[ScanShard]:
+        """Large files split, and small ones packed together."""
+        total = sum(file.size + _BYTES_TO_OPEN_A_FILE for file in files.values())
+        target = int(np.clip(total / (4 * workers), *_SHARD_BYTES))
+        shards: list[ScanShard] = []
+        room = 0
+        for source, file in files.items():
+            parts = self._split(source, file, target)
+            for part in parts:
+                size = file.size // len(parts) + _BYTES_TO_OPEN_A_FILE
+                if size > room:
+                    shards.append(ScanShard(len(shards), []))
+                    room = target
+                shards[-1].pieces.append(Piece(source, file, part))
+                room -= size
+        return shards
+
+    def scan(self, shard: ScanShard) -> None:
+        """Runs on a worker, which leaves its results in the folder."""
+        records = chain.from_iterable(
+            read_records(source, partial(self.storage.open, file.path), part, self.options)
+            for source, file, part in shard.pieces
+        )
+        rejects = [REJECTS.empty_table()]
+
+        def documents() -> Iterator[pa.Table]:
+            for batch in collect(records):
+                rejects.append(batch.rejects)
+                yield batch.documents
+
+        entries = self.stage(documents(), name=shard.number)
+        files = np.array([hash_of(piece.source) for piece in shard.pieces], np.uint64)
+        times = np.array([piece.file.modified for piece in shard.pieces])
+        entries["modified"] = times[lookup(entries["file"], files)]
+        self.storage.write_table(self._result(shard, "entries"), entries_to_table(entries))
+        self.storage.write_table(self._result(shard, "rejects"), pa.concat_tables(rejects))
+
+    def stage(self, batches: Iterator[pa.Table], *, name: object) -> Entries:
+        """Keep documents, which have a `position` column, for the extraction."""
+        staged = [no_entries()]
+        for first in batches:
+            part, writer = hash_of("staged", name, len(staged)), PartWriter(["documents"])
+            rows = characters = 0
+            for documents in chain([first], batches):
+                entries = describe(documents, keyed=self.options.key is not None)
+                entries["part"], entries["row"] = part, rows + np.arange(len(entries))
+                staged.append(entries)
+                if self.stages_text:
+                    writer.add({"documents": documents.select(DOCUMENTS.names)})
+                rows += len(entries)
+                characters += int(entries["characters"].sum())
+                if characters > _STAGED_CHARACTERS:
+                    break
+            writer.save(self.storage, self.folder, file_name(part))
+        return np.concatenate(staged)
+
+    def results(self, shards: list[ScanShard]) -> Scan:
+        read = self.storage.read_table
+        entries = [entries_from_table(read(self._result(shard, "entries"))) for shard in shards]
+        rejects = [read(self._result(shard, "rejects")) for shard in shards]
+        return Scan(
+            np.concatenate([no_entries(), *entries]),
+            pa.concat_tables([REJECTS.empty_table(), *rejects]),
+        )
+
+    def _split(self, source: str, file: Listed, target: int) -> list[Part]:
+        if file.size <= target:
+            return [Part()]
+        open_file = partial(self.storage.open, file.path)
+        return split(source, open_file, file.size, self.options, target_bytes=target)
+
+    def _result(self, shard: ScanShard, table: str) -> str:
+        return f"{self.folder}/{table}/{shard.number}.parquet"
+
+
+def describe(documents: pa.Table, *, keyed: bool) -> Entries:
+    """The entries of freshly read documents, without ids."""
+    entries = np.zeros(len(documents), ENTRY)
+    sources = documents["source"].combine_chunks().dictionary_encode()
+    entries["file"] = hash_strings(sources.dictionary)[sources.indices.to_numpy()]
+    entries["kind"], entries["name"] = _identify(documents, keyed=keyed)
+    entries["text"] = text = hash_strings(documents["text"])
+    entries["patient"] = patient = hash_strings(documents["patient_id"])
+    entries["date"] = documents["date"].cast(pa.int64()).fill_null(-(2**63)).to_numpy()
+    entries["digest"] = mix(text, patient, entries["date"], hash_strings(_other_fields(documents)))
+    entries["characters"] = pc.utf8_length(documents["text"]).to_numpy()
+    entries["warned"] = pc.list_value_length(documents["warnings"]).fill_null(0).to_numpy() > 0
+    entries["present"] = entries["stale"] = True
+    return entries
+
+
+def _identify(documents: pa.Table, *, keyed: bool) -> tuple[np.ndarray, np.ndarray]:
+    position, record_id = documents["position"], documents["record_id"]
+    has_id = record_id.is_valid().to_numpy()
+    is_row = pc.match_substring_regex(position, _ROW_NUMBER).to_numpy()
+    is_file = pc.equal(position, "").to_numpy()
+    kinds = [Kind.KEYED, Kind.FILE, Kind.ROW]
+    kind = np.select([has_id & keyed, is_file, is_row & ~has_id], kinds, Kind.NAMED)
+    # The sheet or zip member, within which ids are counted.
+    container = pc.replace_substring_regex(position, _ROW_NUMBER, "")
+    name = pc.if_else(pa.array(kind == Kind.KEYED), record_id, _join(container, record_id))
+    return kind, hash_strings(name)
+
+
+def _other_fields(documents: pa.Table) -> pa.Array:
+    pairs = pa.list_(pa.struct([pa.field("key", pa.string(), False), ("value", pa.string())]))
+    meta = documents["meta"].combine_chunks().cast(pairs)
+    fields = pa.ListArray.from_arrays(meta.offsets, _join(*meta.values.flatten()))
+    lists = (pc.binary_join(column, _SEPARATOR) for column in (fields, documents["warnings"]))
+    return _join(documents["record_id"], documents["title"], *lists)
+
+
+def _join(*columns: pa.Array) -> pa.Array:
+    return pc.binary_join_element_wise(*columns, _SEPARATOR, null_handling="replace")

@@ -1,0 +1,33 @@
+"""Errors that are safe to log. A library's own message may quote a patient's text."""
+
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from medner.errors import MednerError
+
+
+def describe(error: BaseException) -> str:
+    """An error's type and place, and its message only if that can't hold a document's text."""
+    if isinstance(error, MednerError):
+        return f"{type(error).__name__} ({error})"
+    if isinstance(error, OSError) and error.strerror:
+        return f"{type(error).__name__} ({error.strerror})"
+    frames = traceback.extract_tb(error.__traceback__)[-1:]
+    place = "".join(f" at {'/'.join(Path(f.filename).parts[-2:])}:{f.lineno}" for f in frames)
+    return type(error).__name__ + place
+
+
+@contextmanager
+def safe_errors(activity: str) -> Iterator[None]:
+    """Let only MednerErrors out, without the notes that Beam adds to them."""
+    try:
+        yield
+    except MednerError as error:
+        raise type(error)(str(error).partition(" [while running ")[0]) from None
+    except Exception as error:
+        raise MednerError(
+            f"{activity} failed with {describe(error)}. The earlier tables are intact, and the "
+            "next run goes on from the finished work."
+        ) from None

@@ -1,0 +1,66 @@
+"""The transforms from documents to linked entities. Each is one method of the Extractor."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, ClassVar
+
+import apache_beam as beam
+
+from medner.batch import Batch
+from medner.extractor import shared_extractor
+from medner.settings import Settings
+from medner.stages.chunks import Chunk, advance
+
+
+class Step(beam.PTransform):
+    """Apply a function to each batch. It must keep the batch's documents, and their order."""
+
+    def __init__(self, function: Callable[[Batch], Any], *, name: str | None = None) -> None:
+        super().__init__(name or function.__name__)
+        self._function, self._name = function, self.label
+
+    def expand(self, chunks: beam.PCollection) -> beam.PCollection:
+        return chunks | beam.FlatMap(advance, self._function, self._name).with_output_types(Chunk)
+
+
+class ExtractorStep(Step):
+    """A step of the extractor that each worker process loads once."""
+
+    method: ClassVar[str]
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(partial(_call, settings, self.method), name=type(self).__name__)
+
+
+class Segment(ExtractorStep):
+    """Fold the text, and find its profile, sections, sentences and words."""
+
+    method = "segment"
+
+
+class AttachFeatures(ExtractorStep):
+    """Match the ontology's terms."""
+
+    method = "attach_features"
+
+
+class Tag(ExtractorStep):
+    """Find entities with the models."""
+
+    method = "tag"
+
+
+class ApplyRules(ExtractorStep):
+    """Repair boundaries, and add assertions, values and relations."""
+
+    method = "apply_rules"
+
+
+class Link(ExtractorStep):
+    """Give entities their concepts."""
+
+    method = "link"
+
+
+def _call(settings: Settings, method: str, value: Any) -> Any:
+    return getattr(shared_extractor(settings), method)(value)

@@ -1,0 +1,77 @@
+"""The transforms at the two ends of the pipeline."""
+
+from collections.abc import Iterator
+
+import apache_beam as beam
+
+from medner.incremental.work import Failure, Work
+from medner.stages.chunks import Chunk
+from medner.stages.failures import safe_errors
+from medner.stages.run import Run
+from medner.stages.runners import Distribute
+from medner.stages.steps import ExtractorStep
+from medner.tables.parts import PartWriter
+
+
+class ReadDocuments(beam.PTransform):
+    """Batches of the documents that a run has to do: the new, the edited and the outdated."""
+
+    def __init__(self, run: Run) -> None:
+        super().__init__()
+        self._work, self._shards = run.work, run.shards
+
+    def expand(self, pipeline: beam.Pipeline) -> beam.PCollection:
+        shards = pipeline | Distribute(self._shards)
+        return shards | beam.FlatMap(_read_shard, self._work).with_output_types(Chunk)
+
+
+class WriteTables(beam.PTransform):
+    """Write the batches' rows as Parquet files, for the run to commit."""
+
+    def __init__(self, run: Run) -> None:
+        super().__init__()
+        self._work, self._tables, self._settings = run.work, run.tables, run.settings
+
+    def expand(self, chunks: beam.PCollection) -> beam.PCollection:
+        return (
+            chunks | _MakeRows(self._settings) | beam.ParDo(_WriteParts(self._work, self._tables))
+        )
+
+
+class _MakeRows(ExtractorStep):
+    method = "to_tables"
+
+
+class _WriteParts(beam.DoFn):
+    """Writes a part for each shard. The commit copes with any other grouping, and with repeats."""
+
+    def __init__(self, work: Work, tables: list[str]) -> None:
+        self._work, self._tables = work, tables
+
+    def start_bundle(self) -> None:
+        self._writer = PartWriter(self._tables)
+        self._tickets = b""
+        self._failures: list[Failure] = []
+
+    def process(self, chunk: Chunk) -> None:
+        with safe_errors("Writing"):
+            if chunk.failure:
+                self._failures.append(chunk.failure)
+            else:
+                self._writer.add(chunk.value)
+                self._tickets += chunk.tickets.astype("<u8").tobytes()
+        if chunk.ends_shard:
+            self.finish_bundle()
+
+    def finish_bundle(self) -> None:
+        if self._tickets or self._failures:
+            with safe_errors("Writing"):
+                self._work.finish(self._writer, self._tickets, self._failures)
+            self.start_bundle()
+
+
+def _read_shard(path: str, work: Work) -> Iterator[Chunk]:
+    with safe_errors("Reading"):
+        batches = work.read_shard(path)
+    for number, (documents, tickets) in enumerate(batches, 1):
+        yield Chunk(documents, tickets, documents, ends_shard=number == len(batches))

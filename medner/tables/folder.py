@@ -1,0 +1,171 @@
+"""An output folder: who may write to it, and how all of its tables change at once."""
+
+import fcntl
+import os
+import shutil
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from pathlib import Path
+
+from medner.errors import MednerError, UsageError
+from medner.job import Readers
+from medner.tables.manifest import MANIFEST, Manifest, parse_manifest
+from medner.tables.schemas import SCHEMAS
+from medner.tables.storage import LOCK, Storage
+
+STATE = "_state"
+_CURRENT = "_current"
+_GENERATIONS = "_generations"
+_FOLDER_MODES = {"owner": 0o700, "group": 0o750, "all": 0o755}
+
+
+class Folder(ABC):
+    """New files are written below `work`, laid out as they will be, and then committed."""
+
+    def __init__(self, storage: Storage, root: str) -> None:
+        self.storage = storage
+        self.root = root
+        self.work = f"{root}/_work"
+
+    def read_manifest(self) -> Manifest | None:
+        """The last commit, if there is one. Refuses a folder that holds anything else."""
+        names = set(self.storage.names(self.root)) - {"lost+found"}
+        if MANIFEST in names:
+            with suppress(FileNotFoundError):  # Its link is made just before the first commit.
+                return parse_manifest(self.storage.read(f"{self.root}/{MANIFEST}"), self.root)
+        if names and LOCK not in names:
+            raise UsageError(
+                f"--out {self.root} holds files that are not an output of `medner run`, such as "
+                f"{min(names)}. Name a new or empty folder."
+            )
+        return None
+
+    @abstractmethod
+    def lock(self) -> AbstractContextManager[None]:
+        """Keep other runs out. Raises MednerError if one is in."""
+
+    @abstractmethod
+    def commit(self, manifest: Manifest, files: dict[str, str]) -> None:
+        """Make `files` the whole content. They map each relative path to where it is now."""
+
+    def _busy(self) -> MednerError:
+        return MednerError(f"Another run is writing to {self.root}. Try again when it has ended.")
+
+
+class LocalFolder(Folder):
+    """Each commit is a folder of hard links. The tables are reached through one symbolic link."""
+
+    def __init__(self, storage: Storage, root: str, *, readable_by: Readers = "owner") -> None:
+        super().__init__(storage, root)
+        self._path = Path(root)
+        self._mode = _FOLDER_MODES[readable_by]
+
+    def read_manifest(self) -> Manifest | None:
+        try:
+            manifest = super().read_manifest()
+        except OSError as error:
+            raise self._unusable(error) from None
+        if manifest is None and (self._path / _CURRENT).exists():
+            raise UsageError(f"{self.root} has lost its {MANIFEST}. Restore it, or start anew.")
+        return manifest
+
+    @contextmanager
+    def lock(self) -> Iterator[None]:
+        # The kernel releases an flock when its holder dies, so there are no stale locks.
+        try:
+            self._path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            descriptor = os.open(self._path / LOCK, os.O_CREAT | os.O_RDWR, 0o600)
+        except OSError as error:
+            raise self._unusable(error) from None
+        with os.fdopen(descriptor) as file:
+            if not _try_lock(file.fileno()):
+                raise self._busy()
+            self._prepare_work()
+            yield
+
+    def commit(self, manifest: Manifest, files: dict[str, str]) -> None:
+        target = Path(_GENERATIONS, f"{manifest.generation:06}")
+        generation = self._path / target
+        self._fill(generation, manifest, files)
+        names = [MANIFEST, *(name for name in (STATE, *SCHEMAS) if (generation / name).exists())]
+        for name in names:
+            if not os.path.lexists(self._path / name):
+                self._link(name, Path(_CURRENT, name))
+        for folder in (self._path, generation.parent):
+            self._permit(folder)
+        self._link(_CURRENT, target)
+        _sync(self._path)
+        for name in names:
+            # A copy of the folder may have turned the links into files.
+            if not (self._path / name).is_symlink():
+                self._link(name, Path(_CURRENT, name))
+        self._remove_all_but(generation)
+
+    def _prepare_work(self) -> None:
+        probe = Path(self.work, ".link")
+        try:
+            probe.parent.mkdir(mode=0o700, exist_ok=True)
+            for make_link in (probe.hardlink_to, probe.symlink_to):
+                probe.unlink(missing_ok=True)
+                make_link(self._path / LOCK)
+            probe.unlink()
+        except OSError as error:
+            raise self._unusable(error) from None
+
+    def _fill(self, generation: Path, manifest: Manifest, files: dict[str, str]) -> None:
+        shutil.rmtree(generation, ignore_errors=True)  # Left by a run that died while committing.
+        self.storage.write(str(generation / MANIFEST), manifest.model_dump_json(indent=2).encode())
+        for name, source in files.items():
+            (generation / name).parent.mkdir(exist_ok=True)
+            (generation / name).hardlink_to(source)
+        for path in (*generation.rglob("*"), generation):
+            self._permit(path)
+            if path.is_dir():
+                _sync(path)
+        _sync(generation.parent)
+
+    def _permit(self, path: Path) -> None:
+        # Keeps a folder's setgid bit, by which new files get a shared group.
+        inherited = path.stat().st_mode & 0o2000
+        path.chmod(self._mode | inherited if path.is_dir() else self._mode & 0o666)
+
+    def _link(self, name: str, target: Path) -> None:
+        link, temporary = self._path / name, Path(self.work, ".link")
+        temporary.symlink_to(target)
+        if link.is_dir() and not link.is_symlink():
+            shutil.rmtree(link)
+        temporary.replace(link)
+
+    def _remove_all_but(self, live: Path) -> None:
+        for name in SCHEMAS:
+            if (self._path / name).is_symlink() and not (live / name).exists():
+                (self._path / name).unlink()
+        for generation in live.parent.iterdir():
+            if generation != live and generation.is_dir():
+                # A reader holds a shared lock on the manifest of the commit that it has open.
+                with (generation / MANIFEST).open("a") as pin:
+                    if _try_lock(pin.fileno()):
+                        shutil.rmtree(generation, ignore_errors=True)
+
+    def _unusable(self, error: OSError) -> UsageError:
+        return UsageError(
+            f"--out {self.root} can't be used: {error.strerror}. Name a folder that you may write "
+            "to, on a file system with hard and symbolic links."
+        )
+
+
+def _try_lock(descriptor: int) -> bool:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def _sync(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
