@@ -17,4 +17,5 @@ class Settings:
     ontology: tuple[Path, ...] = ()
     rules: Path | None = None
     words: bool = False
+    language_model: Path | None = None
     device: Device = "auto"

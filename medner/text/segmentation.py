@@ -1,5 +1,7 @@
 """The first step: from rows of documents to a batch with sections, sentences and words."""
 
+from pathlib import Path
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -10,6 +12,7 @@ from medner.tables import schemas
 from medner.text.books.reading import read_books
 from medner.text.codes import Strings
 from medner.text.folding import fold
+from medner.text.profiles import find_classical, find_tcm, find_tcm_passages
 from medner.text.sentences import split_sentences
 from medner.text.words import split_words
 
@@ -22,15 +25,19 @@ def as_documents(texts: Strings) -> pa.Table:
     return schemas.make_table(schemas.DOCUMENTS, {"doc_id": ids, "text": texts})
 
 
-def segment(documents: pa.Table, *, profile: Profile = "auto") -> Batch:
+def segment(
+    documents: pa.Table, *, profile: Profile = "auto", language_model: Path | None = None
+) -> Batch:
     """Fold the documents, choose each one's profile, and find sections, sentences and words."""
     text = fold(documents["text"])
-    is_tcm = np.full(len(documents), profile == "tcm")
+    is_tcm = find_tcm(text) if profile == "auto" else np.full(len(documents), profile == "tcm")
     books = read_books(text, is_tcm)
     text = books.text
     sentences = split_sentences(text)
-    words = split_words(text, sentences, is_tcm)
+    words = split_words(text, sentences, find_classical(text, is_tcm), language_model)
     tcm_sentences = is_tcm[text.document_of(sentences.start)]
+    if profile == "auto":
+        tcm_sentences[sentences.containing(find_tcm_passages(text, ~is_tcm))] = True
     documents = _with_column(documents, "profile", _PROFILES.take(is_tcm.astype(np.int8)))
     if books.facts:
         documents = _with_facts(documents, books.facts)

@@ -14,10 +14,14 @@ from numpy.typing import NDArray
 from pyarrow import csv
 
 from medner.arrays import Codes, Ints, Mask, kernel
+from medner.bundled import BUNDLED
 from medner.errors import MednerError
 from medner.spans import Spans
 from medner.text.folding import FoldedText, fold_terms
+from medner.text.hmm_words import HmmSegmenter
 from medner.text.lexicon import MISSING, ROOT, Lexicon, Trie, child
+
+TCM_DICTIONARY = BUNDLED / "text" / "tcm_words.csv"
 
 
 class Segmenter:
@@ -35,28 +39,35 @@ class Segmenter:
         _mark_starts(self._lexicon.trie, self._scores, codes, passages.start, passages.end, starts)
 
 
-def split_words(text: FoldedText, sentences: Spans, classical: Mask) -> Spans:
+def split_words(
+    text: FoldedText, sentences: Spans, classical: Mask, language_model: Path | None = None
+) -> Spans:
     """Words that cover the text without gaps. `classical` has an entry for each document."""
     starts = np.zeros(len(text) + 1, np.bool_)
     starts[-1] = True
     is_classical = classical[text.document_of(sentences.start)]
-    for segmenter, rows in ((modern_segmenter, ~is_classical), (classical_segmenter, is_classical)):
-        if rows.any():
-            segmenter().mark_starts(text.codes, sentences[rows], starts)
+    if not is_classical.all():
+        modern_segmenter().mark_starts(text.codes, sentences[~is_classical], starts)
+    if is_classical.any():
+        classical_segmenter(language_model).mark_starts(text.codes, sentences[is_classical], starts)
     return Spans.between(np.flatnonzero(starts))
 
 
 @cache
 def modern_segmenter() -> Segmenter:
-    return Segmenter(*_read_dictionary(_package_folder("jieba") / "dict.txt", " "))
+    return Segmenter(*read_dictionary(package_folder("jieba") / "dict.txt", delimiter=" "))
 
 
 @cache
-def classical_segmenter() -> Segmenter:
-    return Segmenter(*_read_dictionary(_package_folder("jiayan") / "data" / "dict.txt", ","))
+def classical_segmenter(language_model: Path | None) -> Segmenter | HmmSegmenter:
+    """Jiayan's dictionary with the words of the TCM classics or, given a model, Jiayan's HMM."""
+    if language_model:
+        return HmmSegmenter(language_model)
+    jiayan = package_folder("jiayan") / "data" / "dict.txt"
+    return Segmenter(*read_dictionary(jiayan, TCM_DICTIONARY, delimiter=","))
 
 
-def _package_folder(name: str) -> Path:
+def package_folder(name: str) -> Path:
     """Find a package without importing it: Jiayan's import needs kenlm, and so a compiler."""
     spec = find_spec(name)
     if spec is None or spec.origin is None:
@@ -64,13 +75,14 @@ def _package_folder(name: str) -> Path:
     return Path(spec.origin).parent
 
 
-def _read_dictionary(path: Path, delimiter: str) -> tuple[pa.ChunkedArray, Ints]:
-    table = csv.read_csv(
-        path,
+def read_dictionary(*paths: Path, delimiter: str) -> tuple[pa.ChunkedArray, Ints]:
+    """The words and counts in the first two columns of some files."""
+    options = (
         csv.ReadOptions(autogenerate_column_names=True, use_threads=False),
         csv.ParseOptions(delimiter=delimiter, quote_char=False),
         csv.ConvertOptions(include_columns=["f0", "f1"]),
     )
+    table = pa.concat_tables(csv.read_csv(path, *options) for path in paths)
     return table["f0"], table["f1"].to_numpy()
 
 
