@@ -1,15 +1,18 @@
 """The steps from texts to tables. The Beam transforms and the Python API both call these."""
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 
 import pyarrow as pa
 
 from medner.batch import Batch
+from medner.fingerprints import fingerprints
+from medner.model.taggers import Taggers
 from medner.ontology.catalog import load_ontology
 from medner.ontology.linker import Linker
 from medner.rules.apply import apply_rules
 from medner.rules.pack import load_rules
+from medner.rules.refine import add_terms, refine_bundled
 from medner.settings import Settings
 from medner.tables.rows import to_tables
 from medner.tables.schemas import Tables
@@ -23,32 +26,44 @@ class Extractor:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        self._taggers = Taggers(settings.model, settings.device)
         self.ontology = load_ontology(settings.ontology)
         self._linker = Linker(self.ontology)
         self.rules = load_rules(settings.rules)
         self._headings = Headings(self.rules["headings"].lists)
+
+    @cached_property
+    def fingerprints(self) -> dict[str, str]:
+        return fingerprints(self.settings)
 
     @property
     def concepts(self) -> pa.Table:
         return self.ontology.concepts
 
     def __call__(self, texts: str | Strings) -> Tables:
-        batch = self.segment(as_documents([texts] if isinstance(texts, str) else texts))
-        for step in (self.attach_features, self.tag, self.apply_rules, self.link):
-            batch = step(batch)
-        return self.to_tables(batch)
+        batch = self.prepare([texts] if isinstance(texts, str) else texts)
+        return self.to_tables(self.link(self.apply_rules(self.tag(batch))))
+
+    def prepare(self, texts: Strings) -> Batch:
+        """Bare texts as a model meets them."""
+        return self.attach_features(self.segment(as_documents(texts)))
 
     def segment(self, documents: pa.Table) -> Batch:
-        batch = segment(documents, profile=self.settings.profile)
+        batch = segment(
+            documents, profile=self.settings.profile, language_model=self.settings.language_model
+        )
         return add_note_sections(batch, self._headings)
 
     def attach_features(self, batch: Batch) -> Batch:
         return replace(batch, matches=self.ontology.match(batch.text))
 
     def tag(self, batch: Batch) -> Batch:
-        return replace(batch, entities=batch.matches)
+        return self._taggers(batch)
 
     def apply_rules(self, batch: Batch) -> Batch:
+        if self.settings.model is None:
+            batch = refine_bundled(batch)
+        batch = add_terms(batch, self.ontology.added_matches(batch.text))
         return apply_rules(batch, self.rules)
 
     def link(self, batch: Batch) -> Batch:

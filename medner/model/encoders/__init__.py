@@ -1,0 +1,1 @@
+"""Encoders: from feature ids to a state for each character."""

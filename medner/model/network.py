@@ -1,0 +1,57 @@
+"""A whole network in torch."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+import torch
+from torch import Tensor, nn
+
+from medner.errors import UsageError
+from medner.model.architecture import Architecture, BertSpec, RnnSpec
+from medner.model.decoders import make_decoder
+from medner.model.encoders.base import Encoder
+from medner.model.encoders.rnn import RnnEncoder
+from medner.model.features import Featuriser
+from medner.model.saved import SavedModel
+from medner.model.tags import TagScheme
+
+
+class Network(nn.Module):
+    def __init__(
+        self,
+        architecture: Architecture,
+        features: Featuriser,
+        scheme: TagScheme,
+        encoder_config: Mapping[str, Any] | None = None,
+    ) -> None:
+        super().__init__()
+        self.architecture, self.features, self.scheme = architecture, features, scheme
+        self.encoder = _make_encoder(architecture, features, encoder_config or {})
+        self.decoder = make_decoder(architecture.decoder, self.encoder.width, scheme)
+
+    @classmethod
+    def load(cls, model: SavedModel) -> Self:
+        architecture = Architecture.model_validate(model.architecture)
+        network = cls(architecture, model.features, model.scheme, model.encoder_config)
+        weights = {name: torch.tensor(model.tensor(name)) for name in network.state_dict()}
+        try:
+            network.load_state_dict(weights)
+        except RuntimeError as error:
+            raise UsageError(f"The weights in {model.folder} don't fit its model.json.") from error
+        return network.eval()
+
+    def forward(self, ids: Tensor, lengths: Tensor) -> Tensor:
+        """Scores by step, sequence, layer and tag, from ids by step, sequence and feature."""
+        return self.decoder(self.encoder(ids, lengths), lengths).float()
+
+
+def _make_encoder(
+    architecture: Architecture, features: Featuriser, config: Mapping[str, Any]
+) -> Encoder:
+    match architecture.encoder:
+        case RnnSpec() as spec:
+            return RnnEncoder(spec, features, architecture.dropout)
+        case BertSpec() as spec:
+            from medner.model.encoders.bert import BertEncoder
+
+            return BertEncoder(spec, features, architecture.dropout, config)

@@ -1,0 +1,70 @@
+"""Finding entities with a model."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Protocol, Self
+
+import numpy as np
+
+from medner.arrays import Floats, Ints
+from medner.batch import Batch
+from medner.entities import Entities, Origin
+from medner.model import devices
+from medner.model.features import FeatureIds, Featuriser
+from medner.model.saved import GRAPH, SavedModel
+from medner.model.tags import OUTSIDE, TagScheme
+from medner.model.viterbi import Tagging
+from medner.model.windows import Windows, make_windows
+from medner.settings import Device
+from medner.spans import Spans
+from medner.text.codes import NEWLINE
+
+
+class Backend(Protocol):
+    def tag(self, ids: FeatureIds, windows: Windows, out: Tagging) -> None:
+        """Run the network and Viterbi, and write each window's kept part to `out`."""
+
+
+@dataclass(frozen=True)
+class Tagger:
+    features: Featuriser
+    scheme: TagScheme
+    window: int
+    backend: Backend
+    calibration: Mapping[str, Sequence[float]]
+    """The share of entities that were right on dev data, at some rising margins."""
+
+    @classmethod
+    def load(cls, model: SavedModel, device: Device) -> Self:
+        backend: Backend
+        resolved = devices.resolve(device)
+        if resolved == "cpu" and (model.folder / GRAPH).exists():
+            from medner.model.onnx_backend import OnnxBackend
+
+            backend = OnnxBackend(model)
+        else:
+            from medner.model.network import Network
+            from medner.model.torch_backend import TorchBackend
+
+            backend = TorchBackend(Network.load(model), resolved)
+        window = model.architecture["window"]
+        return cls(model.features, model.scheme, window, backend, model.calibration)
+
+    def __call__(self, batch: Batch, sentences: Spans) -> Entities:
+        """The entities in some of a batch's sentences."""
+        if not len(sentences):
+            return Entities.empty()
+        spans, types, margins = self.find(batch, sentences)
+        confidence = np.interp(margins, self.calibration["margin"], self.calibration["right"])
+        origin = np.full(len(spans), Origin.MODEL)
+        rounded = confidence.round(3).astype(np.float32)
+        return Entities(spans, types, self.scheme.types, rounded, origin)
+
+    def find(self, batch: Batch, sentences: Spans) -> tuple[Spans, Ints, Floats]:
+        """Spans, their indices into the scheme's types, and their margins."""
+        shape = len(batch.text), len(self.scheme.layers)
+        tagging = Tagging(np.zeros(shape, np.int16), np.zeros(shape, np.float32))
+        windows = make_windows(batch.text, sentences, self.window)
+        self.backend.tag(self.features(batch), windows, tagging)
+        tagging.tags[np.flatnonzero(batch.text.codes == NEWLINE)] = OUTSIDE
+        return self.scheme.read(*tagging)

@@ -1,0 +1,51 @@
+"""Which model reads which sentences."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from medner.batch import Batch
+from medner.entities import Entities
+from medner.model import devices
+from medner.model.saved import BUNDLED_MODELS, SavedModel
+from medner.model.tagger import Tagger
+from medner.settings import Device
+from medner.spans import Spans
+
+
+class Taggers:
+    """The user's model, which reads everything, or else the bundled model of each profile."""
+
+    def __init__(self, model: Path | None, device: Device) -> None:
+        self._device = devices.resolve(device)
+        self._own = Tagger.load(SavedModel(model), self._device) if model else None
+        self._bundled: dict[str, Tagger] = {}
+
+    def __call__(self, batch: Batch) -> Batch:
+        sentences = batch.sentences
+        if self._own:
+            entities = Entities.merge(self._own(batch, sentences))
+        else:
+            in_note = ~batch.is_tcm[batch.text.document_of(sentences.start)]
+            emr = self._run("emr", batch, sentences[in_note])
+            tcm = self._run("tcm", batch, sentences[batch.tcm_sentences])
+            entities = _combine(emr, tcm)
+        return replace(batch, entities=entities)
+
+    def _run(self, name: str, batch: Batch, passages: Spans) -> Entities:
+        """A bundled model is loaded when it is first needed: most jobs need only one."""
+        if not len(passages):
+            return Entities.empty()
+        if name not in self._bundled:
+            self._bundled[name] = Tagger.load(SavedModel(BUNDLED_MODELS / name), self._device)
+        return self._bundled[name](batch, passages)
+
+
+def _combine(emr: Entities, tcm: Entities) -> Entities:
+    """Where both models read a passage, each has the last word on its own kind of medicine."""
+    if not len(emr) or not len(tcm):
+        return Entities.merge(emr, tcm)
+    emr, tcm = Entities.merge(emr), Entities.merge(tcm)
+    own_kind = tcm.is_type("syndrome", "formula", "herb", "acupoint")
+    emr = emr[~emr.spans.overlaps(tcm.spans[own_kind])]
+    taken = emr.spans[~emr.is_type("body_part")]
+    return Entities.merge(emr, tcm[own_kind | ~tcm.spans.overlaps(taken)])

@@ -1,0 +1,71 @@
+"""Settling the entities: what a dictionary adds to a model's, and which types exclude which."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from medner.arrays import Mask
+from medner.batch import Batch
+from medner.entities import Entities, standard_type
+from medner.spans import Spans
+
+_NEVER_INSIDE = {
+    "body_part": (
+        "disease",
+        "procedure",
+        "imaging",
+        "lab_test",
+        "drug",
+        "formula",
+        "herb",
+        "acupoint",
+    ),
+    "symptom": ("disease", "procedure", "drug"),
+    "exam": ("imaging", "lab_test", "procedure"),
+    "treatment": ("procedure", "drug"),
+}
+
+
+def refine_bundled(batch: Batch) -> Batch:
+    """Bring the bundled models' entities to the published types."""
+    entities = Entities.merge(batch.entities, _from_dictionary(batch))
+    dropped = np.zeros(len(entities), np.bool_)
+    for inner, outer in _NEVER_INSIDE.items():
+        rows = np.flatnonzero(entities.is_type(inner))
+        dropped[rows] = entities.spans[rows].overlaps(entities.spans[entities.is_type(*outer)])
+    return replace(batch, entities=entities[~dropped])
+
+
+def add_terms(batch: Batch, terms: Entities) -> Batch:
+    """Add the terms of the user's own ontologies, so that they are found without retraining.
+
+    A term replaces entities of its type that cover only a part of it. It is left out where it is
+    itself only a part of an entity, as 肺炎 is of 支气管肺炎.
+    """
+    if not len(terms):
+        return batch
+    found = batch.entities
+    own_names = {standard_type(name): name for name in found.type_names}
+    terms = replace(terms, type_names=tuple(own_names.get(n, n) for n in terms.type_names))
+    terms = terms[~_within(terms.spans, found.spans)]
+    partial = np.zeros(len(found), np.bool_)
+    for number, name in enumerate(found.type_names):
+        rows = np.flatnonzero(found.type == number)
+        partial[rows] = found.spans[rows].overlaps(terms.spans[terms.is_type(standard_type(name))])
+    return replace(batch, entities=Entities.merge(found[~partial], terms))
+
+
+def _from_dictionary(batch: Batch) -> Entities:
+    """The types that no public corpus teaches well: treatments, and body parts in TCM text."""
+    matches, found = batch.matches, batch.entities
+    is_tcm = batch.is_tcm[batch.text.document_of(matches.spans.start)]
+    treatments = matches[matches.is_type("treatment") & ~is_tcm]
+    treatments = treatments[~treatments.spans.overlaps(found.spans)]
+    body_parts = matches[matches.is_type("body_part") & is_tcm]
+    return Entities.merge(treatments, body_parts)
+
+
+def _within(spans: Spans, others: Spans) -> Mask:
+    """Which spans lie inside, or equal, one of `others`, which must be sorted by start."""
+    reach = np.maximum.accumulate(np.append(0, others.end))
+    return reach[np.searchsorted(others.start, spans.start, side="right")] >= spans.end

@@ -1,0 +1,41 @@
+"""The similarity feature: for each word, how close it is to the ontology's terms, and to which."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from medner.batch import Batch
+from medner.model.features import ONTOLOGY_TYPES, Vocabulary
+from medner.training.vectors import train_vectors
+
+_BINS = 5
+_NEIGHBOURS = 3
+
+
+def similarity_classes(batches: Sequence[Batch], most_words: int, seed: int) -> Vocabulary:
+    """A class for each common word: the type of its nearest terms, and their cosine in bins."""
+    vectors = train_vectors(_Sentences(batches), seed=seed)
+    words = [word for word in vectors.index_to_key if len(word) > 1][:most_words]
+    terms = _terms_by_type(batches)
+    closeness = np.zeros((len(words), len(ONTOLOGY_TYPES)), np.float32)
+    if not words:
+        return {}
+    word_vectors = vectors.get_normed_vectors()[[vectors.get_index(word) for word in words]]
+    for number, name in enumerate(ONTOLOGY_TYPES):
+        own = np.array([word in terms[name] for word in words])
+        if own.sum() > _NEIGHBOURS:
+            cosines = word_vectors @ word_vectors[own].T
+            cosines[own, np.arange(own.sum())] = 0  # a term is not its own neighbour
+            closeness[:, number] = np.sort(cosines)[:, -_NEIGHBOURS:].mean(1)
+    rank = closeness.max(1).argsort(kind="stable").argsort()
+    classes = 1 + closeness.argmax(1) * _BINS + rank * _BINS // len(words)
+    return dict(zip(words, classes.tolist(), strict=True))
+
+
+def _terms_by_type(batches: Sequence[Batch]) -> dict[str, set[str]]:
+    terms: dict[str, set[str]] = {name: set() for name in ONTOLOGY_TYPES}
+    for batch in batches:
+        for name, found in terms.items():
+            spans = batch.matches.spans[batch.matches.is_type(name)]
+            found.update(batch.text.terms(spans).unique().to_pylist())
+    return terms

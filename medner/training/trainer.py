@@ -1,0 +1,187 @@
+"""The one trainer: from a recipe and corpora to a model folder."""
+
+import hashlib
+import logging
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import torch
+from torch import nn
+
+from medner.errors import UsageError
+from medner.extractor import Extractor
+from medner.model import devices
+from medner.model.network import Network
+from medner.model.saved import SavedModel
+from medner.model.tagger import Tagger
+from medner.model.tags import TagScheme
+from medner.settings import Device, Settings
+from medner.training.dataset import Dataset, Prepare, Prepared
+from medner.training.examples import Corpus, Example
+from medner.training.labelling import teach
+from medner.training.layers import choose_layers, extend_layers
+from medner.training.loop import Loop
+from medner.training.objectives import GuessingCharacters, Labelling
+from medner.training.recipe import Recipe
+from medner.training.saving import save_model
+from medner.training.validation import Validation
+from medner.training.vocabularies import learn_features
+
+_log = logging.getLogger(__name__)
+
+_DEV_SHARE = 0.1
+_CHECKPOINTS = "checkpoints"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Training:
+    recipe: Recipe
+    corpora: Sequence[Corpus]
+    dev: Sequence[Corpus] = ()
+    """If none is given, a tenth of each fully labelled corpus is held out."""
+    unlabelled: Sequence[str] = ()
+    """The teachers label these texts. Without teachers, the encoder is pretrained on them."""
+    teachers: Sequence[Path] = ()
+    start: Path | None = None
+    """A model to go on from. Its architecture and vocabularies stand in for the recipe's."""
+    ontology: tuple[Path, ...] = ()
+    device: Device = "auto"
+    seed: int = 0
+
+
+def train(job: Training, out: Path) -> float:
+    """Train, save to `out`, and give the dev F1. The same call resumes a run that was killed."""
+    device = devices.resolve(job.device)
+    start = SavedModel(job.start) if job.start else None
+    teachers = [Tagger.load(SavedModel(folder), device) for folder in job.teachers]
+    prepare = Extractor(Settings(ontology=job.ontology)).prepare
+    corpora, dev = (job.corpora, job.dev) if job.dev else _hold_out(job.corpora)
+    checkpoints = _claim(out, job)
+
+    parts = [Prepared.of(corpus, prepare) for corpus in corpora]
+    scheme = _scheme(job.recipe, parts, start)
+    parts += [
+        Prepared.of(c, prepare) for c in _taught(job, corpora, scheme, start, teachers, prepare)
+    ]
+    raw = Corpus.of("unlabelled text", (Example(text, ()) for text in job.unlabelled))
+    raw_parts = [Prepared.of(raw, prepare)] if raw.examples and not teachers else []
+
+    torch.manual_seed(job.seed)
+    if start:
+        network = _continued(start, scheme)
+        pretrained = list(network.encoder.parameters())
+    else:
+        batches = [part.batch for part in parts + raw_parts]
+        features = learn_features(job.recipe.model, batches, job.seed)
+        network = Network(job.recipe.model, features, scheme)
+        pretrained = network.encoder.load_pretrained(features)
+    network.to(device)
+
+    def loop(objective: nn.Module, phase: str) -> Loop:
+        _log.info("%s on the %s", phase, device.upper())
+        schedule, checkpoint = getattr(job.recipe, phase), checkpoints / f"{phase}.safetensors"
+        module = objective.to(device)
+        return Loop(module, schedule, pretrained=pretrained, checkpoint=checkpoint, seed=job.seed)
+
+    if raw_parts:
+        data = Dataset(parts + raw_parts, network, device)
+        loop(GuessingCharacters(network), "pretraining").run(data)
+    validation = Validation(network, [Prepared.of(corpus, prepare) for corpus in dev], device)
+    loop(Labelling(network), "training").run(Dataset(parts, network, device), validation.f1)
+
+    f1 = validation.f1()
+    card = _card([part.corpus for part in parts], scheme, f1)
+    save_model(network, out, calibration=validation.calibration(), card=card)
+    shutil.rmtree(checkpoints.parent)
+    return f1
+
+
+def _hold_out(corpora: Sequence[Corpus]) -> tuple[list[Corpus], list[Corpus]]:
+    # Partial labels can't tell precision, but they are a better guide than none.
+    only_partial = all(corpus.partial for corpus in corpora)
+    rest, dev = [], []
+    for corpus in corpora:
+        if len(set(corpus.texts)) > 1 and (only_partial or not corpus.partial):
+            corpus, held = corpus.split(_DEV_SHARE)
+            dev.append(held)
+        rest.append(corpus)
+    if not dev:
+        raise UsageError("One text is too few to hold some out. Label more, or give --dev.")
+    return rest, dev
+
+
+def _claim(out: Path, job: Training) -> Path:
+    """The folder for this job's checkpoints. Those of any other job are never resumed."""
+    if out.exists() and not (out.is_dir() and {p.name for p in out.iterdir()} <= {_CHECKPOINTS}):
+        raise UsageError(f"{out} already exists. Give a new or empty folder as --out.")
+    digest = hashlib.sha256(repr(replace(job, corpora=(), dev=(), device="auto")).encode())
+    for corpus in (*job.corpora, *job.dev):
+        digest.update(repr((corpus.examples, corpus.partial)).encode())
+    folder = out / _CHECKPOINTS / digest.hexdigest()[:16]
+    try:
+        out.mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise UsageError(f"Cannot write to {out}: {error.strerror}.") from error
+    return folder
+
+
+def _scheme(recipe: Recipe, parts: Sequence[Prepared], start: SavedModel | None) -> TagScheme:
+    labelled = {name for part in parts for name in part.corpus.types}
+    if not labelled:
+        raise UsageError("The training files hold no labels.")
+    scheme = TagScheme(recipe.layers) if recipe.layers else choose_layers(parts)
+    if missing := sorted(labelled - set(scheme.types)):
+        raise UsageError(f"The recipe's layers lack these labels: {', '.join(missing)}.")
+    return extend_layers(start.scheme, scheme) if start else scheme
+
+
+def _taught(
+    job: Training,
+    corpora: Sequence[Corpus],
+    scheme: TagScheme,
+    start: SavedModel | None,
+    teachers: Sequence[Tagger],
+    prepare: Prepare,
+) -> list[Corpus]:
+    """Corpora that models label."""
+    taught = []
+    if teachers:
+        types = set(scheme.types).intersection(*(teacher.scheme.types for teacher in teachers))
+        if not types or not job.unlabelled:
+            raise UsageError("--teacher needs --unlabelled text, and the labels of --train.")
+        _log.info("labelling %d texts", len(job.unlabelled))
+        taught.append(teach(job.unlabelled, teachers, types, prepare))
+    if start and (kept := set(scheme.types).difference(*(corpus.types for corpus in corpora))):
+        # The model would forget the types that the user doesn't label, so it supplies them itself.
+        texts = [text for corpus in corpora for text in corpus.texts]
+        taught.append(teach(texts, [Tagger.load(start, job.device)], kept, prepare))
+    return taught
+
+
+@torch.no_grad()
+def _continued(start: SavedModel, scheme: TagScheme) -> Network:
+    """A saved network, grown to hold any new layers and tags."""
+    old = Network.load(start)
+    network = Network(old.architecture, old.features, scheme, start.encoder_config)
+    weights = network.state_dict()
+    for name, tensor in old.state_dict().items():
+        weights[name][tuple(map(slice, tensor.shape))] = tensor
+    return network
+
+
+def _card(corpora: Sequence[Corpus], scheme: TagScheme, f1: float) -> str:
+    rows = (
+        f"| {Path(c.name).name} | {len(c.examples):,} | {sum(map(len, c.texts)):,} |"
+        for c in corpora
+    )
+    lines = [
+        "# A medner model",
+        f"\nTypes: {', '.join(scheme.types)}. Strict F1 on its dev data, without rules: {f1:.1f}.",
+        "\n| Trained on | Texts | Characters |\n|---|---|---|",
+        *rows,
+        "\nIts vocabularies come from these texts. Share it only as you would share them.\n",
+    ]
+    return "\n".join(lines)
