@@ -124,6 +124,15 @@ def name_key(name: str) -> str:
     return re.sub(r"[\s_\ufeff\u200b-]", "", unicodedata.normalize("NFKC", name)).casefold()
 
 
+def distinct_names(cells: Iterable[str]) -> list[str]:
+    """Names for columns. An empty or repeated one gets its column's number."""
+    names: dict[str, None] = {}
+    for number, cell in enumerate(cells, 1):
+        name = cell.strip() or f"column {number}"
+        names[f"{name} {number}" if name in names else name] = None
+    return list(names)
+
+
 def has_name(cells: Iterable[str], keys: Collection[str]) -> bool:
     return any(len(cell) < 100 and name_key(cell) in keys for cell in cells)
 

@@ -38,6 +38,8 @@ def _parse_free_form(value: str) -> datetime | None:
     value = _HALF_OF_DAY.sub(lambda m: f" {m[2]} {'AM' if m[1] == '上' else 'PM'}", value)
     value = re.sub("[年月]", "/", value).replace("日", " ")
     first = parser.parse(value, default=datetime(2000, 1, 1), ignoretz=True)
-    day_first = not value[:4].isdigit()
-    second = parser.parse(value, default=datetime(2004, 3, 2), ignoretz=True, dayfirst=day_first)
+    day_first, year_first = not value[:4].isdigit(), not re.search("[A-Za-z]{3}", value)
+    second = parser.parse(
+        value, default=datetime(2004, 3, 2), ignoretz=True, dayfirst=day_first, yearfirst=year_first
+    )
     return first if first == second else None

@@ -18,6 +18,8 @@ BLOCK_TAG = re.compile(
     "|h[1-6r]|header|item|legend|li|list|main|nav|[ou]l|p|para|paragraph|pre|section|table|tr"
 )
 _UNSHOWN_TAGS = frozenset(("title", "script", "style", "template", "xml", "del", "rt"))
+# XML forbids these, but they get into notes, and exporters write them out all the same.
+_CONTROL_CHARACTER = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f]|&#x0*(1?[0-8bcefBCEF]|1[9adAD]);")
 _SPACES = re.compile(r"[ \t\r\n]+")
 # A line wrap in HTML's source shows as a space, but not within Chinese.
 _WRAP_IN_CHINESE = re.compile(r"(?<=[\u3000-\uffef])[ \t]*\n\s*(?=[\u3000-\uffef])")
@@ -33,8 +35,9 @@ def parse_xml(data: bytes) -> Element:
         remove_comments=True,
         remove_pis=True,
     )
+    source = _CONTROL_CHARACTER.sub(" ", decode(data))
     try:
-        return etree.fromstring(decode(data).lstrip().encode(), parser)
+        return etree.fromstring(source.lstrip().encode(), parser)
     except etree.XMLSyntaxError as error:
         detail = f"The XML is cut off or invalid, or uses an external entity (line {error.lineno})."
         raise UnreadableError("damaged", detail) from None

@@ -25,6 +25,9 @@ _SEPARATORS = "\t,;|，"
 _NO_SEPARATOR = "\x1f"
 _SEPARATOR_SAMPLE_CHARACTERS = 50_000
 
+# The default is shorter than a book.
+csv.field_size_limit(limits.MAX_DOCUMENT_CHARACTERS)
+
 
 class Row(NamedTuple):
     line: int
@@ -49,7 +52,7 @@ def read_rows(path: Path, *, names: Collection[str] = ()) -> list[Row]:
                 rows = list(delimited_rows(lines, find_separator(lines, {*map(name_key, names)})))
     except OSError as error:
         raise UsageError(f"Can't read {path}: {error.strerror}.") from None
-    except (UnreadableError, BadZipFile) as error:
+    except (UnreadableError, BadZipFile, KeyError) as error:
         raise UsageError(f"Can't read {path}: {error}") from None
     if fault := next((row.fault for row in rows if row.fault), None):
         raise UsageError(f"Can't read {path}: {fault.detail}")
@@ -58,7 +61,6 @@ def read_rows(path: Path, *, names: Collection[str] = ()) -> list[Row]:
 
 def delimited_rows(lines: Lines, separator: str) -> Iterator[Row]:
     """The non-empty rows from here on. A stray quote never swallows the rows after it."""
-    csv.field_size_limit(limits.MAX_DOCUMENT_CHARACTERS)
     taken: list[str] = []
 
     def remembered() -> Iterator[str]:
@@ -87,7 +89,6 @@ def find_separator(lines: Lines, expected: Collection[str]) -> str:
     """The separator that sets an expected name apart, else the one that gives the evenest rows."""
     head = lines.text.read(_SEPARATOR_SAMPLE_CHARACTERS)
     lines.seek(Part())
-    csv.field_size_limit(limits.MAX_DOCUMENT_CHARACTERS)
 
     def score(separator: str) -> tuple[bool, bool, float]:
         reader = csv.reader(io.StringIO(head, newline=""), delimiter=separator)

@@ -9,6 +9,7 @@ from medner.errors import UsageError
 from medner.sources.columns import (
     Fields,
     NoProseError,
+    distinct_names,
     expected_names,
     has_name,
     is_name,
@@ -41,7 +42,7 @@ def split_delimited(stream: BinaryIO, options: ReadOptions, target_bytes: int) -
 
 def read_delimited(stream: BinaryIO, part: Part, options: ReadOptions) -> Iterator[Record]:
     table = _Delimited(stream, options)
-    names = _column_names(table.header)
+    names = distinct_names(table.header.cells)
     return read_fields(lambda start: _fields(names, table.rows(start)), part, options, names)
 
 
@@ -87,7 +88,7 @@ def find_header(head: Sequence[Row], expected: Collection[str]) -> Row:
 def _read_sheet(rows: Iterator[Row], options: ReadOptions) -> Iterator[Record]:
     head = list(islice(rows, HEADER_ROWS))
     header = find_header(head, expected_names(options))
-    names = _column_names(header)
+    names = distinct_names(header.cells)
 
     def fields(row: Row) -> Fields:
         # A sheet stores no empty cells at a row's end, and a remark may stand beside the table.
@@ -103,14 +104,6 @@ def _below(header: Row, rows: Iterable[Row]) -> Iterator[Row]:
     """The rows of data. Exports that were joined repeat their header."""
     width = len(header.cells)
     return (row for row in rows if row.line > header.line and row.cells[:width] != header.cells)
-
-
-def _column_names(header: Row) -> list[str]:
-    names: dict[str, None] = {}
-    for number, cell in enumerate(header.cells, 1):
-        name = cell.strip() or f"column {number}"
-        names[f"{name} {number}" if name in names else name] = None
-    return list(names)
 
 
 def _fields(names: Sequence[str], rows: Iterable[Row]) -> Iterator[Fields | Reject]:

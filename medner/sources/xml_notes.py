@@ -1,11 +1,12 @@
 """Documents from XML: a note whose elements are its sections, or a list of such notes."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import BinaryIO
 
 from medner.sources import limits
 from medner.sources.cda import read_cda
-from medner.sources.columns import Layout, is_prose, known_names, name_key
+from medner.sources.columns import Layout, distinct_names, is_prose, known_names, name_key
 from medner.sources.markup import BLOCK_TAG, Element, parse_xml, shown_text, tag_of
 from medner.sources.records import Part, ReadOptions, Record, Reject, join_sections
 
@@ -16,14 +17,21 @@ def read_xml(stream: BinaryIO, part: Part, options: ReadOptions) -> Iterator[Rec
         for number, note in enumerate(notes, 1):
             yield _read_note(note, options, str(number))
     else:
-        while len(root) == 1 and len(root[0]) and not root.attrib and not _is_content(root):
-            root = root[0]
-        yield _read_note(root, options, "")
+        yield _read_note(_unwrapped(root), options, "")
+
+
+def _unwrapped(root: Element) -> Element:
+    """The note inside elements that only wrap it."""
+    while len(root) == 1 and not (root.attrib or _is_cda(root) or _has_own_text(root)):
+        if not (_is_cda(root[0]) or root[0].attrib or len(root[0])) or _is_section(root[0]):
+            break
+        root = root[0]
+    return root
 
 
 def _repeated_notes(parent: Element, options: ReadOptions) -> list[Element]:
     """The records of an export: elements of one name, with no text beside them."""
-    while tag_of(parent) != "ClinicalDocument" and not _has_own_text(parent):
+    while not (_is_cda(parent) or _has_own_text(parent)):
         bearing = [child for child in parent if _bears_text(child, options)]
         if len({child.tag for child in bearing}) != 1 or _is_section(bearing[0]):
             break
@@ -34,7 +42,7 @@ def _repeated_notes(parent: Element, options: ReadOptions) -> list[Element]:
 
 
 def _read_note(note: Element, options: ReadOptions, position: str) -> Record:
-    if tag_of(note) == "ClinicalDocument":
+    if _is_cda(note):
         return read_cda(note, options, position)
     attributes = list(_attributes(note))
     items = [item for item in attributes if _is_text(*item, options)]
@@ -52,28 +60,29 @@ def _read_note(note: Element, options: ReadOptions, position: str) -> Record:
         return Reject("no_text", "The XML holds no text.", position)
 
     in_text = set(sections)
-    fields = dict(item for item in reversed(attributes + items) if item not in in_text)
-    text = join_sections(("" if _is_role(name, "text") else name, body) for name, body in sections)
-    return layout.document(text, dict(reversed(fields.items())), position)
+    others = [item for item in dict.fromkeys(attributes + items) if item not in in_text]
+    fields = dict(zip(distinct_names(n for n, _ in others), (v for _, v in others), strict=True))
+    text = join_sections(("" if _is_unnamed(name) else name, body) for name, body in sections)
+    return layout.document(text, fields, position)
 
 
-def _sections(element: Element, *, is_root: bool = False) -> Iterator[tuple[str, str]]:
-    """The name and text of each element that holds text, and the names of their groups."""
+def _sections(element: Element, *, is_root: bool = False) -> list[tuple[str, str]]:
+    """The name and text of each element that holds text, after the names of its groups."""
     name = _label(element) or tag_of(element)
     if _is_content(element):
-        if content := shown_text(element) or element.get("value", "").strip():
-            yield ("text" if is_root and name.isascii() else name), content
-        return
+        content = shown_text(element) or element.get("value", "").strip()
+        return [("text" if is_root and name.isascii() else name, content)] if content else []
     children = list(element)
-    is_titled = _is_section(element) and _is_role(tag_of(children[0]), "xml_label")
-    if is_titled and len(children) > 1:
+    if _is_section(element) and _is_role(tag_of(children[0]), "xml_label") and len(children) > 1:
         name = shown_text(children.pop(0))
-    # Groups such as <body> and <sections> only wrap.
-    if not is_root and (name != tag_of(element) or not name.isascii()):
-        yield name, ""
-    for child in children:
-        for heading, content in _sections(child):
-            yield ("" if BLOCK_TAG.fullmatch(heading) else heading), content
+    inner = [section for child in children for section in _sections(child)]
+    if is_root:
+        return inner
+    if name == tag_of(element) and name.isascii():
+        # A group such as <body> or <patient> is no section, and its id is not the note's.
+        return [(f"{name}.{key}" if _is_role(key, "id") else key, text) for key, text in inner]
+    own = list(takewhile(lambda section: _is_unnamed(section[0]), inner))
+    return [(name, "\n".join(text for _, text in own)), *inner[len(own) :]] if inner else []
 
 
 def _attributes(note: Element) -> Iterator[tuple[str, str]]:
@@ -86,6 +95,10 @@ def _attributes(note: Element) -> Iterator[tuple[str, str]]:
 def _label(element: Element) -> str:
     """A section's name where an attribute gives it, as in <section name="主诉">."""
     return next((value for key, value in element.items() if _is_role(key, "xml_label")), "")
+
+
+def _is_cda(element: Element) -> bool:
+    return tag_of(element) == "ClinicalDocument"
 
 
 def _is_section(element: Element) -> bool:
@@ -115,6 +128,10 @@ def _bears_text(element: Element, options: ReadOptions) -> bool:
 def _is_text(name: str, value: str, options: ReadOptions) -> bool:
     names = (*known_names("text"), *known_names("section"), *map(name_key, options.text_columns))
     return name_key(name) in names or is_prose([value.strip()])
+
+
+def _is_unnamed(name: str) -> bool:
+    return _is_role(name, "text") or bool(BLOCK_TAG.fullmatch(name))
 
 
 def _is_role(name: str, role: str) -> bool:

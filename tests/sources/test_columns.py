@@ -1,0 +1,64 @@
+import pytest
+
+from benchmarks.formats import as_csv
+from medner.errors import UsageError
+from tests.sources.support import COUGH, PAIN, column, documents_of, read_file, texts_of
+
+
+@pytest.mark.parametrize("name", ["text", " Content ", "内容", "病历内容", "现病史", "NOTE_TEXT"])
+def test_a_usual_name_is_the_text_column(name):
+    assert texts_of("a.csv", as_csv([{"id": "1", "诊断": "肺炎", name: "咳嗽"}])) == ["咳嗽"]
+
+
+def test_so_is_the_only_column_of_prose():
+    assert texts_of("a.csv", as_csv([{"科室": "呼吸内科", "jlnr": COUGH}])) == [COUGH]
+
+
+def test_an_empty_text_column_does_not_hide_a_filled_one():
+    assert texts_of("a.csv", as_csv([{"text": "", "现病史": COUGH}])) == [f"【现病史】\n{COUGH}"]
+
+
+def test_section_columns_become_sections_of_one_document():
+    [found] = documents_of(
+        "a.csv", as_csv([{"主诉": "咳嗽", "既往史": "", "科室": "内科", "补充": PAIN}])
+    )
+    assert found["text"] == f"【主诉】\n咳嗽\n【补充】\n{PAIN}"
+    assert found["meta"] == [("科室", "内科")]
+
+
+def test_named_columns_come_in_the_order_given():
+    data = as_csv([{"a": COUGH, "b": PAIN, "text": "无"}])
+    assert texts_of("a.csv", data, text_columns=("B", "a")) == [f"【b】\n{PAIN}\n【a】\n{COUGH}"]
+
+
+def test_two_columns_of_prose_are_listed_without_their_content():
+    with pytest.raises(UsageError, match=r"^a\.csv: no text column.*one of: id, a, b\.$"):
+        read_file("a.csv", as_csv([{"id": "1", "a": COUGH, "b": PAIN}]))
+
+
+@pytest.mark.parametrize(
+    "option",
+    [{"text_columns": ("x",)}, {"patient_column": "x"}, {"date_column": "x"}, {"key": "x"}],
+)
+def test_a_named_column_must_exist(option):
+    with pytest.raises(UsageError, match=r"x names no column\. The columns are: id, text"):
+        read_file("a.csv", f"id,text\n1,{COUGH}", **option)
+
+
+@pytest.mark.parametrize("data", [f"1,{COUGH}\n2,{PAIN}", f"{COUGH}\n{PAIN}", "张三,P001,咳嗽\n"])
+def test_a_missing_header_is_named_without_quoting_the_first_row(data):
+    with pytest.raises(UsageError, match="no header") as raised:
+        read_file("a.csv", data)
+    assert str(raised.value).isascii()
+
+
+def test_the_key_is_the_record_id_and_must_be_filled():
+    documents, rejects = read_file("a.csv", f"id,no,text\n1, 01,{COUGH}\n2,,{PAIN}", key="no")
+    assert [(row["record_id"], row["meta"]) for row in documents] == [("01", [("id", "1")])]
+    assert column(rejects, "reason") == ["no_key"]
+
+
+def test_an_unreadable_date_stays_in_meta_with_a_warning():
+    [found] = documents_of("a.csv", f"标题,day,text\n病程,01/02/2024,{COUGH}", date_column="day")
+    assert (found["title"], found["date"]) == ("病程", None)
+    assert (found["meta"], found["warnings"]) == ([("day", "01/02/2024")], ["unreadable_date"])
