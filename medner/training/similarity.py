@@ -6,7 +6,7 @@ import numpy as np
 
 from medner.batch import Batch
 from medner.model.features import ONTOLOGY_TYPES, Vocabulary
-from medner.training.vectors import train_vectors
+from medner.training.vectors import train_vectors, words_by_line
 
 _BINS = 5
 _NEIGHBOURS = 3
@@ -14,7 +14,8 @@ _NEIGHBOURS = 3
 
 def similarity_classes(batches: Sequence[Batch], most_words: int, seed: int) -> Vocabulary:
     """A class for each common word: the type of its nearest terms, and their cosine in bins."""
-    vectors = train_vectors(_Sentences(batches), seed=seed)
+    lines = (line for batch in batches for line in words_by_line(batch))
+    vectors = train_vectors(lines, method="cbow", seed=seed, epochs=3, min_count=2)
     words = [word for word in vectors.index_to_key if len(word) > 1][:most_words]
     terms = _terms_by_type(batches)
     closeness = np.zeros((len(words), len(ONTOLOGY_TYPES)), np.float32)

@@ -32,7 +32,7 @@ _LITERATURE = {
 _TEXTBOOK = {"herb": "组成", "formula": "方剂名", "effect": "功用"}
 _TABLES = ("herbs_formulas", "symmap", "bencao_aliases", "acupoints")
 _PASSAGE = re.compile(r"(?s).{250,600}?[。\n]|.{600}")
-_PASSAGES_A_BOOK = 220
+_PASSAGES_A_BOOK = 170
 
 
 def material(data: Path) -> Material:
