@@ -20,7 +20,7 @@ def main(parser: argparse.ArgumentParser, arguments: Sequence[str]) -> int:
     add("--method", choices=("skip-gram", "cbow"), default="skip-gram", help="default: %(default)s")
     add("--epochs", type=_positive, default=3, help="default: %(default)s")
     add("--min-count", type=_positive, default=5, help="leave out rarer tokens (%(default)s)")
-    add("--seed", type=int, default=0, help="with --workers 1, a seed always gives the same")
+    add("--seed", type=_positive, default=1, help="with --workers 1, always gives the same")
     add("--workers", type=_positive, default=os.cpu_count() or 1, help="default: one a core")
     add("--language-model", action="store_true", help="also characters.arpa, for Jiayan's HMM")
     options = vars(parser.parse_args(arguments))

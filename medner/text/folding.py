@@ -114,12 +114,16 @@ def _folding_table() -> Codes:
 
     script = np.arange(CODE_POINTS, dtype=np.int32)
     simplified = opencc.OpenCC("t2s").convert(" ".join(map(chr, _COMMON_HAN)))
-    script[_COMMON_HAN] = to_codes([simplified])[0][::2]
+    forms, han = to_codes([simplified])[0][::2], np.array(_COMMON_HAN)
+    # Few fonts and no book have the simplified forms beyond U+FFFF, such as that of 瞤.
+    is_rare = forms > 0xFFFF
+    script[han[~is_rare]] = forms[~is_rare]
+    script[forms[is_rare]] = han[is_rare]
     variants = np.arange(CODE_POINTS, dtype=np.int32)
     for line in (BUNDLED / "text" / "variants.tsv").read_text("utf-8").splitlines()[1:]:
-        standard, forms = line.split("\t")
+        standard, spellings = line.split("\t")
         # Listing a character as its own variant overrules OpenCC: 癥 is not 症.
-        listed = [ord(form) for form in forms]
+        listed = [ord(spelling) for spelling in spellings]
         script[listed] = variants[listed] = ord(standard)
 
     table = variants[script[table]]

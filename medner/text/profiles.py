@@ -23,7 +23,7 @@ SLOTS = 3 * CHARACTER_SLOTS
 _ENDS_CLAUSE = character_class("。!?;,\n")
 # Log odds. A text such as 腹胀 could be either, and is then taken for a note.
 _LIKELY = 2.3
-_CERTAIN = 4.2
+_CERTAIN = 4.8
 _MOST_WESTERN_SHARE = 0.02
 
 

@@ -55,7 +55,7 @@ def read_classics(folder: Path, *, held_out: bool) -> Iterator[str]:
 def passages_of(book: str) -> Iterator[Example]:
     """The examples of one book: none unless it is well punctuated."""
     paragraphs = list(_paragraphs(book))
-    phrases = [phrase for paragraph in paragraphs for phrase in paragraph]
+    phrases = [phrase for paragraph in paragraphs for phrase in paragraph if phrase]
     if sum(map(len, phrases)) > _LONGEST_MEAN_PHRASE * len(phrases):
         return
     passage: list[str] = []

@@ -11,18 +11,19 @@ _HEADER = re.compile(r"^#[ +].*\n", re.MULTILINE)
 _PAGE = re.compile(r"<PB:(?:[^>_\n]*_)*([^>_\n]*)>(?:¶?\n(?!\Z))?")
 _GLYPH = re.compile(r"&KR\d+;")
 _NOTE = re.compile(r"\(([^()/\n]*)/([^()\n]*)\)")
-_LINE = re.compile(r"^(?!#[ +]|<PB:[^>\n]*>¶?$)( *)(.*?) *¶?$", re.MULTILINE)
+_LINE = re.compile(r"^(?!#[ +]|<PB:[^>\n]*>¶?$)( *)(.*[^ ¶\n]|)[ ¶]*$", re.MULTILINE)
 _NUMBER = "[一二三四五六七八九十廿百]+"
 _VOLUME = re.compile(rf"\w{{0,12}}卷[之第]?(?:{_NUMBER}|[上中下])")
 _CHAPTER = re.compile(rf"○?(\w{{2,24}}第{_NUMBER}|\w{{0,12}}[序跋]|\w{{0,12}}目录|释音)(?:\(.*\))?")
 _SUBHEADING = re.compile(r"○?(\w{2,18})(?:\(.*\))?")
 _DIRECTIONS = re.compile(rf"右{_NUMBER}味")
+_HEADING_INDENT = 3
 
 
 def is_kanripo(folded: str) -> bool:
     """Whether a text has Kanripo's markup or, as a bare excerpt, its notes and no punctuation."""
     if any(sign in folded for sign in _SIGNS):
-        return True
+        return "<篇名>" not in folded
     return "。" not in folded and "," not in folded and bool(_NOTE.search(folded))
 
 
@@ -35,8 +36,7 @@ def read_kanripo(layout: Layout) -> None:
     layout.dropped += [line.span() for line in _HEADER.finditer(folded)]
     layout.dropped += [(note.end(1), note.start(2)) for note in _NOTE.finditer(folded)]
     for glyph in _GLYPH.finditer(folded):
-        layout.dropped.append((glyph.start(), glyph.end() - 1))
-        layout.lost_glyphs.append(glyph.end() - 1)
+        layout.lose_glyph(*glyph.span())
     layout.dropped += [sign.span() for sign in re.finditer("¶", folded)]
     _read_lines(layout)
     _read_pages(layout)
@@ -57,7 +57,7 @@ def _read_lines(layout: Layout) -> None:
             layout.open_chapter(line.start(), volume)
         elif chapter := _CHAPTER.fullmatch(layout.folded, start, end):
             layout.open_chapter(line.start(), (*volume, layout.spelled(chapter, 1)))
-        elif (name := _formula(layout, line)) and not (is_full and len(line[1]) < 3):
+        elif (name := _formula(layout, line)) and not (is_full and len(line[1]) < _HEADING_INDENT):
             layout.open_subheading(line.start(), layout.spelled(name, 1), is_formula=True)
         else:
             is_heading = False
@@ -87,7 +87,9 @@ def _continues(previous: re.Match[str], line: re.Match[str]) -> bool:
     """Whether a line can be the rest of the one before: a list or a heading is set lower."""
     if line[2].startswith("(") or previous[2].startswith("("):
         return True  # the copy doesn't indent lines that start with a note
-    return bool(line[2]) and len(line[1]) <= len(previous[1]) + 2 and not _DIRECTIONS.match(line[2])
+    is_list = " " in previous[2] and len(previous[1]) >= _HEADING_INDENT
+    is_lower = len(line[1]) >= len(previous[1]) + _HEADING_INDENT
+    return bool(line[2]) and not (is_list or is_lower or _DIRECTIONS.match(line[2]))
 
 
 def _read_pages(layout: Layout) -> None:

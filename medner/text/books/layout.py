@@ -33,7 +33,6 @@ class Layout:
     line_ends: list[int] = field(default_factory=list)
     """Characters that become line feeds, or stay so however long their line is."""
     lost_glyphs: list[int] = field(default_factory=list)
-    """Characters that become spaces, like every other glyph that a book has lost."""
     sections: list[Section] = field(default_factory=list)
     facts: dict[str, str] = field(default_factory=dict)
     """Title, author, dynasty and year, as far as the book states them."""
@@ -45,6 +44,11 @@ class Layout:
     def keep_as_line(self, start: int, end: int) -> None:
         """Make line ends of the characters on either side of a heading."""
         self.line_ends += (start - 1, end) if start else (end,)
+
+    def lose_glyph(self, start: int, end: int) -> None:
+        """Put a space for the code of a glyph, as other books do for the glyphs they have lost."""
+        self.dropped.append((start, end - 1))
+        self.lost_glyphs.append(end - 1)
 
     def open_chapter(self, start: int, path: tuple[str, ...]) -> None:
         self._chapter = path

@@ -18,7 +18,7 @@ from medner.text.books.wraps import find_blanks, find_wraps
 from medner.text.codes import NEWLINE, SPACE, to_string
 from medner.text.folding import FoldedText
 
-# A text without any of these is one line of words, and needs no reader.
+# All markup holds one of these (T as in KT). Other texts are one line, and need no reader.
 _HAS_LAYOUT = re.compile(r"[\n<\\¶&#/@T]|^(?:\d|内容:|属性:)")
 
 

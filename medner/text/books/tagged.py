@@ -4,70 +4,89 @@ import re
 
 from medner.text.books.layout import Layout, names_formula
 
+_LINE_OPENING = r"(?=内容:|属性:|\d)(?P<label>(?:内容:|属性:)?)(?:(?P<clause>\d{1,4})[.、](?!\d))?"
+_OPENING = re.compile(_LINE_OPENING)
 # Every branch starts with a fixed character, which lets the regex engine skip ordinary text.
 _MARKUP = re.compile(
+    rf"\n{_LINE_OPENING}"
     r"""
-      <目录>(?P<volume>.*)
+    | <目录>(?P<volume>.*)
     | <篇名>(?P<chapter>.*)
-    | \n(?P<label>(?:内容|属性):)(?:(?P<first_clause>\d{1,4})[.、](?!\d))?
-    | \n(?P<clause>\d{1,4})[.、](?!\d)
     | \\X(?P<mark>(?:[^\\\n]{30,}\\X\ ?\n\\X)*[^\\\n]*)\\X
     | \\R[^\\]{0,80}\\P[^\\\n]*\\R  # a picture
     | \\X
     | @@@
-    | KT(?=\ ) | HT(?=\ ) | FS(?=\ )  # the font of a glyph that has become a space
+    | FS(?=\ )
+    | [KH]T(?<![-A-SU-Z]..)(?![0-9A-GIJL-Z])(?P<glyph>\ ?)  # the font of a lost glyph
     """,
     re.VERBOSE,
 )
-_WRAP_IN_MARK = re.compile(r"\\X ?\n\\X|[KH]T(?= )")
-_OPENING = re.compile(r"(?P<label>(?:内容|属性):)?(?:(?P<clause>\d{1,4})[.、](?!\d))?")
+_WRAP_IN_MARK = re.compile(r"\\X ?\n\\X|[KH]T")
 _PLAIN_HEADING = re.compile(
     r"""^\ *(?:
-        (?P<volume>[㐀-鿿]{0,12}卷[之第]?[一二三四五六七八九十百上中下首末]+
+        (?P<plain_volume>[㐀-鿿]{0,12}卷[之第]?[一二三四五六七八九十百上中下首末]+
           | 第[一二三四五六七八九十百]+卷)
-      | (?P<chapter>[㐀-鿿]{2,20}第[一二三四五六七八九十百]+
+      | (?P<plain_chapter>[㐀-鿿]{2,20}第[一二三四五六七八九十百]+
           | 第[一二三四五六七八九十百]+[章篇节]\ ?[㐀-鿿]{0,20}
-          | [㐀-鿿]{0,8}[序跋] | 凡例
+          | [㐀-鿿]{0,8}[序跋] | 凡例 | (?!\A)[㐀-鿿]{2,12}(?:[篇论门]|并治|证治)[上中下]?
           | (?<=\n\n)(?:[㐀-鿿]{1,12} | [㐀-鿿]\ +[㐀-鿿])(?=\ *\n\n))
     )\ *$""",
     re.VERBOSE | re.MULTILINE,
 )
-_TITLE = re.compile(r"^ *《?([㐀-鿿]{2,20})》? *\n\s*\Z", re.MULTILINE)
+# A copy from the web may have its site's name on the line above.
+_TITLE = re.compile(r"\s*(?:[㐀-鿿]+ *\n *)?《?([㐀-鿿]{2,20})》? *\n")
 
 
 def read_tagged(layout: Layout) -> None:
     """Fill in the layout of a book that is not in Kanripo's form."""
     layout.read_facts()
-    markup = list(_MARKUP.finditer(layout.folded))
-    if "<篇名>" not in layout.folded:
-        _read_plain_title(layout)
-        markup += _PLAIN_HEADING.finditer(layout.folded)
-        markup.sort(key=re.Match.start)
-    if (opening := _OPENING.match(layout.folded)) and opening[0]:
+    markup = [*_MARKUP.finditer(layout.folded)]
+    if opening := _OPENING.match(layout.folded):
         markup.insert(0, opening)
+    if "<篇名>" not in layout.folded:
+        headings = [*_PLAIN_HEADING.finditer(layout.folded)]
+        _read_plain_front_matter(layout, headings)
+        markup = sorted(markup + headings, key=re.Match.start)
 
     volume: tuple[str, ...] = ()
-    for match in markup:
-        kind = match.lastgroup
-        if match.re is _PLAIN_HEADING:
-            heading = layout.spelled(match)
-            volume = () if kind == "volume" else volume
-            layout.open_chapter(match.start(), (*volume, heading))
-            layout.keep_as_line(*match.span())
-            volume = (heading,) if kind == "volume" else volume
-        elif kind == "volume":
-            volume = tuple(filter(None, layout.spelled(match, kind).split("\\")))
-            layout.dropped.append(match.span())
-        elif kind == "chapter":
-            _read_chapter(layout, match, volume)
-        elif kind == "mark":
-            _read_mark(layout, match)
-        else:
-            start = match.start() + match[0].startswith("\n")
-            layout.dropped.append((start, match.end()))
-            if kind in ("clause", "first_clause"):
-                layout.open_clause(start, match[kind])
-                layout.line_ends += [start - 1] if start else []
+    for found in markup:
+        match found.lastgroup:
+            case "plain_volume":
+                _read_plain_heading(layout, found, ())
+                volume = (layout.spelled(found),)
+            case "plain_chapter":
+                _read_plain_heading(layout, found, volume)
+            case "volume":
+                volume = tuple(filter(None, layout.spelled(found, "volume").split("\\")))
+                layout.dropped.append(found.span())
+            case "chapter":
+                _read_chapter(layout, found, volume)
+            case "mark":
+                _read_mark(layout, found)
+            case "clause":
+                _read_clause(layout, found)
+            case "glyph":
+                layout.lose_glyph(*found.span())
+            case "label":
+                layout.dropped.append(found.span("label"))
+            case _:
+                layout.dropped.append(found.span())
+
+
+def _read_plain_heading(layout: Layout, match: re.Match[str], volume: tuple[str, ...]) -> None:
+    layout.open_chapter(match.start(), (*volume, layout.spelled(match)))
+    layout.keep_as_line(*match.span())
+
+
+def _read_clause(layout: Layout, match: re.Match[str]) -> None:
+    """Before any heading, a number further down is an item of a list, as in a case record."""
+    start = match.start("label")
+    if layout.sections or not start:
+        layout.dropped.append((start, match.end()))
+        layout.open_clause(start, match["clause"])
+        layout.line_ends += [start - 1] if start else []
+    else:
+        layout.dropped.append(match.span("label"))
 
 
 def _read_chapter(layout: Layout, match: re.Match[str], volume: tuple[str, ...]) -> None:
@@ -104,8 +123,8 @@ def _without_markup(layout: Layout, start: int, end: int) -> str:
     return (heading + layout.spelling[start:end]).strip()
 
 
-def _read_plain_title(layout: Layout) -> None:
-    """The title of a plain text is the line above its author's."""
-    byline = layout.read_byline()
-    if byline and (title := _TITLE.search(layout.folded, 0, byline.start())):
+def _read_plain_front_matter(layout: Layout, headings: list[re.Match[str]]) -> None:
+    """A plain text's title is a short line at its top, above its author or its first heading."""
+    below = [match.start() for match in (layout.read_byline(), *headings[:1]) if match]
+    if below and (title := _TITLE.match(layout.folded, 0, min(below))):
         layout.facts.setdefault("title", layout.spelled(title, 1))

@@ -1,0 +1,38 @@
+import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from medner.spans import Spans
+
+SIZE = 30
+RANGES = st.lists(st.tuples(st.integers(0, 20), st.integers(1, 5))).map(
+    lambda pairs: [range(start, start + length) for start, length in sorted(pairs)]
+)
+
+
+def spans_of(ranges):
+    return Spans(*np.array([(r.start, r.stop) for r in ranges], np.int64).reshape(-1, 2).T)
+
+
+@settings(derandomize=True)
+@given(RANGES)
+def test_positions_and_mask(ranges):
+    positions = [at for each in ranges for at in each]
+    assert spans_of(ranges).positions().tolist() == positions
+    assert spans_of(ranges).mask(SIZE).tolist() == [at in positions for at in range(SIZE)]
+
+
+@settings(derandomize=True)
+@given(RANGES, RANGES)
+def test_overlaps(ranges, others):
+    expected = [any(set(each) & set(other) for other in others) for each in ranges]
+    assert spans_of(ranges).overlaps(spans_of(others)).tolist() == expected
+
+
+@settings(derandomize=True)
+@given(st.sets(st.integers(0, SIZE)).map(sorted))
+def test_containing(bounds):
+    ranges = [range(*pair) for pair in zip(bounds[::2], bounds[1::2], strict=False)]
+    rows = {at: row for row, each in enumerate(ranges) for at in each}
+    found = spans_of(ranges).containing(np.arange(SIZE))
+    assert found.tolist() == [rows.get(at, -1) for at in range(SIZE)]
