@@ -1,0 +1,1 @@
+"""Prescriptions: a formula's herbs, their doses and preparations, and what it treats."""

@@ -1,0 +1,142 @@
+"""Doses and preparations, read from one short string at a time."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from medner.arrays import Codes, Ints
+from medner.rules.pack import RulePack
+from medner.rules.patterns import NUMERALS, any_of, read_number
+from medner.spans import Spans
+from medner.text.codes import to_strings
+
+# How many of the second unit make the first. Where no 钱 stands between them, 分 is the old
+# quarter of a 两.
+_RATIOS = {
+    ("斤", "两"): 16,
+    ("两", "钱"): 10,
+    ("两", "分"): 4,
+    ("两", "铢"): 24,
+    ("分", "铢"): 6,
+    ("钱", "分"): 10,
+    ("钱", "字"): 4,
+    ("分", "厘"): 10,
+    ("厘", "毫"): 10,
+    ("斗", "升"): 10,
+    ("升", "合"): 10,
+    ("合", "勺"): 10,
+    ("尺", "寸"): 10,
+}
+_NUMBER = (
+    rf"\d+(?:\.\d+)?(?:[-~—至]\d+(?:\.\d+)?)?|(?:[一二三四五]、)?[{NUMERALS}]+[余数]?|数十|[半两数]"
+)
+_EACH = "各"
+_CLAUSE_MARKS = " ,。、;:.\n()〔〕○"
+_FLAVOUR = re.compile(r"(?:味[甘苦辛酸咸淡]|[甘苦辛酸咸]+[微大]?[寒热温凉平]).*")
+_SCOPE = re.compile(f"(?:[以已]?上)?(?:[{NUMERALS}]+[味件物])?[{_EACH}]?$")
+_CACHE_SIZE = 50_000
+
+
+class Remark(NamedTuple):
+    """What a few words beside a herb say. `start` and `end` bound the dose, if there is one."""
+
+    start: int = 0
+    end: int = 0
+    is_shared: bool = False
+    value: float | None = None
+    unit: str | None = None
+    parts: str | None = None
+    preparation: str | None = None
+
+
+class RemarkReader:
+    def __init__(self, rules: RulePack) -> None:
+        words, notes = rules["herb_doses"], rules["herb_notes"]
+        self._shared = words["shared"]
+        unit = any_of(words["measures"] + words["counts"])
+        # The 半 of 二两半生半炒 and of 一两半斤 opens the next phrase.
+        half = f"半(?!{unit}|[生炒炙])"
+        self._part = re.compile(f"({_NUMBER}) ?[大小中]?({unit})(?![A-Z])({half})?")
+        self._start = re.compile(
+            rf"{self._part.pattern}|(?P<one>[斤两钱分升寸])半|"
+            + any_of(words["amounts"] + words["shared"])
+        )
+        self._preparation = re.compile(any_of(notes["preparations"]))
+        self._comment = re.compile(any_of(notes["comments"]))
+        self.alphabet = "".join([*words.words, NUMERALS, _EACH, "0123456789.-~—至半余数大小中"])
+        # The same few thousand remarks make up most of a library.
+        self.read = lru_cache(_CACHE_SIZE)(self._read)
+
+    def _read(self, text: str) -> Remark:
+        doses, at = [], 0
+        while found := self._start.search(text, at):
+            doses.append(self._dose(text, found))
+            at = doses[-1].end
+        dose = max(doses, key=lambda dose: self._rank(text, dose), default=Remark())
+        rest = f"{_SCOPE.sub('', text[: dose.start])},{text[dose.end :]}"
+        clauses = (_FLAVOUR.sub("", clause) for clause in re.split(f"[{_CLAUSE_MARKS}]", rest))
+        kept = [c for c in clauses if self._preparation.search(c) and not self._comment.search(c)]
+        return dose._replace(preparation="，".join(kept) or None)
+
+    def _dose(self, text: str, first: re.Match[str]) -> Remark:
+        start, end = first.span()
+        is_shared = _EACH in text[max(start - 2, 0) : start] or first[0] in self._shared
+        if first["one"]:
+            return Remark(start, end, is_shared, 1.5, first["one"])
+        if not first[1]:
+            return Remark(start, end, is_shared)
+        parts = [first]
+        while (part := self._part.match(text, end)) and (parts[-1][2], part[2]) in _RATIOS:
+            parts.append(part)
+            end = part.end()
+        return Remark(start, end, is_shared, *_total(parts))
+
+    def _rank(self, text: str, dose: Remark) -> tuple[bool, ...]:
+        """Which of several quantities is the dose: 破八片 and 醋一升煮 belong to the preparation."""
+        opens = dose.start == 0 or text[dose.start - 1] in _CLAUSE_MARKS
+        closes = dose.end == len(text) or text[dose.end] in _CLAUSE_MARKS
+        return dose.is_shared, opens, dose.unit is not None, closes
+
+
+def _total(parts: list[re.Match[str]]) -> tuple[float | None, str, str | None]:
+    """The value in the first part's unit, that unit, and the parts if there are several."""
+    units = [part[2] for part in parts]
+    numbers = [read_number(part[1].replace("、", "")) for part in parts]
+    values = [n + 0.5 * bool(part[3]) for n, part in zip(numbers, parts, strict=True) if n]
+    if len(values) < len(parts):
+        return None, units[0].lower(), None
+    total, size = values[0], 1
+    for value, pair in zip(values[1:], pairwise(units), strict=True):
+        size *= _RATIOS[pair]
+        total += value / size
+    listed = " ".join(f"{value:g}{unit}" for value, unit in zip(values, units, strict=True))
+    return round(total, 6), units[0].lower(), listed if len(parts) > 1 else None
+
+
+@dataclass(frozen=True, slots=True)
+class Remarks:
+    """Some notes, doses or preparations of a text. Each distinct wording is read once."""
+
+    spans: Spans
+    wording: Ints
+    readings: list[Remark]
+
+    @classmethod
+    def read(cls, reader: RemarkReader, codes: Codes, spans: Spans) -> Self:
+        texts = to_strings(codes, spans).dictionary_encode()
+        readings = [*map(reader.read, texts.dictionary.to_pylist())]
+        return cls(spans, texts.indices.to_numpy().astype(np.int64), readings)
+
+    def numbers(self, field: Callable[[Remark], int]) -> Ints:
+        """One number for each remark."""
+        return np.fromiter(map(field, self.readings), np.int64)[self.wording]
+
+    def doses(self) -> Spans:
+        """The dose in each remark. It is empty where there is none."""
+        at = self.spans.start
+        return Spans(at + self.numbers(lambda r: r.start), at + self.numbers(lambda r: r.end))

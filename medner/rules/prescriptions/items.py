@@ -1,0 +1,93 @@
+"""Every name on a page that could be an item of a list, with what stands around it."""
+
+import numpy as np
+
+from medner.arrays import Ints, Mask
+from medner.rules.prescriptions.page import Page, first_after
+from medner.rules.prescriptions.tokens import Kind, Tokens, beside
+from medner.spans import Spans
+
+NO_GAP = 0
+NONE = -1
+
+
+class Items:
+    """Each array has a row for each name. A remark is a row of the tokens' remarks, or NONE."""
+
+    def __init__(self, page: Page, tokens: Tokens) -> None:
+        kind, spans = tokens.kind, tokens.spans
+        is_gap = kind <= Kind.PARAGRAPH_END
+        opens = (kind >= Kind.HERB) & (kind <= Kind.PREFIX) & (np.roll(kind, 1) != Kind.PREFIX)
+        first = np.flatnonzero(opens)
+        core = first + (kind[first] == Kind.PREFIX)
+        last_of_name = core + (kind[core + 1] == Kind.SUFFIX)
+        # An item runs on over its remarks, up to the next name, colon or prose.
+        stops = np.flatnonzero(opens | (kind >= Kind.DIRECTION) | (kind == Kind.COLON))
+        stop = first_after(stops, first + 1, len(kind))
+        last = stop - 1 - is_gap[stop - 1]
+
+        def first_remark(wanted: Mask) -> Ints:
+            rows = np.append(np.flatnonzero(wanted), NONE)
+            places = np.append(tokens.remarked, len(kind))[rows]
+            found = np.searchsorted(places, first)
+            return np.where(places[found] <= last, rows[found], NONE)
+
+        remarks = tokens.remarks
+        remark_kind = np.append(kind[tokens.remarked], Kind.PROSE)
+        self.dose = first_remark(remarks.doses().length > 0)
+        self.preparation = first_remark(remarks.numbers(lambda r: bool(r.preparation)) > 0)
+        self.is_dosed = self.dose != NONE
+        self.has_inline_dose = remark_kind[self.dose] == Kind.DOSE
+        self.has_note = first_remark(remark_kind[:-1] == Kind.NOTE) != NONE
+        self.is_bare = last == last_of_name
+
+        self.names = Spans(spans.start[first], spans.end[last_of_name])
+        self.end = spans.end[last]
+        self.is_known = tokens.is_known[core] & (
+            (kind[core] == Kind.HERB) | (self.names.length == 1)
+        )
+        self.gap_before = np.where(is_gap[first - 1], kind[first - 1], NO_GAP)
+        self.gap_after = np.where(is_gap[last + 1], kind[last + 1], NO_GAP)
+        self.kind_before, self.kind_after = beside(kind, first, -1), beside(kind, last, 1)
+        self.follows_item = np.roll(opens[stop], 1)
+        """Whether only a gap parts it from the item before."""
+        line = page.line_of(self.names.start)
+        self.opens_line = (self.gap_before >= Kind.COLON) | (self.names.start == line.start)
+        self.ends_line = (self.gap_after == Kind.LINE_END) | (self.end == line.end)
+        self.ends_line |= (self.gap_after == NO_GAP) & page.is_wrap(self.end)
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+
+class Groups:
+    """Runs of consecutive items."""
+
+    def __init__(self, opens: Mask) -> None:
+        self.of = np.cumsum(opens) - 1
+        """The run of each item."""
+        self.first = np.flatnonzero(opens)
+        self.last = np.append(self.first, len(opens))[1:] - 1
+
+    def count(self, mask: Mask) -> Ints:
+        return np.bincount(self.of[mask], minlength=len(self.first))
+
+    def any(self, mask: Mask) -> Mask:
+        """For each item, whether `mask` is set anywhere in its run."""
+        return self.count(mask)[self.of] > 0
+
+    def at_first(self, mask: Mask) -> Mask:
+        return mask[self.first][self.of]
+
+    def at_last(self, mask: Mask) -> Mask:
+        return mask[self.last][self.of]
+
+    def so_far(self, mask: Mask) -> Mask:
+        """For each item, whether `mask` is set for it or an earlier one of its run."""
+        total = np.cumsum(mask)
+        return total > (total - mask)[self.first][self.of]
+
+    def from_here(self, mask: Mask) -> Mask:
+        """For each item, whether `mask` is set for it or a later one of its run."""
+        total = np.cumsum(mask)
+        return total[self.last][self.of] > total - mask

@@ -1,0 +1,149 @@
+"""Which items make up ingredient lists, and which dose holds for each."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from medner.arrays import Ints, Mask
+from medner.rules.prescriptions.items import NO_GAP, NONE, Groups, Items
+from medner.rules.prescriptions.page import Page
+from medner.rules.prescriptions.tokens import Kind, Tokens
+from medner.spans import Spans
+
+# From a list's end to the 等分 of 上三味，各等分.
+_REACH_OF_SHARED_DOSE = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Herbs:
+    """Ingredients, and other herbs that have a dose. Remarks are as in `Items`."""
+
+    spans: Spans
+    dose: Ints
+    preparation: Ints
+    list: Ints
+    """The row of the ingredient list that holds each, or NONE."""
+
+
+def find_lists(page: Page, tokens: Tokens, formulas: Spans) -> tuple[Herbs, Spans]:
+    """The herbs of a page, and the spans of its ingredient lists."""
+    items = Items(page, tokens)
+    is_herb = _are_herbs(items, items.names.overlaps(formulas))
+    changes = tokens.cues("changes").end
+    is_change = np.isin(items.names.start - (items.gap_before != NO_GAP), changes)
+    is_change &= items.gap_before < Kind.LINE_END
+    is_garnish = _are_garnishes(items)
+    groups = _runs(items, is_herb, _new_paragraphs(items, is_herb, is_change) | is_garnish)
+    spans = Spans(items.names.start[groups.first], items.end[groups.last])
+
+    is_list = _are_lists(items, groups) & (is_herb & ~is_change & ~is_garnish)[groups.first]
+    dose = _share_doses(tokens, items, groups)
+    is_dosed = (dose != NONE) & (items.is_known | groups.any(items.is_known) & items.has_note)
+    kept = is_list[groups.of] | is_herb & is_dosed
+    row = np.where(is_list, np.cumsum(is_list) - 1, NONE)[groups.of]
+    herbs = Herbs(items.names[kept], dose[kept], items.preparation[kept], row[kept])
+    return herbs, spans[is_list]
+
+
+def _runs(items: Items, members: Mask, cuts: Mask) -> Groups:
+    """Runs of members with only gaps between them. Every other item is a run by itself."""
+    return Groups(~(members & np.roll(members, 1) & items.follows_item) | cuts)
+
+
+def _rows(items: Items, members: Mask) -> tuple[Groups, Mask]:
+    """The runs on each line, and for each item whether its run is set out with spaces or notes."""
+    rows = _runs(items, members, items.gap_before >= Kind.LINE_END)
+    return rows, rows.any((items.gap_after == Kind.SPACE) | items.has_note)
+
+
+def _are_herbs(items: Items, is_formula: Mask) -> Mask:
+    """Known and dosed names, and the unknown ones that their place in a list vouches for."""
+    fits = _stand_apart(items) & (items.is_dosed | ~is_formula | _between_spaces(items))
+    is_sure = items.is_known & ~is_formula | items.is_dosed
+    rows, is_spaced = _rows(items, fits)
+    is_directed = rows.at_last(items.kind_after == Kind.DIRECTION)
+    opens_line, ends_line = rows.at_first(items.opens_line), rows.at_last(items.ends_line)
+
+    is_listed = np.isin(items.gap_after, (NO_GAP, Kind.SPACE, Kind.PAUSE, Kind.LINE_END))
+    may_open = opens_line & is_listed & (is_spaced | rows.any(items.is_dosed))
+    may_close = is_spaced & (ends_line | is_directed) & (items.gap_before <= Kind.SPACE)
+    is_herb = (
+        fits
+        & rows.any(is_sure)
+        & (rows.so_far(is_sure) | may_open & ~is_formula)
+        & (rows.from_here(is_sure) | may_close & ~is_formula)
+    )
+    # A whole line of unknown names: within a list, or alone before its directions.
+    is_line = fits & opens_line & ends_line & ~rows.any(is_sure | is_formula | ~is_listed)
+    continues = rows.at_first(np.roll(is_herb, 1) & items.follows_item)
+    goes_on = rows.at_last(np.roll(is_herb & items.follows_item, -1))
+    is_whole = ~rows.any(items.names.length == 1)
+    return is_herb | is_line & is_whole & (is_directed | continues & goes_on)
+
+
+def _between_spaces(items: Items) -> Mask:
+    return (items.gap_before == Kind.SPACE) & (items.gap_after == Kind.SPACE)
+
+
+def _stand_apart(items: Items) -> Mask:
+    """Which names are not part of the running text that they touch: 大黄 in 大黄谓之将军."""
+    touching = Groups(
+        ~((items.gap_before == NO_GAP) & items.follows_item & np.roll(items.is_bare, 1))
+    )
+    runs_on = items.is_bare & (items.gap_after == NO_GAP) & (items.kind_after == Kind.PROSE)
+    runs_on &= ~items.ends_line & ~(items.is_known & (items.gap_before == Kind.PAUSE))
+    runs_in = (items.gap_before == NO_GAP) & (items.kind_before >= Kind.DIRECTION)
+    return ~touching.at_last(runs_on) & (items.is_known | ~runs_in)
+
+
+def _new_paragraphs(items: Items, is_herb: Mask, is_change: Mask) -> Mask:
+    """The line ends that a list doesn't run over, because the next line is set out otherwise."""
+    rows, is_spaced = _rows(items, is_herb)
+    is_inline = rows.any(items.has_inline_dose)
+    is_alike = (is_spaced == np.roll(is_spaced, 1)) & (is_inline == np.roll(is_inline, 1))
+    is_row = (is_spaced | rows.at_last(items.ends_line)) & (items.gap_before == Kind.LINE_END)
+    goes_on = (is_alike | is_row) & ~np.roll(rows.at_first(is_change), 1)
+    return (items.gap_before >= Kind.LINE_END) & ~goes_on
+
+
+def _are_garnishes(items: Items) -> Mask:
+    """Where the directions start with a herb: 生姜三片，水煎 after doses in brackets."""
+    after_brackets = items.follows_item & np.roll(items.has_note & ~items.has_inline_dose, 1)
+    in_sentence = ~items.ends_line & (items.gap_after != Kind.SPACE) & ~items.has_note
+    return items.has_inline_dose & after_brackets & in_sentence
+
+
+def _are_lists(items: Items, groups: Groups) -> Mask:
+    """Which runs are set out as a prescription is, rather than as herbs named in passing."""
+    size = groups.last - groups.first + 1
+    known, dosed = groups.count(items.is_known), groups.count(items.is_dosed)
+    opens_line, ends_line = items.opens_line[groups.first], items.ends_line[groups.last]
+    is_directed = items.kind_after[groups.last] == Kind.DIRECTION
+    is_set_apart = opens_line & (is_directed | ends_line)
+    is_bracketed = groups.count(items.is_dosed & ~items.has_inline_dose) > 0
+    is_spaced = groups.count(items.gap_after == Kind.SPACE) > 1
+
+    with_doses = (dosed > 0) & ((size > 1) | is_set_apart | opens_line & is_bracketed)
+    without = (
+        (known > 1) & (2 * known >= size) & (is_spaced | is_set_apart | opens_line & (size > 2))
+    )
+    return (known > 0) & (with_doses | without) | opens_line & is_directed & (
+        ends_line | is_bracketed | (known == size)
+    )
+
+
+def _share_doses(tokens: Tokens, items: Items, groups: Groups) -> Ints:
+    """各一两 and 等分 also hold for the undosed herbs before them, even from the directions."""
+    remarks, dose, last = tokens.remarks, items.dose.copy(), groups.last
+    is_shared = np.append(remarks.numbers(lambda r: r.is_shared) > 0, False)
+    following = np.searchsorted(remarks.spans.start, items.end[last])
+    start = np.append(remarks.spans.start, 0)[following]
+    is_directed = (items.kind_after[last] >= Kind.DIRECTION) & (dose[last] == NONE)
+    is_directed &= is_shared[following] & (start - items.end[last] <= _REACH_OF_SHARED_DOSE)
+    is_directed &= ~np.isin(following, dose)
+    dose[last[is_directed]] = following[is_directed]
+
+    dosed = np.flatnonzero(dose != NONE)
+    giver = np.append(dosed, NONE)[np.searchsorted(dosed, np.arange(len(items)))]
+    takes = (giver != NONE) & (groups.of[giver] == groups.of) & is_shared[dose[giver]]
+    return np.where(takes, dose[giver], dose)

@@ -1,0 +1,129 @@
+"""A batch's TCM passages as the prescription rules see them: body text, notes and headings."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from medner.arrays import Codes, Ints, Mask
+from medner.batch import Batch
+from medner.entities import Entities
+from medner.rules.pack import WordTable
+from medner.spans import Spans
+from medner.text.codes import NEWLINE
+from medner.text.folding import IS_HAN
+
+# Folding leaves neither control character in a text.
+NOTE = "\v"
+BREAK = "\f"
+FINDINGS = ("symptom", "syndrome", "disease")
+_HEADED_SECTIONS = ("chapter", "formula", "subheading")
+_LONGEST_NOTE = 400
+
+
+@dataclass(frozen=True, slots=True)
+class Cues:
+    """Where the words of one table stand. Call it with the names of some of its lists."""
+
+    spans: Spans
+    word: Ints
+    table: WordTable
+
+    def __call__(self, *lists: str) -> Spans:
+        return self.spans[self.table.among(*lists)[self.word]]
+
+
+class Page:
+    def __init__(self, batch: Batch) -> None:
+        self.text = text = batch.text
+        self.body: Codes = text.codes.copy()
+        """The folded text, with NOTE over what is in brackets and BREAK over what isn't TCM."""
+        self.body[batch.sentences[~batch.tcm_sentences].positions()] = ord(BREAK)
+        self.body[text.documents.end - 1] = ord(BREAK)
+        line_ends = np.flatnonzero((self.body == NEWLINE) | (self.body == ord(BREAK)))
+        self._lines = Spans(np.append(0, line_ends[:-1] + 1), line_ends)
+
+        kinds = batch.sections.kind
+        starts = text.from_source(batch.sections.source_spans).start
+        self.breaks = np.sort(np.append(starts[~is_among(kinds, "page")], text.documents.start))
+        """Where a section or a document starts."""
+        headings = disjoint(self.line_of(starts[is_among(kinds, *_HEADED_SECTIONS)]))
+        self.headings = headings[headings.length > 0]
+
+        # 〔 after a word opens a note; elsewhere it opens a label such as 〔附方〕.
+        square = self._bracketed("〔", "〕")
+        square = square[IS_HAN[self.body[square.start - 1]]]
+        notes = in_order(square, self._bracketed("(", ")"))
+        notes = Spans(notes.start - (self.body[notes.start - 1] == ord("各")), notes.end)
+        self.notes = disjoint(notes[~np.isin(notes.start, self.headings.start)])
+        self.body[self.notes.positions()] = ord(NOTE)
+
+    def __len__(self) -> int:
+        return len(self.body)
+
+    def line_of(self, positions: Ints) -> Spans:
+        """The line that holds each position, without its line feed."""
+        return self._lines[np.searchsorted(self._lines.end, positions)]
+
+    def is_wrap(self, positions: Ints) -> Mask:
+        """Whether the source has a line end just before each position, which folding dropped."""
+        index = self.text.source_index
+        return index[positions] - index[positions - 1] > 1
+
+    def rows(self, entities: Entities, *types: str) -> Ints:
+        """The entities of some types that stand in TCM passages and outside notes."""
+        rows = np.flatnonzero(entities.is_type(*types))
+        spans = entities.spans[rows]
+        return rows[np.minimum(self.body[spans.start], self.body[spans.end - 1]) > ord(BREAK)]
+
+    def spans(self, entities: Entities, *types: str) -> Spans:
+        """The outermost spans of `rows`."""
+        return disjoint(entities.spans[self.rows(entities, *types)])
+
+    def cues(self, table: WordTable, *, names: Spans) -> Cues:
+        """A table's words in the body, but for those that are part of a name: 加 in 五加皮."""
+        spans, word = table.lexicon.longest(self.body)
+        covers = np.append(names.end, len(self))[np.searchsorted(names.start, spans.start)]
+        kept = (covers <= spans.end) & (spans.length > 2) | ~spans.overlaps(names)
+        return Cues(spans[kept], word[kept], table)
+
+    def _bracketed(self, opening: str, closing: str) -> Spans:
+        """Where a damaged line has lost its closing bracket, the span runs to that line's end."""
+        marks = np.flatnonzero((self.body == ord(opening)) | (self.body == ord(closing)))
+        opens = self.body[marks] == ord(opening)
+        start, following = marks[opens], np.append(marks, len(self))[1:][opens]
+        is_closed = np.append(~opens, False)[1:][opens] & (following - start <= _LONGEST_NOTE)
+        is_closed &= last_before(self.breaks, following) <= start
+        cut = np.minimum(self.line_of(start).end, following)
+        return Spans(start, np.where(is_closed, following + 1, cut))
+
+
+def is_among(strings: pa.Array, *wanted: str) -> Mask:
+    return pc.is_in(strings, pa.array(wanted, pa.string())).to_numpy(zero_copy_only=False)
+
+
+def runs(mask: Mask) -> Spans:
+    """The stretches where `mask` is set."""
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
+    return Spans(edges[::2], edges[1::2])
+
+
+def last_before(marks: Ints, positions: Ints) -> Ints:
+    """For each position, the last of the sorted `marks` at or before it, or -1."""
+    return np.append(-1, marks)[np.searchsorted(marks, positions, side="right")]
+
+
+def first_after(marks: Ints, positions: Ints, default: int) -> Ints:
+    """For each position, the first of the sorted `marks` at or after it."""
+    return np.append(marks, default)[np.searchsorted(marks, positions)]
+
+
+def in_order(*parts: Spans) -> Spans:
+    spans = Spans.concat(parts)
+    return spans[np.argsort(spans.start, kind="stable")]
+
+
+def disjoint(spans: Spans) -> Spans:
+    """Sorted spans without those that overlap an earlier one."""
+    return spans[spans.start >= np.maximum.accumulate(np.append(0, spans.end))[:-1]]

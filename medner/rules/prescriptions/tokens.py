@@ -1,0 +1,181 @@
+"""Cuts a page into the parts that an ingredient list is made of."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+from medner.arrays import Ints, Mask
+from medner.batch import Batch
+from medner.rules.pack import RulePack
+from medner.rules.prescriptions.doses import RemarkReader, Remarks
+from medner.rules.prescriptions.page import NOTE, Cues, Page, in_order, runs
+from medner.spans import Spans
+from medner.text.codes import NEWLINE, SPACE, character_class
+from medner.text.folding import IS_HAN
+
+Kinds = NDArray[np.uint8]
+
+_LONGEST_NAME = 6
+_LONGEST_QUALIFIER = 4
+_LONGEST_REMARK = 80
+
+
+class Kind(IntEnum):
+    # Gaps. A run of them is one token, of the highest kind in it.
+    SPACE = 1
+    PAUSE = 2
+    COMMA = 3
+    STOP = 4
+    COLON = 5
+    LINE_END = 6
+    PARAGRAPH_END = 7
+    # Parts of a name.
+    HERB = 8
+    WORD = 9
+    PREFIX = 10
+    SUFFIX = 11
+    # Remarks on a herb.
+    NOTE = 12
+    DOSE = 13
+    PREPARATION = 14
+    # All else.
+    DIRECTION = 15
+    PROSE = 16
+
+
+_CHARACTERS = {
+    Kind.SPACE: " ○?",
+    Kind.PAUSE: "、",
+    Kind.COMMA: ",",
+    Kind.STOP: "。;.",
+    Kind.COLON: ":",
+    Kind.LINE_END: "\n",
+    Kind.WORD: "KHT□",  # Books print KT, HT or a box for a rare character.
+    Kind.NOTE: NOTE,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Tokens:
+    """Spans that cover a page without gaps. The last one, a BREAK, is PROSE."""
+
+    spans: Spans
+    kind: Kinds
+    is_known: Mask
+    """Whether a token is a herb that the model or the ontology knows."""
+    remarked: Ints
+    """The token of each row of `remarks`."""
+    remarks: Remarks
+    cues: Cues
+
+
+class Tokenizer:
+    def __init__(self, rules: RulePack) -> None:
+        self._dose_words, self._cue_words = rules["herb_doses"], rules["ingredient_cues"]
+        self._reader = RemarkReader(rules)
+        self._in_dose = character_class(self._reader.alphabet)
+        self._kinds = np.where(IS_HAN, np.uint8(Kind.WORD), np.uint8(Kind.PROSE))
+        for kind, characters in _CHARACTERS.items():
+            self._kinds[[ord(character) for character in characters]] = kind
+
+    def __call__(self, page: Page, batch: Batch) -> Tokens:
+        # The ontology's edges are surer than the model's.
+        listed, tagged = page.spans(batch.matches, "herb"), page.spans(batch.entities, "herb")
+        tagged = tagged[IS_HAN[page.body[tagged.start]] & IS_HAN[page.body[tagged.end - 1]]]
+        herbs = in_order(listed, tagged[~tagged.overlaps(listed)])
+        # A herb of one character, such as 姜, is as often a part of another name.
+        names = herbs[herbs.length > 1]
+        dose_words = page.cues(self._dose_words, names=names).spans
+        cues = page.cues(self._cue_words, names=names)
+        names = names[~names.overlaps(dose_words) & ~names.overlaps(cues.spans)]
+
+        kinds = self._kinds.take(page.body)
+        stops = np.flatnonzero(kinds == Kind.STOP)
+        kinds[stops[page.body[stops + 1] == NEWLINE]] = Kind.PARAGRAPH_END
+        kinds[self._inline_doses(page, names, dose_words).positions()] = Kind.DOSE
+        kinds[cues("directions").positions()] = Kind.DIRECTION
+        kinds[names.positions()] = Kind.HERB
+        kinds[page.headings.positions()] = Kind.PROSE
+        is_start = np.ones(len(page) + 1, np.bool_)
+        is_start[1:-1] = np.diff(np.maximum(kinds, np.uint8(Kind.PARAGRAPH_END)))
+        is_start[names.start] = is_start[page.notes.start] = True
+        spans = Spans.between(np.flatnonzero(is_start))
+        kind = np.maximum.reduceat(kinds, spans.start)
+
+        is_known = herbs.mask(len(page))[spans.start]
+        words = np.flatnonzero(kind == Kind.WORD)
+        is_short = spans.length[words] <= _LONGEST_NAME
+        sorted_words = _sort_words(page, cues, spans, kind, words[is_short], is_known)
+        kind[words] = Kind.PROSE
+        kind[words[is_short]] = sorted_words
+
+        is_remark = (kind >= Kind.NOTE) & (kind <= Kind.PREPARATION)
+        remarked = np.flatnonzero(is_remark & (spans.length <= _LONGEST_REMARK))
+        # A note on running text is commentary, and not worth reading.
+        is_commentary = (kind[remarked] == Kind.NOTE) & (beside(kind, remarked, -1) == Kind.PROSE)
+        remarked = remarked[~is_commentary]
+        remarks = Remarks.read(self._reader, page.text.codes, spans[remarked])
+        return Tokens(spans, kind, is_known, remarked, remarks, cues)
+
+    def _inline_doses(self, page: Page, names: Spans, dose_words: Spans) -> Spans:
+        possible = self._in_dose.take(page.body)
+        possible[names.positions()] = False
+        spaces = np.flatnonzero(page.body == SPACE)
+        possible[spaces] = (page.body[spaces - 1] >= ord("0")) & (page.body[spaces - 1] <= ord("9"))
+        spans = runs(possible)
+        spans = spans[(spans.length > 1) & (spans.length <= _LONGEST_REMARK)]
+        doses = Remarks.read(self._reader, page.body, spans[spans.overlaps(dose_words)]).doses()
+        doses = doses[doses.length > 0]
+        return Spans(doses.start - (page.body[doses.start - 1] == ord("各")), doses.end)
+
+
+def beside(kind: Kinds, rows: Ints, step: int) -> Kinds:
+    """The kind of the next token to the left (-1) or right (1) that is not a gap."""
+    is_gap = kind.take(rows + step, mode="wrap") <= Kind.PARAGRAPH_END
+    return kind.take(rows + step * (1 + is_gap), mode="wrap")
+
+
+def _sort_words(
+    page: Page, cues: Cues, spans: Spans, kind: Kinds, rows: Ints, is_known: Mask
+) -> Ints:
+    """Whether each short stretch between herbs, doses and gaps is a name, part of one, or not."""
+    words, before, after = spans[rows], kind[rows - 1], kind[rows + 1]
+    follows, precedes = before == Kind.HERB, after == Kind.HERB
+
+    def covered(*lists: str) -> Mask:
+        return cues(*lists).mask(len(page))
+
+    is_change = words.overlaps(cues("changes")) | precedes & (page.body[words.end - 1] == ord("去"))
+    is_prose = is_change | words.overlaps(cues("prose")) & ~_are_flanked(kind, rows, words.length)
+
+    is_attached = np.isin(before, (Kind.HERB, Kind.DOSE))
+    is_dosed = np.isin(after, (Kind.NOTE, Kind.DOSE)) & ~follows & (words.length > 1)
+    is_preparation = covered("preparations")[words.end - 1] & ~is_dosed & ~precedes
+    is_preparation |= words.overlaps(cues("preparations")) & is_attached & ~precedes & ~is_dosed
+
+    # What touches a herb is part of its name, unless a line ended there or herbs follow.
+    suffixes = covered("suffixes")
+    is_affix = ~words.overlaps(runs(~covered("prefixes", "suffixes")))
+    is_loose = ~is_known[rows] & (words.length <= _LONGEST_QUALIFIER)
+    is_loose &= (words.length == 1) | ~(follows & precedes)
+    is_suffix = follows & (is_affix | is_loose & ~page.is_wrap(words.start))
+    is_prefix = precedes & (is_affix | is_loose & ~page.is_wrap(words.end))
+    is_prefix &= is_affix | (before < Kind.DIRECTION)
+    return np.select(
+        [is_prose, is_preparation, is_suffix & (~is_prefix | suffixes[words.start]), is_prefix],
+        [Kind.PROSE, Kind.PREPARATION, Kind.SUFFIX, Kind.PREFIX],
+        Kind.WORD,
+    )
+
+
+def _are_flanked(kind: Kinds, rows: Ints, length: Ints) -> Mask:
+    """Which words stand between the items of a list, where even 梁上尘 is a name."""
+    before, after = kind[rows - 1], kind[rows + 1]
+    left, right = beside(kind, rows, -1), beside(kind, rows, 1)
+    is_noted = (after == Kind.NOTE) & np.isin(before, (Kind.SPACE, Kind.LINE_END, Kind.NOTE))
+    is_noted &= (left == Kind.NOTE) | (beside(kind, rows + 1, 1) == Kind.HERB)
+    is_spaced = (before == Kind.SPACE) & np.isin(after, (Kind.SPACE, Kind.HERB))
+    is_spaced &= np.isin(left, (Kind.HERB, Kind.NOTE, Kind.WORD)) & (length <= _LONGEST_QUALIFIER)
+    return is_noted | is_spaced & np.isin(right, (Kind.HERB, Kind.WORD))
