@@ -32,8 +32,8 @@ class Aliases:
 class Ontology:
     """The concepts of the user's files, in their order, and then the starter's."""
 
-    def __init__(self, added: Sequence[pa.Table], starter: pa.Table) -> None:
-        files = [*added, starter]
+    def __init__(self, added: Sequence[pa.Table], general: pa.Table, tcm: pa.Table) -> None:
+        files = [*added, general, tcm]
         table = pa.concat_tables(files).combine_chunks()
         ids, names, types = (table[n].chunk(0) for n in ("concept_id", "concept_name", "type"))
         made_ids = pc.binary_join_element_wise(table["ontology"], names, ":")
@@ -42,6 +42,7 @@ class Ontology:
         # Each of these has an entry for each concept.
         self.file = np.repeat(np.arange(len(files)), [len(file) for file in files])
         self.is_added = self.file < len(added)
+        self.is_tcm = self.file == len(files) - 1
         self.has_code = ids.is_valid().to_numpy(zero_copy_only=False)
         self.type_names = tuple(sorted(types.unique().to_pylist()))
         self.type = pc.index_in(types, pa.array(self.type_names)).to_numpy().astype(np.int64)
@@ -67,7 +68,7 @@ def load_ontology(paths: Sequence[Path] = ()) -> Ontology:
         from medner.ontology.files import read_concepts  # The readers are slow to import.
 
         added = [read_concepts(Path(path)) for path in paths]
-    return Ontology(added, starter_concepts())
+    return Ontology(added, *starter_concepts())
 
 
 class _Matcher:

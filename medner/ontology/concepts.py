@@ -1,6 +1,6 @@
 """Rows of the concepts table, from the columns of strings that every file format gives."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +11,8 @@ from pyarrow import csv
 from medner.arrays import Mask, offsets_of
 from medner.bundled import BUNDLED
 from medner.entities import standard_type
+from medner.errors import UsageError
 from medner.tables import schemas
-from medner.text.codes import Strings
 
 STARTER = "starter"
 """What the `ontology` column says of the bundled concepts."""
@@ -21,14 +21,17 @@ CATEGORY = "category"
 UNTYPED = "term"
 FIELDS = ("concept_id", "type", "name", "synonyms", "parent_id")
 
+Fields = Mapping[str, pa.Array]
+"""Columns of strings, under some of FIELDS. A list is joined by a bar."""
+
 _ICD10 = r"^(?i:ICD-?10[\w-]*:)?[A-Z]\d\d(\.|[xX]|$)"
 _ICD10_SYMPTOM = r"(^|:)R\d\d"
 _ICD10_BLOCK = r"[A-Z]\d\d-[A-Z]\d\d$"
 _ICD9_PROCEDURE = r"^(?i:ICD-?9[\w-]*:)?\d\d?\.\d"
 
 
-def make_concepts(fields: Mapping[str, Strings], ontology: str) -> pa.Table:
-    """Concepts from some of FIELDS, with lists joined by a bar. A missing id stays null."""
+def make_concepts(fields: Fields, ontology: str) -> pa.Table:
+    """Rows of the concepts table, in which a missing id stays null."""
     blank = pa.repeat("", len(fields["name"]))
     ids, types, names, synonyms, parents = (
         pc.utf8_trim_whitespace(fields.get(field, blank)) for field in FIELDS
@@ -44,13 +47,27 @@ def make_concepts(fields: Mapping[str, Strings], ontology: str) -> pa.Table:
     return schemas.make_table(schemas.CONCEPTS, columns)
 
 
-def starter_concepts() -> pa.Table:
-    paths = sorted((BUNDLED / "ontology").glob("*.tsv"))
-    table = pa.concat_tables(map(read_bundled_table, paths))
-    return make_concepts({field: table[field].combine_chunks() for field in FIELDS}, STARTER)
+def to_fields(concepts: Sequence[tuple[str, str, Iterable[str], Iterable[str]]]) -> Fields:
+    """From each concept's id, name, synonyms and parents."""
+    rows = [(id_, name, "|".join(others), "|".join(above)) for id_, name, others, above in concepts]
+    names = ("concept_id", "name", "synonyms", "parent_id")
+    return dict(zip(names, map(pa.array, zip(*rows, strict=True)), strict=False))
 
 
-def read_bundled_table(path: Path) -> pa.Table:
+def malformed(path: Path, line: int, cause: str) -> UsageError:
+    return UsageError(f"The ontology {path} has a fault on line {line}. {cause}")
+
+
+def starter_concepts() -> tuple[pa.Table, pa.Table]:
+    """The general concepts, and the findings of TCM, some of which share a name with one."""
+    tables = {path.stem: _read_bundled_table(path) for path in (BUNDLED / "ontology").glob("*.tsv")}
+    tcm = tables.pop("tcm_findings")
+    table = pa.concat_tables([*(tables[name] for name in sorted(tables)), tcm])
+    concepts = make_concepts({field: table[field].combine_chunks() for field in FIELDS}, STARTER)
+    return concepts[: -len(tcm)], concepts[-len(tcm) :]
+
+
+def _read_bundled_table(path: Path) -> pa.Table:
     return csv.read_csv(
         path,
         csv.ReadOptions(use_threads=False),
@@ -59,8 +76,8 @@ def read_bundled_table(path: Path) -> pa.Table:
     )
 
 
-def is_icd10(ids: pa.Array) -> Mask:
-    return _matches(ids, _ICD10)
+def is_icd(ids: pa.Array) -> Mask:
+    return matches(ids, f"{_ICD10}|{_ICD9_PROCEDURE}")
 
 
 def _types(labels: pa.Array, ids: pa.Array) -> pa.Array:
@@ -73,15 +90,15 @@ def _types(labels: pa.Array, ids: pa.Array) -> pa.Array:
 
 def _types_of_codes(ids: pa.Array) -> pa.Array | str:
     # One id such as D01 proves nothing, but most of a table does, if some have a decimal point.
-    if not _matches(ids, r"\d\.\d").any():
+    if not matches(ids, r"\d\.\d").any():
         return UNTYPED
-    if is_icd10(ids).mean() > 0.8:
-        types = pc.if_else(_matches(ids, _ICD10_SYMPTOM), "symptom", "disease")
-        return pc.if_else(_matches(ids, _ICD10_BLOCK), CATEGORY, types)
-    return "procedure" if _matches(ids, _ICD9_PROCEDURE).mean() > 0.8 else UNTYPED
+    if matches(ids, _ICD10).mean() > 0.8:
+        types = pc.if_else(matches(ids, _ICD10_SYMPTOM), "symptom", "disease")
+        return pc.if_else(matches(ids, _ICD10_BLOCK), CATEGORY, types)
+    return "procedure" if matches(ids, _ICD9_PROCEDURE).mean() > 0.8 else UNTYPED
 
 
-def _matches(strings: pa.Array, pattern: str) -> Mask:
+def matches(strings: pa.Array, pattern: str) -> Mask:
     return pc.match_substring_regex(strings, pattern).to_numpy(zero_copy_only=False)
 
 
