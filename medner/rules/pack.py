@@ -19,8 +19,8 @@ from medner.errors import UsageError
 from medner.text.folding import fold_terms
 from medner.text.lexicon import Lexicon
 
-OPEN_TABLES = ("headings", "units", "routes", "frequencies")
-"""Here a list's name is what its words are reported as, so users may add lists of their own."""
+OPEN_TABLES = ("headings", "units", "routes", "frequencies", "companions")
+"""The rules ask for none of these tables' lists by name, so users may add their own."""
 
 _Tables = dict[str, dict[str, list[str]]]
 _Compiled = TypeVar("_Compiled")
@@ -93,19 +93,20 @@ def _folded(tables: _Tables) -> _Tables:
 
 
 def _read_additions(path: Path, bundled: _Tables) -> _Tables:
-    import chardet
+    # Most runs have no rule file, and need not load the readers.
+    from medner.sources.decoding import decode
+    from medner.sources.records import UnreadableError
 
     try:
-        data = path.read_bytes()
-        found = chardet.detect(
-            data, include_encodings=["utf-8", "utf-8-sig", "gb18030", "big5", "utf-16"]
-        )
-        source = data.decode(found["encoding"] or "utf-8")
+        source = decode(path.read_bytes())
         tables = tomllib.loads(source)
     except OSError as error:
         raise UsageError(f"Can't read the rule file {path}: {error.strerror}.") from None
-    except ValueError as error:
-        raise UsageError(f"The rule file {path} is not valid TOML: {error}.") from None
+    except UnreadableError:
+        raise UsageError(f"The rule file {path} is not text. Save it as UTF-8 TOML.") from None
+    except tomllib.TOMLDecodeError as error:
+        problem = str(error).replace("end of document", f"line {len(source.splitlines())}, the end")
+        raise UsageError(f"The rule file {path} is not valid TOML: {problem}.") from None
 
     def refuse(problem: str, *keys: str) -> UsageError:
         return UsageError(f"The rule file {path}, line {_line_of(source, keys)}: {problem}.")
@@ -114,6 +115,8 @@ def _read_additions(path: Path, bundled: _Tables) -> _Tables:
         if name not in bundled or not isinstance(lists, dict):
             raise refuse(f"{name} is not a table of rules. Use one of {', '.join(bundled)}", name)
         for key, words in lists.items():
+            if not _is_word(key):
+                raise refuse(f"each list in [{name}] needs a name", name, key)
             if key not in bundled[name] and name not in OPEN_TABLES:
                 known = ", ".join(bundled[name])
                 raise refuse(f"[{name}] has no list {key}. Use one of {known}", name, key)
@@ -130,7 +133,9 @@ def _line_of(source: str, keys: tuple[str, ...]) -> int:
     """The line where a key is set, which tomllib doesn't tell. Outer keys come first."""
     at = 0
     for key in keys:
-        pattern = re.compile(rf"""^[^#\n]*?(?<!\w){re.escape(key)}["']?\s*[\].=]""", re.MULTILINE)
+        pattern = re.compile(
+            rf"""^[^#\n]*?(?<!\w){re.escape(key)}["']?[ \t]*[\].=]""", re.MULTILINE
+        )
         if found := pattern.search(source, at):
-            at = found.start()
+            at = found.end()
     return source.count("\n", 0, at) + 1

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from medner.arrays import Mask
+from medner.arrays import Ints, Mask
 from medner.batch import Batch, Sections
 from medner.spans import Spans
 from medner.text.codes import NEWLINE, SPACE, character_class
@@ -52,7 +52,7 @@ class Headings:
         # Headings are often spaced out: 主  诉.
         text = text.without(text.codes == SPACE)
         spans, words = self._lexicon.longest(text.codes)
-        closed = _CLOSES_HEADING[text.codes[spans.end]]
+        closed = _CLOSES_HEADING[text.codes[spans.end]] | _follows_space(text, spans.end)
         known = [*zip(*(a[closed].tolist() for a in (spans.start, spans.end, words)), strict=True)]
         found = {heading.opening: heading for heading in self._listed(text, known)}
         found = _with_bracketed_lines(text, found, {end: self._kinds[w] for _, end, w in known})
@@ -67,10 +67,12 @@ class Headings:
             if string[end] == "\n":
                 is_heading = opening is not None and string[at - 1] == "\n"
             elif string[end] == ":":
-                after_space = text.source_index[start] - text.source_index[start - 1] > 1
-                is_heading = bool(opening or after_space or end - start >= _UNMISTAKABLE_LENGTH)
-            else:
+                is_long = end - start >= _UNMISTAKABLE_LENGTH
+                is_heading = bool(opening or is_long or _follows_space(text, start))
+            elif string[end] in "】]":
                 is_heading, at = string[start - 1] in "【[", min(at, start - 1)
+            else:  # Only a space follows.
+                is_heading = opening is not None and string[at - 1] in "\n。"
             if is_heading:
                 yield _Heading(at, start, end, self._kinds[word], is_outer=False)
 
@@ -82,6 +84,10 @@ def add_note_sections(batch: Batch, headings: Headings) -> Batch:
     is_note[np.searchsorted(text.source_offsets, books.source_spans.start, "right") - 1] = False
     notes = headings.find(text, is_note)
     return replace(batch, sections=Sections.merge(books, notes)) if len(notes.kind) else batch
+
+
+def _follows_space(text: FoldedText, at: Ints | int) -> Mask:
+    return text.source_index[at] - text.source_index[at - 1] > 1
 
 
 def _with_bracketed_lines(

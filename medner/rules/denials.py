@@ -1,0 +1,45 @@
+"""A denial that a tagger took into a finding's name is given back to the text."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from medner.arrays import Mask
+from medner.batch import Batch
+from medner.entities import Entities
+from medner.rules.pack import RulePack
+from medner.rules.patterns import any_of
+from medner.spans import Spans
+from medner.text.codes import character_class
+
+
+def trim_denials(batch: Batch, rules: RulePack) -> Batch:
+    """Cut 无 off 无发热, which would else be affirmed, and would hide the cue from its list.
+
+    An ontology's terms stay whole, and so does TCM text, where 无汗 and 不渴 are symptoms.
+    """
+    entities, matches = batch.entities, batch.matches.spans
+    initials, opening = rules.compiled(_compile_denials)
+    rows = np.flatnonzero(initials[batch.text.codes[entities.spans.start]])
+    if not len(rows):
+        return batch
+    rows = rows[entities.is_type("symptom", "exam")[rows]]
+    start = entities.spans.start[rows]
+    is_tcm = batch.tcm_sentences[batch.sentences.containing(start)]
+    is_term = np.append(matches.start, -1)[np.searchsorted(matches.start, start)] == start
+    rows = rows[~is_tcm & ~is_term]
+    found = map(opening.match, batch.text.terms(entities.spans[rows]).to_pylist())
+    cuts = [len(match["denial"] or "") if match else 0 for match in found]
+    if not any(cuts):
+        return batch
+    start = entities.spans.start.copy()
+    start[rows] += cuts
+    trimmed = replace(entities, spans=Spans(start, entities.spans.end))
+    return replace(batch, entities=Entities.merge(trimmed))
+
+
+def _compile_denials(rules: RulePack) -> tuple[Mask, re.Pattern[str]]:
+    denials, ignored = rules["cues"]["denied_before"], rules["cues"]["ignored"]
+    opening = re.compile(f"{any_of(ignored)}|(?P<denial>{any_of(denials)}(?:明显)?)..")
+    return character_class("".join(word[0] for word in denials)), opening

@@ -1,0 +1,154 @@
+"""What a token can be to the rules, one bit a role, and how its neighbours change that."""
+
+from enum import IntEnum, auto
+
+from medner.arrays import Ints, Mask, kernel
+from medner.text.lexicon import MISSING
+
+
+class Role(IntEnum):
+    """One role for each list in cues.toml, then those that no list gives."""
+
+    @staticmethod
+    def _generate_next_value_(name: str, start: int, count: int, last_values: list[int]) -> int:
+        return 1 << count
+
+    DENIED_BEFORE = auto()
+    DENIED_NEXT = auto()
+    DENIED_AFTER = auto()
+    POSSIBLE_BEFORE = auto()
+    POSSIBLE_AFTER = auto()
+    CERTAIN_FOR_SYMPTOMS = auto()
+    CONDITIONAL_BEFORE = auto()
+    CONDITIONAL_OPENING = auto()
+    CONDITIONAL_AFTER = auto()
+    WITHHELD_BEFORE = auto()
+    WITHHELD_AFTER = auto()
+    AS_NEEDED = auto()
+    PLANNED_BEFORE = auto()
+    ALLERGY_AFTER = auto()
+    FAMILY_BEFORE = auto()
+    FAMILY_OPENING = auto()
+    FAMILY_AFTER = auto()
+    COMPANY = auto()
+    PATIENT = auto()
+    FAMILY_ENDS = auto()
+    PAST_BEFORE = auto()
+    EARLIER = auto()
+    PAST_AFTER = auto()
+    STOPPED_BEFORE = auto()
+    STOPPED_AFTER = auto()
+    CURRENT = auto()
+    SENTENCE_ENDS = auto()
+    COMMAS = auto()
+    ITEM_NUMBERS = auto()
+    CONTRASTS = auto()
+    DENIAL_ENDS = auto()
+    STATEMENTS = auto()
+    ACTIONS = auto()
+    JOINERS = auto()
+    CONJUNCTIONS = auto()
+    ACCOMPANYING = auto()
+    LIST_ENDS = auto()
+    OBJECTS = auto()
+    FILLERS = auto()
+    OPENING_BRACKETS = auto()
+    CLOSING_BRACKETS = auto()
+    PREDICATES = auto()
+    OTHER_TOPICS = auto()
+    SITE_FOLLOWS = auto()
+    REASONS = auto()
+    GIVING = auto()
+    TREATING = auto()
+    AFTERWARDS = auto()
+    RELIEVED = auto()
+
+    SITE = auto()
+    """A body part that is not inside another entity."""
+    ITEM = auto()
+    """Any other entity."""
+    SPACES = auto()
+    CLASSICAL_COMMA = auto()
+    OUTSIDE_LIST = auto()
+    """An item that can't continue a denied list."""
+
+
+ENTITY = Role.SITE | Role.ITEM
+LIST_MARKS = Role.JOINERS | Role.CONJUNCTIONS
+CLAUSE_ENDS = Role.SENTENCE_ENDS | Role.COMMAS | Role.CLASSICAL_COMMA
+_VERBS = Role.STATEMENTS | Role.ACTIONS | Role.DENIAL_ENDS
+_LOOKS_AHEAD = Role.DENIED_BEFORE | Role.POSSIBLE_BEFORE | Role.WITHHELD_BEFORE
+_LOOKS_BACK = Role.DENIED_AFTER | Role.POSSIBLE_AFTER | Role.WITHHELD_AFTER
+_OPENS_CLAUSE = CLAUSE_ENDS | Role.SPACES | Role.STATEMENTS
+
+
+@kernel
+def settle_roles(roles: Ints, gap: Ints, length: Ints, ends_phrase: Mask) -> None:
+    """Keep of each word's roles those that fit where it stands."""
+    for at in range(len(roles) - 1):
+        role = roles[at]
+        # The last token is a line feed, so the first one opens a clause.
+        before = 0 if gap[at] else roles[at - 1]
+        gives = role & Role.GIVING and not gap[at + 1] and roles[at + 1] & Role.ITEM
+        if gap[at] and length[at] == 1 and not gives:
+            role &= ~_VERBS  # It ends a longer word, as in 濒死感.
+        if role & _LOOKS_AHEAD and not ends_phrase[at]:
+            role &= ~_LOOKS_BACK
+        if before & _OPENS_CLAUSE and role & Role.CONDITIONAL_OPENING:
+            role |= Role.CONDITIONAL_BEFORE
+        if before & _OPENS_CLAUSE and role & Role.FAMILY_OPENING:
+            role |= Role.FAMILY_BEFORE
+        if before & Role.COMPANY:
+            role ^= role & Role.FAMILY_BEFORE
+        roles[at] = role
+
+
+@kernel
+def settle_commas(roles: Ints, gap: Ints, group: Ints, is_classical: Mask) -> None:
+    """Make joiners of the commas inside a list, as in 无压痛，反跳痛及肌紧张.
+
+    What follows must be bare items, and must either close as a list does, with 及, 等 or 史, or
+    start with a companion of the item before. So this reads backwards.
+    """
+    is_bare, is_closed, has_predicate = not gap[-1], False, False
+    for at in range(len(roles) - 2, -1, -1):
+        role = roles[at]
+        if role & CLAUSE_ENDS:
+            joins = is_bare and not gap[at] and roles[at - 1] & Role.ITEM != 0
+            joins &= is_closed or group[at - 1] == group[at + 1] != MISSING
+            if role & Role.COMMAS and is_classical[at]:
+                roles[at] = Role.CLASSICAL_COMMA
+            elif role & Role.COMMAS and joins:
+                roles[at] = Role.JOINERS
+                continue
+            is_bare, is_closed, has_predicate = not gap[at], False, False
+            continue
+        if role & Role.PREDICATES:
+            is_bare, has_predicate = False, True
+        elif role & Role.LIST_ENDS and not has_predicate:
+            is_bare = is_closed = True
+        elif role & (Role.CONJUNCTIONS | Role.PAST_AFTER):
+            is_closed = True
+        elif not role & (ENTITY | Role.JOINERS | Role.FILLERS):
+            is_bare = False
+        is_bare &= not gap[at]
+
+
+@kernel
+def settle_items(roles: Ints, gap: Ints, length: Ints, is_classical: Mask) -> None:
+    """Mark the items that can't continue a denied list."""
+    for at in range(1, len(roles) - 1):
+        if not roles[at] & Role.ITEM:
+            continue
+        before = 0 if gap[at] else roles[at - 1]
+        if gap[at + 1]:
+            leaves = before & Role.SPACES != 0  # 无发热 咳嗽三天
+        else:
+            leaves = roles[at + 1] & Role.PREDICATES != 0
+        # Classical lists run on unmarked. A denial covers 恶寒发热, but only the 汗 of 汗恶风.
+        if is_classical[at] and before & Role.ITEM:
+            leaves |= length[at] != length[at - 1]
+        elif is_classical[at] and before & Role.JOINERS:
+            leaves |= length[at - 2] == 1 < length[at]
+        if leaves:
+            roles[at] |= Role.OUTSIDE_LIST

@@ -1,0 +1,147 @@
+import pytest
+
+from tests.rules.meaning import entities_of
+
+ASSERTIONS = {
+    "否认{高血压|disease}、{糖尿病|disease}，但有{咳嗽|symptom}。": "absent absent present",
+    "无明显诱因出现{发热|symptom}": "present",
+    "无明显{诱因|cause}{发热|symptom}": "present present",
+    "{四肢无力|symptom}伴{头晕|symptom}": "present present",
+    "四肢无力、{头晕|symptom}": "present",
+    "{非霍奇金淋巴瘤|disease}、{未分化癌|disease}": "present present",
+    "不排除{肺炎|disease}": "possible",
+    "{肺癌|disease}？": "possible",
+    "{肺结核|disease}待排": "possible",
+    "如出现{胸痛|symptom}，及时就诊": "conditional",
+    "{压痛|exam}（-）": "absent",
+    "{移动性浊音|exam}阴性": "absent",
+    # Lists, and where they end
+    "无{压痛|exam}，{反跳痛|exam}及{肌紧张|exam}，{腹胀|symptom}": "absent absent absent present",
+    "无{恶心|symptom}，{呕吐|symptom}。": "absent absent",
+    "无{发热|symptom}，{咳嗽|symptom}。": "absent present",
+    "无{咳嗽|symptom}，{咳痰|symptom}三天": "absent present",
+    "无{发热|symptom}，{咳嗽|symptom}、{咳痰|symptom}等症状好转": "absent present present",
+    "否认{糖尿病|disease}，{高血压|disease}病等病史": "absent absent",
+    "无{胸闷|symptom}、濒死感、{大汗|symptom}": "absent absent",
+    "无意识障碍、{抽搐|symptom}": "absent",
+    "无{头痛|symptom}、伴{恶心|symptom}": "absent present",
+    "否认近期有{咳嗽|symptom}": "absent",
+    "无{发热|symptom}、{咳嗽|symptom}较前减轻": "absent present",
+    "无{发热|symptom} {咳嗽|symptom}三天": "absent present",
+    "{腹痛|symptom}(无放射){腹泻|symptom}": "present present",
+    "未见大于1.5cm的{结节|symptom}": "absent",
+    "无{水肿|symptom}.{咳嗽|symptom}": "absent present",
+    "未见异常 {胸部CT|imaging}": "present",
+    "无{发热|symptom}既往史：{哮喘|disease}": "absent present",
+    # Cues that look back
+    "{巴氏征|exam}、{克氏征|exam}均阴性": "absent absent",
+    "{压痛|exam}(+)、{反跳痛|exam}(-)": "present absent",
+    "{乳腺癌|disease}ER阴性": "present",
+    "{水肿|symptom}：无；{咳嗽|symptom}无明显缓解": "absent present",
+    "{皮疹|symptom}已消失，{咳嗽|symptom}未完全消失": "absent present",
+    "{高血压|disease}、{肺癌|disease}？": "present possible",
+    "{肺炎|disease}或{肺结核|disease}可能": "possible possible",
+    "{咳嗽|symptom}可能与{反流|disease}有关": "present possible",
+    "{发热|symptom}待查，{肺炎|disease}待查": "present possible",
+    "考虑：1.{肺炎|disease} 2.{肺癌|disease}": "possible possible",
+    "1.考虑{肺炎|disease} 2.{脂肪肝|disease}": "possible present",
+    # Therapies
+    "未行{化疗|treatment}": "absent",
+    "因{胃癌|disease}拒绝{胃切除术|procedure}": "present absent",
+    "未予重视{头痛|symptom}加重": "present",
+    "无{化疗|treatment}禁忌": "present",
+    "对{青霉素|drug}、{头孢|drug}类药物过敏": "conditional conditional",
+    "{青霉素|drug}{过敏|symptom}": "conditional present",
+    "否认{青霉素|drug}过敏史": "absent",
+    "过敏史：{磺胺|drug}": "conditional",
+    "建议{冠脉造影|procedure}，必要时{支架植入术|procedure}": "possible conditional",
+    "予{肝素|drug}预防{血栓|disease}及{补液|treatment}": "present conditional present",
+    "鉴别诊断：{肺结核|disease}，多有{盗汗|symptom}，无{咯血|symptom}": "possible possible absent",
+    # Users' own labels
+    "无{发热|症状}、{黄疸|体征项}，未用{激素|药物}": "absent absent absent",
+}
+CLASSICAL = {
+    "太阳病，{无汗|symptom}而{喘|symptom}": "present present",
+    "{发热|symptom}而不{渴|symptom}，不{恶寒|symptom}": "present absent absent",
+    "{不恶寒|symptom}{反恶热|symptom}": "present present",
+    "无{汗|symptom}{恶风|symptom}": "absent present",
+    "无{大热|symptom}{口燥渴|symptom}{心烦|symptom}": "absent present present",
+    "无{恶寒|symptom}{发热|symptom}": "absent absent",
+    "若{脉浮|symptom}，{发热|symptom}者，{小便不利|symptom}": "conditional conditional present",
+    "{腰痛|symptom}如{折|symptom}": "present present",
+    "不可与{桂枝汤|formula}": "absent",
+}
+SUBJECTS = {
+    "父亲患{糖尿病|disease}": "family",
+    "由父亲陪同入院，诉{头痛|symptom}": "patient",
+    "母亲代诉{腹泻|symptom}两天": "patient",
+    "与丈夫外出时{晕厥|symptom}": "patient",
+    "母患{乙肝|disease}，患者现{乏力|symptom}": "family patient",
+    "有{高血压|disease}、{冠心病|disease}家族史": "family family",
+    "否认{高血压|disease}及家族遗传病史": "patient",
+    "父母体健，{高血压|disease}病史三年": "patient",
+    "家族史：父母体健，否认{糖尿病|disease}。\n查体：{水肿|symptom}": "family patient",
+    "家族史：患者否认{肿瘤|disease}。患者{咳嗽|symptom}": "family patient",
+}
+TIMES = {
+    "既往{肺结核|disease}，现{咳嗽|symptom}": "past current",
+    "{高血压|disease}、{糖尿病|disease}病史十年": "past past",
+    "3年前出现{头晕|symptom}，行{颈动脉支架术|procedure}": "current past",
+    "既往史：{高血压|disease}，口服{硝苯地平|drug}。现病史：{头痛|symptom}": "past current current",
+    "停用{华法林|drug}后{血尿|symptom}好转": "past current",
+    "结合{肺炎|disease}现病史": "current",
+}
+
+
+def labels(marked, column, **options):
+    return " ".join(row[column] for row in entities_of(marked, **options))
+
+
+@pytest.mark.parametrize(("marked", "expected"), ASSERTIONS.items())
+def test_assertion(marked, expected):
+    assert labels(marked, "assertion") == expected
+
+
+@pytest.mark.parametrize(("marked", "expected"), CLASSICAL.items())
+def test_assertion_in_classical_text(marked, expected):
+    assert labels(marked, "assertion", profile="tcm") == expected
+
+
+@pytest.mark.parametrize(("marked", "expected"), SUBJECTS.items())
+def test_subject(marked, expected):
+    assert labels(marked, "subject") == expected
+
+
+@pytest.mark.parametrize(("marked", "expected"), TIMES.items())
+def test_temporality(marked, expected):
+    assert labels(marked, "temporality") == expected
+
+
+def test_only_labels_other_than_the_default_keep_a_cue():
+    denied, plain = entities_of("家族史：否认{糖尿病|disease}。主诉：{咳嗽|symptom}")
+    assert dict(denied["attributes"]) == {
+        "assertion_cue": "否认",
+        "subject_cue": "家族史",
+        "temporality_cue": "家族史",
+    }
+    assert plain["attributes"] == []
+
+
+def test_sites_and_degrees_fall_with_their_finding():
+    rows = entities_of(
+        "无剧烈{{腹|body_part}痛|symptom}，无{头|body_part}{晕|symptom}，{双肺|body_part}正常"
+    )
+    assert [(row["mention"], row["assertion"]) for row in rows] == [
+        *((mention, "absent") for mention in ("剧烈", "腹痛", "腹", "头", "晕")),
+        ("双肺", None),
+    ]
+
+
+def test_a_denial_is_cut_off_a_finding_in_a_note():
+    rows = entities_of("{无明显发热|symptom}、{咳嗽|symptom}，{无力|symptom}，{无痛性血尿|symptom}")
+    assert [(row["mention"], row["assertion"]) for row in rows] == [
+        ("发热", "absent"),
+        ("咳嗽", "absent"),
+        ("无力", "present"),
+        ("无痛性血尿", "present"),
+    ]
