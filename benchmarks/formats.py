@@ -21,7 +21,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from medner.sources.reading import Part, ReadOptions, collect, read_records
-from medner.sources.texts import read_texts
+from medner.sources.texts import open_local, read_texts
 
 Rows = Sequence[dict[str, str]]
 
@@ -130,7 +130,7 @@ def measure(name: str, contents: Sequence[bytes]) -> str:
         for _ in range(_REPEATS):
             start = time.process_time()
             files = (
-                read_records(str(p), partial(p.open, "rb"), Part(), ReadOptions()) for p in paths
+                read_records(str(p), partial(open_local, p), Part(), ReadOptions()) for p in paths
             )
             chunks = list(collect(chain.from_iterable(files)))
             seconds.append(time.process_time() - start)

@@ -13,6 +13,9 @@ NOT_TEXT = "The content is not text in UTF-8, GB18030, Big5 or UTF-16, or is bad
 _ENCODINGS = ("utf-8", "utf-8-sig", "gb18030", "big5", "utf-16", "utf-16-le", "utf-16-be")
 # Small, because one invalid byte in its sample makes chardet rule an encoding out.
 _SAMPLE_BYTES = 4096
+# Hospital systems leave control codes in notes, for which chardet would call them binary.
+_NOISE = bytes([*range(0x01, 0x09), *range(0x0E, 0x20), 0xFF])
+_WITHOUT_NOISE = bytes.maketrans(_NOISE, b" " * len(_NOISE))
 
 
 def decode(data: bytes) -> str:
@@ -22,7 +25,7 @@ def decode(data: bytes) -> str:
 
 def open_text(stream: BinaryIO) -> io.TextIOWrapper:
     """The same for a seekable stream, piece by piece."""
-    encoding = _encoding_of(stream.read(_SAMPLE_BYTES + 1))
+    encoding = _encoding_of(stream.read(_SAMPLE_BYTES))
     stream.seek(0)
     return io.TextIOWrapper(stream, encoding, "replace", newline="")
 
@@ -33,9 +36,10 @@ def is_garbled(text: str) -> bool:
 
 
 def _encoding_of(data: bytes) -> str:
-    encoding = chardet.detect(
-        data, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS, no_match_encoding="utf-8"
-    )["encoding"]
+    # The first two bytes may be a byte order mark.
+    sample = data[:2] + data[2:_SAMPLE_BYTES].translate(_WITHOUT_NOISE)
+    result = chardet.detect(sample, include_encodings=_ENCODINGS, no_match_encoding="utf-8")
+    encoding = result["encoding"]
     if encoding is None or is_garbled(data[:_SAMPLE_BYTES].decode(encoding, "replace")):
         raise UnreadableError("not_text", NOT_TEXT)
     return encoding

@@ -121,12 +121,13 @@ def _leaves(name: str, value: Any) -> Iterator[tuple[str, Any]]:
         yield name, value
 
 
-def _fields(value: Any, may_hold_surrogates: object) -> Fields | Reject:
+def _fields(value: Any, surrogate: re.Match[str] | None) -> Fields | Reject:
     if isinstance(value, str):
         value = {"text": value}
     if not isinstance(value, dict):
         return Reject("bad_record", "The record is not a JSON object.")
     fields = flatten(value)
-    if may_hold_surrogates:
+    if surrogate:
+        # Half of a pair, left where a text was cut to length, is no character.
         return {name: _SURROGATE.sub(REPLACEMENT, item) for name, item in fields.items()}
     return fields

@@ -1,4 +1,4 @@
-"""The sizes past which input is refused. They keep a worker's memory under 2 GB."""
+"""The sizes past which input is refused, so that no file can exhaust a worker."""
 
 from typing import BinaryIO
 

@@ -16,6 +16,7 @@ class Lines:
     """The decoded lines of a stream, counted. It can go back to the start of any part."""
 
     def __init__(self, stream: BinaryIO) -> None:
+        self._stream = stream
         self.text = open_text(stream)
         self.number = 0
         """The number of the line that was read last, from 1."""
@@ -38,7 +39,7 @@ class Lines:
         """Parts, given the last line of each record as a parser reads them from the top."""
         parts, start, goal = [], Part(), target_bytes
         for count, last_line in enumerate(last_lines, 1):
-            if last_line == self.number and (size := self.text.buffer.tell()) >= goal:
+            if last_line == self.number and (size := self._stream.tell()) >= goal:
                 parts.append(Part(start.first, count, start.offset, start.line))
                 start = Part(count, None, self.text.tell(), self.number)
                 goal = size + target_bytes

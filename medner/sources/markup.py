@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import BinaryIO
+from typing import BinaryIO, TypeAlias
 
 from lxml import etree
 
@@ -10,7 +10,7 @@ from medner.sources import limits
 from medner.sources.decoding import decode
 from medner.sources.records import Document, Part, ReadOptions, Record, UnreadableError
 
-Element = etree._Element
+Element: TypeAlias = etree._Element
 
 # HTML's names, and those of CDA's narrative.
 BLOCK_TAG = re.compile(

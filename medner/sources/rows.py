@@ -4,9 +4,9 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime, time
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 from zipfile import BadZipFile
@@ -36,6 +36,7 @@ class Row(NamedTuple):
     cells: list[str]
     fault: Reject | None = None
     """Why the row could not be parsed. It then has no cells."""
+    has_line_end: bool = True
 
 
 def read_rows(path: Path, *, names: Collection[str] = ()) -> list[Row]:
@@ -68,7 +69,7 @@ def delimited_rows(lines: Lines, separator: str) -> Iterator[Row]:
             taken.append(line)
             yield line
 
-    reader = csv.reader(remembered(), delimiter=separator, strict=True)
+    reader = _parse(remembered(), separator)
     while True:
         first = lines.number + 1
         taken.clear()
@@ -82,28 +83,30 @@ def delimited_rows(lines: Lines, separator: str) -> Iterator[Row]:
             rows = (_lone_row(line, number, separator) for number, line in enumerate(taken, first))
             yield from (row for row in rows if row.fault or _is_filled(row.cells))
         elif _is_filled(cells):
-            yield Row(first, lines.number, cells)
+            yield Row(first, lines.number, cells, None, taken[-1][-1] in "\r\n")
 
 
 def find_separator(lines: Lines, expected: Collection[str]) -> str:
     """The separator that sets an expected name apart, else the one that gives the evenest rows."""
     head = lines.text.read(_SEPARATOR_SAMPLE_CHARACTERS)
     lines.seek(Part())
+    samples = {s: _sample(head, s) for s in (_NO_SEPARATOR, *_SEPARATORS)}
 
-    def score(separator: str) -> tuple[bool, bool, float]:
-        reader = csv.reader(io.StringIO(head, newline=""), delimiter=separator)
-        rows = list(islice(filter(_is_filled, reader), SAMPLE_RECORDS))
-        headers = [row for row in rows[:HEADER_ROWS] if has_name(row, expected)]
-        wide = Counter(len(row) for row in rows if len(row) > 1)
-        evenness = max(wide.values(), default=0) / max(len(rows), 1)
-        # A comma that every sentence holds is no separator unless the header has it too.
-        if separator == _NO_SEPARATOR or (separator == "，" and not headers):
-            evenness = 0.3 if separator == _NO_SEPARATOR else 0
-        return any(len(row) > 1 for row in headers), bool(headers), evenness
+    def headers(separator: str) -> list[list[str]]:
+        return [row for row in samples[separator][:HEADER_ROWS] if has_name(row, expected)]
 
-    scores = {s: score(s) for s in (_NO_SEPARATOR, *_SEPARATORS) if s in head + _NO_SEPARATOR}
-    best = max(scores, key=scores.__getitem__)
-    return _NO_SEPARATOR if scores[best][:2] == (False, True) and scores[best][2] < 0.9 else best
+    def evenness(separator: str) -> float:
+        widths = Counter(len(row) for row in samples[separator] if len(row) > 1)
+        return max(widths.values()) / len(samples[separator]) if widths else 0
+
+    ranked = sorted(_SEPARATORS, key=evenness, reverse=True)
+    named = (s for s in ranked if any(len(row) > 1 for row in headers(s)))
+    # Sentences hold commas too, so a table of one column may look like a ragged one.
+    least = 0.9 if headers(_NO_SEPARATOR) else 0.3
+    even = (s for s in ranked if s.isascii() and evenness(s) > least)
+    best = next(chain(named, even), _NO_SEPARATOR)
+    is_spaced = {row[1][:1] for row in samples[best] if len(row) > 1} == {" "}
+    return f"{best} " if is_spaced else best
 
 
 def sheets(stream: BinaryIO) -> Iterator[tuple[str, Iterator[Row]]]:
@@ -139,12 +142,23 @@ def _shown(cell: Any) -> str:
     return shown
 
 
+def _parse(lines: Iterable[str], separator: str, *, strict: bool = True) -> Iterator[list[str]]:
+    """A separator is one character, and a space after it where the file puts one there."""
+    is_spaced = separator.endswith(" ")
+    return csv.reader(lines, delimiter=separator[0], skipinitialspace=is_spaced, strict=strict)
+
+
+def _sample(head: str, separator: str) -> list[list[str]]:
+    rows = _parse(io.StringIO(head, newline=""), separator, strict=False)
+    return list(islice(filter(_is_filled, rows), SAMPLE_RECORDS))
+
+
 def _lone_row(line: str, number: int, separator: str) -> Row:
     """One line of a stretch whose quotes don't pair up, read by itself."""
     if len(line) > limits.MAX_DOCUMENT_CHARACTERS:
         return Row(number, number, [], too_long(number))
     try:
-        return Row(number, number, next(csv.reader([line], delimiter=separator, strict=True)))
+        return Row(number, number, next(_parse([line], separator)))
     except csv.Error:
         cells = line.rstrip("\r\n").split(separator)
     # Writers that never quote leave a cell such as `"头痛"三天` as it is.

@@ -113,6 +113,8 @@ def _fields(names: Sequence[str], rows: Iterable[Row]) -> Iterator[Fields | Reje
         elif len(row.cells) > len(names) and _width(row) > len(names):
             detail = f"Line {row.line} has {_width(row)} cells, but the header has {len(names)}."
             yield Reject("bad_record", detail)
+        elif len(row.cells) < len(names) and not row.has_line_end:
+            yield Reject("bad_record", f"The file ends in the middle of line {row.last_line}.")
         else:
             yield dict(zip(names, row.cells, strict=False))
 

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
+from typing import BinaryIO
 
 from medner.errors import UsageError
 from medner.sources.reading import Part, ReadOptions, is_wanted, read_records
@@ -19,13 +20,17 @@ def read_texts(inputs: Sequence[str]) -> Iterator[str]:
     paths = dict.fromkeys(path for name in inputs for path in _files(name))
     rejected: Counter[str] = Counter()
     for path in paths:
-        for record in read_records(str(path), partial(path.open, "rb"), Part(), ReadOptions()):
+        for record in read_records(str(path), partial(open_local, path), Part(), ReadOptions()):
             if isinstance(record, Reject):
                 rejected[record.reason] += 1
             elif record.text.strip():
                 yield record.text
     for reason, count in rejected.items():
         logger.warning("Left out %d unreadable files or records: %s", count, reason)
+
+
+def open_local(path: Path) -> BinaryIO:
+    return path.open("rb")
 
 
 def _files(name: str) -> list[Path]:

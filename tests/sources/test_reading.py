@@ -43,7 +43,7 @@ def test_every_note_format_gives_the_text(name):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "gb18030", "utf-16"])
 def test_a_text_file_is_unchanged(encoding):
-    text = " 主诉：\r\n头痛三天，伴有发热。䗪虫𤸷痹，用桂枝\r"
+    text = " 主诉：\r\n头痛三天，\x04伴有\x04发热。䗪虫𤸷痹，用桂枝\r"
     assert texts_of("a.TXT", text.encode(encoding)) == [text]
 
 
@@ -52,12 +52,19 @@ def test_big5():
     assert texts_of("a.txt", text.encode("big5")) == [text]
 
 
-@pytest.mark.parametrize(("encoding", "repeats"), [("utf-8", 1), ("gb18030", 300)])
+@pytest.mark.parametrize(("encoding", "repeats"), [("utf-8", 1), ("gb18030", 1), ("gb18030", 300)])
 def test_invalid_bytes_give_a_warning_and_no_reject(encoding, repeats):
     data = (COUGH * repeats).encode(encoding) + b"\xff\n" + PAIN.encode(encoding)
     [document] = documents_of("book.txt", data)
     assert document["text"] == f"{COUGH * repeats}\ufffd\n{PAIN}"
     assert document["warnings"] == ["invalid_bytes"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "gb18030", "utf-16"])
+@pytest.mark.parametrize("shift", range(3))
+def test_a_long_text_is_read_wherever_the_sample_of_its_bytes_ends(encoding, shift):
+    text = "a" * shift + "𤸷痹，" + COUGH * 300
+    assert texts_of("a.txt", text.encode(encoding)) == [text]
 
 
 def test_garbled_text_is_never_passed_on():

@@ -15,6 +15,7 @@ from tests.sources.support import COUGH, PAIN, column, documents_of, read_file, 
     [
         "id;bed;{name}\r\n1;01;{a}\r\n2;02;{b}",
         "id\tbed\t{name}\r1\t01\t{a}\r2\t02\t{b}\r",
+        'id, bed, {name}\n1, 01, "{a}"\n2, 02, {b}\n',
         "sep=|\nid|bed|{name}\n1|01|{a}\n2|02|{b}\n",
         "内科病历,,\n导出日期,2024-03-05,\n\nid,bed,{name}\n,,\n1,01,{a}\n \n2,02,{b}\n,,\n",
         '\ufeff"ID","bed","{name}",\n"1","01","{a}",\n"2","02","{b}",\n',
@@ -39,6 +40,11 @@ def test_a_bad_row_is_rejected_alone(bad):
     documents, rejects = read_file("a.csv", f'id,text\n1,{COUGH}\n{bad}\n3,{PAIN}\n4,"{PAIN}"\n')
     assert column(documents, "record_id") == column(documents, "position") == ["1", "3", "4"]
     assert [reject["detail"].isascii() for reject in rejects] == [True]
+
+
+def test_a_short_row_is_cut_off_only_where_the_file_ends_in_it():
+    documents, rejects = read_file("a.csv", f"id,text,bed\n1,{COUGH}\n2,上腹疼")
+    assert (column(documents, "text"), column(rejects, "reason")) == ([COUGH], ["bad_record"])
 
 
 def test_a_workbook_is_read_as_it_is_shown():
