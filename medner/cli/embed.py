@@ -3,11 +3,13 @@
 import argparse
 import logging
 import os
-import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TextIO
 
 from medner.errors import UsageError
+from medner.exports.publishing import new_file
 
 logger = logging.getLogger(__name__)
 
@@ -34,17 +36,18 @@ def main(parser: argparse.ArgumentParser, arguments: Sequence[str]) -> int:
 
     if next(read_texts(inputs), None) is None:
         raise UsageError(f"There is no text in {', '.join(inputs)}. Give notes or books.")
-    _make_folder(out)
     for name, tokens in (
         ("words", vectors.words_by_line),
         ("characters", vectors.characters_by_line),
     ):
         logger.info("Training vectors for %s", name)
         lines = (line for batch in vectors.segmented(read_texts(inputs)) for line in tokens(batch))
-        _write(out / f"{name}.vec", vectors.word2vec_lines(vectors.train_vectors(lines, **options)))
+        with _output(out / f"{name}.vec") as file:
+            file.writelines(vectors.word2vec_lines(vectors.train_vectors(lines, **options)))
     if with_language_model:
         codes = [batch.text.codes for batch in vectors.segmented(read_texts(inputs))]
-        _write(out / "characters.arpa", arpa_lines(np.concatenate(codes)))
+        with _output(out / "characters.arpa") as file:
+            file.writelines(arpa_lines(np.concatenate(codes)))
     return 0
 
 
@@ -54,20 +57,9 @@ def _positive(text: str) -> int:
     return int(text)
 
 
-def _make_folder(out: Path) -> None:
-    try:
-        out.mkdir(mode=0o700, parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=out).close()
-    except OSError as error:
-        raise UsageError(f"Can't write to {out}: {error.strerror}. Choose another --out.") from None
-
-
-def _write(path: Path, lines: Iterable[str]) -> None:
+@contextmanager
+def _output(path: Path) -> Iterator[TextIO]:
     """Write a whole file or none, for its owner alone: a vocabulary may hold patients' names."""
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as folder:
-        draft = Path(folder) / path.name
-        draft.touch(mode=0o600)
-        with draft.open("w", encoding="utf-8") as file:
-            file.writelines(lines)
-        draft.replace(path)
+    with new_file(path) as draft, draft.open("w", encoding="utf-8") as file:
+        yield file
     logger.info("Wrote %s", path)

@@ -20,7 +20,7 @@ def arpa_lines(codes: Codes) -> Iterator[str]:
     counts = ngrams.count_of(keys[1], 1)
     unseen = 1 / (counts.sum() + 1)
     probability = {1: counts * unseen}
-    backoff = {_ORDER: np.ones(len(keys[_ORDER]))}
+    backoff: dict[int, np.ndarray] = {_ORDER: np.ones(len(keys[_ORDER]))}
     for length in range(2, _ORDER + 1):
         shorter = keys[length - 1]
         history = np.searchsorted(shorter, ngrams.first(keys[length], length, length - 1))

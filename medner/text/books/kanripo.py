@@ -11,6 +11,7 @@ _HEADER = re.compile(r"^#[ +].*\n", re.MULTILINE)
 _PAGE = re.compile(r"<PB:(?:[^>_\n]*_)*([^>_\n]*)>(?:¶?\n(?!\Z))?")
 _GLYPH = re.compile(r"&KR\d+;")
 _NOTE = re.compile(r"\(([^()/\n]*)/([^()\n]*)\)")
+_HAN_NOTE = re.compile(r"\([㐀-鿿]+/[㐀-鿿]+\)")
 _LINE = re.compile(r"^(?!#[ +]|<PB:[^>\n]*>¶?$)( *)(.*[^ ¶\n]|)[ ¶]*$", re.MULTILINE)
 _NUMBER = "[一二三四五六七八九十廿百]+"
 _VOLUME = re.compile(rf"\w{{0,12}}卷[之第]?(?:{_NUMBER}|[上中下])")
@@ -24,7 +25,7 @@ def is_kanripo(folded: str) -> bool:
     """Whether a text has Kanripo's markup or, as a bare excerpt, its notes and no punctuation."""
     if any(sign in folded for sign in _SIGNS):
         return "<篇名>" not in folded
-    return "。" not in folded and "," not in folded and bool(_NOTE.search(folded))
+    return "。" not in folded and "," not in folded and bool(_HAN_NOTE.search(folded))
 
 
 def read_kanripo(layout: Layout) -> None:
@@ -104,5 +105,5 @@ def _read_pages(layout: Layout) -> None:
     for start in sorted({*turns, *headed}):
         section = headed.get(start) or section._replace(start=start, kind="page")
         page = (numbers[turns[row - 1]],) if (row := bisect_right(turns, start)) else ()
-        heading = section.heading or page[0]
+        heading = section.heading or numbers[start]
         layout.sections.append(Section(start, heading, section.path + page, section.kind))

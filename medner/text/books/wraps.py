@@ -1,11 +1,15 @@
 """Tells the line ends of a hard-wrapped book from those that its author meant."""
 
+from functools import cache
+
 import numpy as np
 
 from medner.arrays import Codes, Ints, Mask
 from medner.spans import Spans
 from medner.text.codes import NEWLINE, SPACE, character_class
 from medner.text.folding import IS_HAN, FoldedText
+from medner.text.lexicon import Lexicon
+from medner.text.words import TCM_DICTIONARY, read_dictionary
 
 _NEVER_ENDS_LINE = character_class(",、(《“「【〔")
 _NEVER_STARTS_LINE = character_class(",。、;:?!)》”」】〕")
@@ -85,6 +89,7 @@ def _runs_on(codes: Codes, lines: Spans, width: Ints, is_last: Mask) -> Mask:
     is_whole = opens_entry & (ends_item | (length < _NARROWEST_PAGE))
     # Hardly any item is a single character, so one beside the line end is part of a name.
     in_name = (codes[before] == SPACE) & is_item & (np.minimum(tail, head) == 1) & (length >= 20)
+    in_name |= _splits_word(codes, lines)
 
     return (
         _NEVER_ENDS_LINE[last]
@@ -93,6 +98,22 @@ def _runs_on(codes: Codes, lines: Spans, width: Ints, is_last: Mask) -> Mask:
         | (in_name & ~_STARTS_DIRECTIONS[following])
         | ((is_full | in_clause) & ~_ENDS_PARAGRAPH[last] & ~is_whole)
     )
+
+
+def _splits_word(codes: Codes, lines: Spans) -> Mask:
+    """Whether a known word runs over each line's end."""
+    following = _next(lines.start)
+    around = np.stack([lines.end - 2, lines.end - 1, following, following + 1], axis=1)
+    found, _ = _words().every(codes.take(around.ravel(), mode="wrap"))
+    line, first = np.divmod(found.start, 4)
+    splits = np.zeros(len(lines), np.bool_)
+    splits[line[(first < 2) & (first + found.length > 2) & (first + found.length <= 4)]] = True
+    return splits
+
+
+@cache
+def _words() -> Lexicon:
+    return Lexicon(read_dictionary(TCM_DICTIONARY, delimiter=",")[0])
 
 
 def _splits_brackets(codes: Codes, lines: Spans) -> Mask:

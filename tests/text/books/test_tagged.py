@@ -3,11 +3,13 @@ import pytest
 from tests.text.books.helpers import book, sections, view
 
 BOOK = (
-    "<篇名>试验方\r\n书名：试验方\r\n作者：张三  \r\n朝代：明·万历六年  \r\n年份：公元1578年  \r\n\r\n\r\n"
+    "<篇名>试验方\r\n书名：试验方\r\n作者：张三  \r\n"
+    "朝代：明·万历六年  \r\n年份：公元1578年  \r\n\r\n\r\n"
     "<目录>卷之一\\治诸风\r\n\r\n<篇名>乌犀丸\r\n\r\n"
     "内容：\\r图名\\pG-G1.bmp\\r \r\n治中风。 \r\n\r\n"
     "<目录>卷之二\r\n\r\n<篇名>太阳病\r\n\r\n"
-    "属性：1．太阳病，无汗，葛根汤主之。 \r\n\\x葛根汤方\\x \r\n葛根（四两） \r\n2．发热者，愈。 \r\n"
+    "属性：1．太阳病，无汗，葛根汤主之。 \r\n"
+    "\\x葛根汤方\\x \r\n葛根（四两） \r\n2．发热者，愈。 \r\n"
 )
 
 

@@ -26,6 +26,8 @@ def test_a_symptom_across_a_wrap_is_one_term():
         f"{HERBS} 枳 \n实（麸炒）",
         f"{HERBS} 麦门 \n冬（去心）",
         f"{HERBS} 麝香 \n一分 朱砂",
+        "芎 （二两） 茯 \n神（二两）",
+        "黄芩山 \n茱萸（各一两）",
         "附子（半 \n两，去皮） 干姜",
         "\n".join([PROSE] * 3 + ["而已。"]),
     ],
