@@ -91,7 +91,7 @@ class Readers:
         words = self._words
         return re.compile(
             rf"""(?P<comma>,)?
-            (?:[ :=()] | {words["links"]} | \([^()]{{1,20}}\))*?  # an abbreviation or a date
+            (?:[ :=]++ | [()] | {words["links"]} | \([^()]{{1,20}}\)){{0,8}}?  # (WBC), or a date
             (?: (?:{words["flags"]}[:,至达为]?)? (?!{_DATE_OR_ITEM_NUMBER}|{_SIGNS}|{_GRADE})
                 (?P<quantity>{_QUANTITY})
                 (?: [ ×X*]* (?P<unit>{any_of(self._units)}) (?!(?<=[A-Z])[A-Z/]|钟)
@@ -107,7 +107,7 @@ class Readers:
         words = self._words
         route, frequency = any_of(self._codes["route"]), any_of(self._codes["frequency"])
         return re.compile(
-            rf"""(?:[ ,:()"”] | {words["dose_links"]} | \([^()]{{1,12}}\))*?
+            rf"""(?:[ ,:"”]++ | [()] | {words["dose_links"]} | \([^()]{{1,12}}\)){{0,6}}?
             (?: (?P<frequency>{frequency}(?!{_COUNT}次) | Q\d\d?[HDW]
                   | [每1一]?\d?\d?(?:小时|[日天周月]){_COUNT}次 | {_COUNT}次/\w)
               | (?P<route>(?<!,){route} | {route}(?![一-鿿](?<![每日一])))  # not ，口服其他药物
@@ -122,7 +122,7 @@ class Readers:
     def _duration(self) -> re.Pattern[str]:
         words = self._words
         return re.compile(
-            rf"""(?:[ "”] | {words["duration_links"]})* (?!(?:19|20)\d\d年)
+            rf"""(?:[ "”] | {words["duration_links"]})*+ (?!(?:19|20)\d\d年)
             (?P<whole>(?P<count>(?:{_COUNT}|多)[余多+]?) [ ]?
                 (?P<unit>{words["periods"]}) (?P<half>半)? [余多]?)
             (?![余多半]?(?:[以之]?[前后内] | 份 | [A-Z/] | {_COUNT}[日号次]))""",

@@ -141,10 +141,8 @@ def settle_items(roles: Ints, gap: Ints, length: Ints, is_classical: Mask) -> No
         if not roles[at] & Role.ITEM:
             continue
         before = 0 if gap[at] else roles[at - 1]
-        if gap[at + 1]:
-            leaves = before & Role.SPACES != 0  # 无发热 咳嗽三天
-        else:
-            leaves = roles[at + 1] & Role.PREDICATES != 0
+        leaves = not gap[at + 1] and roles[at + 1] & Role.PREDICATES != 0
+        leaves |= gap[at + 1] > 0 and before & Role.SPACES != 0  # 无发热 咳嗽三天
         # Classical lists run on unmarked. A denial covers 恶寒发热, but only the 汗 of 汗恶风.
         if is_classical[at] and before & Role.ITEM:
             leaves |= length[at] != length[at - 1]

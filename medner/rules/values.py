@@ -9,10 +9,10 @@ import pyarrow as pa
 from medner.arrays import Codes, Ints, Mask, kernel
 from medner.batch import Batch
 from medner.entities import Annotations
-from medner.rules.context import QUALIFIERS, THERAPIES
 from medner.rules.pack import RulePack
 from medner.rules.readings import Readers, Reading
 from medner.rules.roles import CLAUSE_ENDS, ENTITY, LIST_MARKS, Role
+from medner.rules.scopes import QUALIFIERS, THERAPIES
 from medner.rules.tokens import Tokens
 from medner.spans import Spans
 from medner.text.codes import character_class

@@ -16,7 +16,7 @@ from medner.text.folding import FoldedText
 from medner.text.lexicon import Lexicon
 
 _CLOSES_HEADING = character_class(":】]\n")
-_BRACKETED_LINE = re.compile(r"【([^\n]+)】:?(?=\n)")
+_BRACKETED_LINE = re.compile(r"【([^\n【】]+)】:?(?=\n)")
 _OPENING = re.compile(
     r"(?<![^\n。;,!?:)\]】”\"])[#*]*"
     r"(?:\(?(?:\d{1,2}|[一二三四五六七八九十]{1,3})[、.,)]{0,2}|[①-⑳])?[【\[]?\Z"

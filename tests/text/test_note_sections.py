@@ -63,6 +63,10 @@ def test_any_bracketed_line_is_a_heading_and_holds_the_headings_below_it():
     ]
 
 
+def test_two_bracketed_headings_on_a_line_are_not_one():
+    assert [row["heading"] for row in sections_of("【主诉】头痛【现病史】")] == ["主诉", "现病史"]
+
+
 def test_entities_carry_their_heading():
     rows = entities_of("{发热|symptom}。現病史：{咳嗽|symptom}")
     assert [row["section"] for row in rows] == [None, "現病史"]
