@@ -3,12 +3,19 @@
 import colorsys
 import re
 import unicodedata
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from html import escape
-from importlib.resources import files
 
-from medner.exports.markup import Row, concept, hue, marked_html, qualifiers, runs
+from medner.exports.markup import (
+    TEMPLATES,
+    Row,
+    by_document,
+    concept,
+    hue,
+    marked_html,
+    qualifiers,
+    runs,
+)
 from medner.tables.schemas import Tables
 
 _NOTEBOOK_DOCUMENTS = 20
@@ -19,7 +26,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 def to_terminal(tables: Tables, *, colour: bool) -> str:
     """Each text, then a line for each of its entities and relations."""
-    relations = _by_document(tables["relations"].to_pylist())
+    relations = by_document(tables["relations"].to_pylist())
     blocks = []
     for document, entities in _documents(tables):
         pieces = runs(document["text"], entities)
@@ -34,7 +41,7 @@ def to_terminal(tables: Tables, *, colour: bool) -> str:
 def to_html(tables: Tables) -> str:
     """A fragment without scripts: the start of the first texts, with their entities marked."""
     shown = {**tables, "documents": tables["documents"].slice(0, _NOTEBOOK_DOCUMENTS)}
-    style = (files(__package__) / "templates" / "marks.css").read_text("utf-8")
+    style = (TEMPLATES / "marks.css").read_text("utf-8")
     parts, types = [], set()
     for document, entities in _documents(shown):
         text = document["text"][:_NOTEBOOK_CHARACTERS]
@@ -49,16 +56,9 @@ def to_html(tables: Tables) -> str:
 
 
 def _documents(tables: Tables) -> Iterator[tuple[Row, list[Row]]]:
-    entities = _by_document(tables["entities"].to_pylist())
+    entities = by_document(tables["entities"].to_pylist())
     for document in tables["documents"].select(["doc_id", "text"]).to_pylist():
         yield document, entities[document["doc_id"]]
-
-
-def _by_document(rows: Sequence[Row]) -> defaultdict[str, list[Row]]:
-    grouped = defaultdict(list)
-    for row in rows:
-        grouped[row["doc_id"]].append(row)
-    return grouped
 
 
 def _entity_lines(entities: Sequence[Row], colour: bool) -> str:

@@ -1,12 +1,16 @@
 """Text with its entities marked, and the words and colours that describe them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from html import escape
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 from zlib import crc32
 
 Row = Mapping[str, Any]
+
+TEMPLATES = Path(__file__).parent / "templates"
 
 _HUES = {
     "disease": 355,
@@ -29,6 +33,13 @@ _HUES = {
 _USUAL = {"assertion": "present", "subject": "patient", "temporality": "current"}
 
 
+def by_document(rows: Iterable[Row]) -> defaultdict[str, list[Row]]:
+    groups = defaultdict(list)
+    for row in rows:
+        groups[row["doc_id"]].append(row)
+    return groups
+
+
 def hue(entity_type: str) -> int:
     """In degrees. A user's own label gets one that is the same in every run."""
     return _HUES.get(entity_type, crc32(entity_type.encode()) % 360)
@@ -40,7 +51,11 @@ def qualifiers(entity: Row) -> list[str]:
     value = [entity["value_text"]] if entity["value_text"] else []
     if value and entity["unit"] and entity["unit"] not in value[0] and value[0][-1].isdigit():
         value[0] += f" {entity['unit']}"
-    return unusual + value + [f"{key}={text}" for key, text in entity["attributes"] or ()]
+    return (
+        unusual
+        + value
+        + [f"{key}={text}" for key, text in dict(entity["attributes"] or ()).items()]
+    )
 
 
 def concept(entity: Row) -> str:

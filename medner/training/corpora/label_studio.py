@@ -7,7 +7,7 @@ from typing import Any
 
 from medner.errors import UsageError
 from medner.training.corpora.json_records import Record, to_mark
-from medner.training.corpora.marks import UTF16, to_labels
+from medner.training.corpora.marks import to_labels
 from medner.training.examples import Example
 
 _log = logging.getLogger(__name__)
@@ -79,4 +79,4 @@ def _example(data: Fields, spans: Sequence[Fields], place: str) -> Example:
         for span in spans
         for label in span.get("labels") or [None]
     ]
-    return Example(text, to_labels(text, marks, usual=UTF16))
+    return Example(text, to_labels(text, marks))

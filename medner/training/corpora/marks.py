@@ -51,12 +51,10 @@ class Counting(NamedTuple):
         return [*index, len(text)]
 
 
-CODE_POINTS = Counting()
-UTF16 = Counting(utf16=True)
-# Versions of one tool differ, and CMeEE's first edition counts the end inclusively.
+# Older versions of Label Studio count UTF-16 units, and CMeEE's first edition includes the end.
 _COUNTINGS = (
-    CODE_POINTS,
-    UTF16,
+    Counting(),
+    Counting(utf16=True),
     Counting(inclusive=True),
     Counting(crlf_as_one=True),
     Counting(utf16=True, crlf_as_one=True),
@@ -65,11 +63,10 @@ _COUNTINGS = (
 )
 
 
-def to_labels(text: str, marks: Sequence[Mark], *, usual: Counting = CODE_POINTS) -> list[Label]:
-    """Another counting than the format's usual one is taken only if every quote confirms it."""
-    others = _COUNTINGS if all(mark.quote for mark in marks) else ()
+def to_labels(text: str, marks: Sequence[Mark]) -> list[Label]:
+    """Another counting than ours is taken only if every quote confirms it."""
     attempts = []
-    for counting in dict.fromkeys((usual, *others)):
+    for counting in _COUNTINGS if all(mark.quote for mark in marks) else _COUNTINGS[:1]:
         labels = counting.labels(text, marks)
         if None not in labels:
             return list(filter(None, labels))

@@ -1,0 +1,152 @@
+"""The knowledge graph, as one query for each kind of node and edge."""
+
+from typing import NamedTuple
+
+from medner.exports.database import Database
+
+
+class Nodes(NamedTuple):
+    label: str
+    space: str
+    """Ids are unique within a space. Concepts and terms share one."""
+    query: str
+    """Gives `id`, then the properties."""
+
+
+class Edges(NamedTuple):
+    type: str
+    head_space: str
+    tail_space: str
+    query: str
+    """Gives `head` and `tail`, then an `id` and the properties, if there are any."""
+
+
+class Graph(NamedTuple):
+    nodes: list[Nodes]
+    edges: list[Edges]
+
+
+_DEFINITIONS = """
+-- Two ontologies may both number their concepts 1, 2, 3.
+CREATE TABLE clashes AS
+SELECT concept_id AS code FROM concepts WHERE NOT contains(concept_id, ':')
+GROUP BY concept_id HAVING count(DISTINCT ontology) > 1 AND count(DISTINCT concept_name) > 1;
+
+CREATE MACRO concept_node(owner, own_code) AS
+    if(own_code IN (SELECT code FROM clashes), owner || ':' || own_code, own_code);
+
+CREATE VIEW mentions AS
+SELECT *, coalesce(concept_node(ontology, concept_id), 'term:' || type || ':' || term) AS node
+FROM entities;
+
+CREATE TABLE concept_nodes AS
+SELECT DISTINCT ON (id) concept_node(ontology, concept_id) AS id, *
+FROM (
+    FROM concepts
+    UNION ALL BY NAME
+    SELECT DISTINCT concept_id, concept_name, type, ontology FROM entities
+    WHERE concept_id IS NOT NULL
+)
+ORDER BY id, synonyms IS NULL, ontology = 'starter', ontology, concept_name, type;
+
+CREATE VIEW book_ids AS SELECT concat_ws('/', title, dynasty, author) AS id, * FROM books;
+
+-- A relation is knowledge only if both ends are affirmed. But "if X, give Y" says what Y treats.
+CREATE TABLE links AS
+SELECT relation_id AS evidence, r.type, head_id, h.node AS head, t.node AS tail,
+    t.start_char, t.value, t.value_text, t.unit, t.attributes['preparation'] AS preparation
+FROM relations r JOIN mentions h ON h.entity_id = head_id JOIN mentions t ON t.entity_id = tail_id
+WHERE affirmed(nullif(h.assertion, if(r.type = 'treats', 'conditional', '')), h.subject)
+    AND affirmed(nullif(t.assertion, if(r.type = 'treats', 'conditional', '')), t.subject);
+
+-- One name has many versions, so each list of ingredients is a node of its own.
+CREATE TABLE prescriptions AS
+SELECT entity_id AS id, doc_id, node, term AS name, section, start_char, end_char
+FROM mentions WHERE entity_id IN (SELECT head_id FROM links WHERE type = 'contains');
+"""
+
+_CONCEPTS = """
+SELECT id, concept_name AS name, type, concept_id AS code, ontology,
+    [synonym FOR synonym IN synonyms IF synonym != concept_name] AS synonyms
+FROM concept_nodes
+"""
+_TERMS = """
+SELECT DISTINCT node AS id, term AS name, type FROM mentions WHERE concept_id IS NULL ORDER BY id
+"""
+_PATIENTS = "SELECT DISTINCT patient_id AS id FROM documents WHERE id IS NOT NULL ORDER BY id"
+_BOOKS = "SELECT DISTINCT ON (id) id, title, author, dynasty FROM book_ids ORDER BY ALL"
+_PARENTS = """
+SELECT DISTINCT id AS head, concept_node(ontology, parent) AS tail
+FROM concept_nodes, unnest(parent_ids) AS parents(parent)
+WHERE tail IN (SELECT id FROM concept_nodes) AND tail != head ORDER BY ALL
+"""
+_MENTIONS = """
+SELECT doc_id AS head, node AS tail, entity_id AS id, start_char, end_char, type, assertion,
+    subject, temporality, confidence, section, value, value_text, unit,
+    nullif(to_json(attributes)::VARCHAR, '{}') AS attributes
+FROM mentions
+"""
+_FACTS = """
+SELECT patient_id AS head, node AS tail, temporality, entity_id AS evidence
+FROM mentions JOIN documents USING (doc_id)
+WHERE patient_id IS NOT NULL AND assertion = 'present' AND subject = 'patient'
+    AND type NOT IN ('body_part', 'degree')
+"""
+_INGREDIENTS = """
+SELECT head_id AS head, tail, value, value_text, unit, preparation, evidence
+FROM links WHERE type = 'contains'
+"""
+_INDICATIONS = """
+SELECT head_id AS head, tail, evidence
+FROM links WHERE type = 'treats' AND head_id IN (SELECT id FROM prescriptions)
+"""
+
+
+def build_graph(database: Database, *, with_text: bool, with_meta: bool) -> Graph:
+    database.execute(_DEFINITIONS)
+    documents = ["doc_id AS id", "source", "record_id", "date", "profile"]
+    documents += ["title", "length(text) AS characters", "text"] * with_text
+    documents += ["nullif(to_json(meta)::VARCHAR, '{}') AS meta"] * with_meta
+    nodes = [
+        Nodes("Concept", "Entity", _CONCEPTS),
+        Nodes("Term", "Entity", _TERMS),
+        Nodes("Document", "Document", f"SELECT {', '.join(documents)} FROM documents"),
+        Nodes("Patient", "Patient", _PATIENTS),
+        Nodes("Book", "Book", _BOOKS),
+        Nodes("Prescription", "Prescription", _prescriptions("* EXCLUDE (doc_id, node)")),
+    ]
+    edges = [
+        Edges("IS_A", "Entity", "Entity", _PARENTS),
+        Edges("MENTIONS", "Document", "Entity", _MENTIONS),
+        Edges("ABOUT", "Document", "Patient", _document_edges("patient_id", "documents")),
+        Edges("PART_OF", "Document", "Book", _document_edges("id", "book_ids")),
+        Edges("HAS_FACT", "Patient", "Entity", _counted(_FACTS)),
+        Edges("FOUND_IN", "Prescription", "Document", _prescriptions("id AS head, doc_id AS tail")),
+        Edges("VERSION_OF", "Prescription", "Entity", _prescriptions("id AS head, node AS tail")),
+        Edges("CONTAINS", "Prescription", "Entity", _counted(_INGREDIENTS)),
+        Edges("INDICATED_FOR", "Prescription", "Entity", _counted(_INDICATIONS)),
+    ]
+    for relation in ("treats", "located_in", "has_degree"):
+        links = f"SELECT head, tail, evidence FROM links WHERE type = '{relation}'"
+        edges.append(Edges(relation.upper(), "Entity", "Entity", _counted(links)))
+    return Graph(nodes, edges)
+
+
+def _prescriptions(columns: str) -> str:
+    return f"SELECT {columns} FROM prescriptions ORDER BY id"
+
+
+def _document_edges(tail: str, source: str) -> str:
+    return f"SELECT doc_id AS head, {tail} AS tail FROM {source} WHERE tail IS NOT NULL"
+
+
+def _counted(query: str) -> str:
+    """Rows that differ only in `evidence` as one edge, with their count and up to three of them."""
+    return f"""
+    SELECT *, md5(to_json(struct_pack(*COLUMNS(* EXCLUDE (count, evidence))))) AS id
+    FROM (
+        SELECT * EXCLUDE (evidence), count(*) AS count, min(evidence, 3) AS evidence
+        FROM ({query}) GROUP BY ALL
+    )
+    ORDER BY head, tail, id
+    """

@@ -1,0 +1,1 @@
+"""One HTML page that shows whether a run is any good."""
