@@ -98,14 +98,14 @@ def _read_additions(path: Path, bundled: _Tables) -> _Tables:
     from medner.sources.records import UnreadableError
 
     try:
-        source = decode(path.read_bytes())
+        source = "\n".join(decode(path.read_bytes()).splitlines())
         tables = tomllib.loads(source)
     except OSError as error:
         raise UsageError(f"Can't read the rule file {path}: {error.strerror}.") from None
     except UnreadableError:
         raise UsageError(f"The rule file {path} is not text. Save it as UTF-8 TOML.") from None
     except tomllib.TOMLDecodeError as error:
-        problem = str(error).replace("end of document", f"line {len(source.splitlines())}, the end")
+        problem = str(error).replace("at end of document", f"at line {len(source.splitlines())}")
         raise UsageError(f"The rule file {path} is not valid TOML: {problem}.") from None
 
     def refuse(problem: str, *keys: str) -> UsageError:

@@ -16,9 +16,10 @@ from medner.text.folding import FoldedText
 from medner.text.lexicon import Lexicon
 
 _CLOSES_HEADING = character_class(":】]\n")
-_BRACKETED_LINE = re.compile(r"【([^\n【】]+)】:?(?=\n)")
+_BRACKETED_LINE = re.compile(r"【([^\n【】]+?):?】:?(?=\n)")
+# The start of a phrase, then perhaps a number and a bracket. The 78 of P:78 numbers nothing.
 _OPENING = re.compile(
-    r"(?<![^\n。;,!?:)\]】”\"])[#*]*"
+    r"(?<![^\n。;,!?:)\]】”\"])(?!(?<=:)\d+\Z)[#*]*"
     r"(?:\(?(?:\d{1,2}|[一二三四五六七八九十]{1,3})[、.,)]{0,2}|[①-⑳])?[【\[]?\Z"
 )
 _LONGEST_OPENING = 10
@@ -78,7 +79,7 @@ class Headings:
 
 
 def add_note_sections(batch: Batch, headings: Headings) -> Batch:
-    """Find the sections of each document that has none yet, as a book would."""
+    """Find the sections of each document but the books, which have theirs already."""
     text, books = batch.text, batch.sections
     is_note = np.ones(len(batch.documents), np.bool_)
     is_note[np.searchsorted(text.source_offsets, books.source_spans.start, "right") - 1] = False
@@ -99,8 +100,8 @@ def _with_bracketed_lines(
         for line in _BRACKETED_LINE.finditer(text.string)
         if text.codes[line.start() - 1] == NEWLINE
     }
-    ends = {line.end for line in lines.values()}
-    return {at: heading for at, heading in found.items() if heading.end not in ends} | lines
+    inside = {at for line in lines.values() for at in range(line.start, line.end)}
+    return {at: heading for at, heading in found.items() if heading.start not in inside} | lines
 
 
 def _sections(text: FoldedText, headings: list[_Heading], documents: Mask) -> Sections:

@@ -13,6 +13,7 @@ def sections_of(*texts):
         "主诉：",
         "主  诉:",
         "【主诉】",
+        "【主诉：】\n",
         "[主诉]",
         "1、主诉：",
         "（一）主诉：",
@@ -65,6 +66,10 @@ def test_any_bracketed_line_is_a_heading_and_holds_the_headings_below_it():
 
 def test_two_bracketed_headings_on_a_line_are_not_one():
     assert [row["heading"] for row in sections_of("【主诉】头痛【现病史】")] == ["主诉", "现病史"]
+
+
+def test_a_value_before_a_heading_is_not_its_number():
+    assert sections_of("P:78 辅助检查：无")[0]["start_char"] == 5
 
 
 def test_entities_carry_their_heading():
