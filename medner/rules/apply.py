@@ -7,7 +7,8 @@ from medner.rules.clinical import annotate_meaning
 from medner.rules.degrees import add_degrees
 from medner.rules.denials import trim_denials
 from medner.rules.pack import RulePack
-from medner.rules.prescriptions.reading import add_prescriptions, annotate_prescriptions
+from medner.rules.prescriptions.annotations import annotate_prescriptions
+from medner.rules.prescriptions.reading import add_prescriptions
 
 
 def apply_rules(batch: Batch, rules: RulePack) -> Batch:

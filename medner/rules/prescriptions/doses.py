@@ -33,7 +33,8 @@ _RATIOS = {
     ("尺", "寸"): 10,
 }
 _NUMBER = (
-    rf"\d+(?:\.\d+)?(?:[-~—至]\d+(?:\.\d+)?)?|(?:[一二三四五]、)?[{NUMERALS}]+[余数]?|数十|[半两数]"
+    r"\d+(?:\.\d+)?(?:[-~—至]\d+(?:\.\d+)?)?"
+    f"|(?:[一二三四五]、)?[{NUMERALS}][{NUMERALS}零]*[余数]?|数十|[半两数]"
 )
 _EACH = "各"
 _CLAUSE_MARKS = " ,。、;:.\n()〔〕○"
@@ -68,7 +69,7 @@ class RemarkReader:
         )
         self._preparation = re.compile(any_of(notes["preparations"]))
         self._comment = re.compile(any_of(notes["comments"]))
-        self.alphabet = "".join([*words.words, NUMERALS, _EACH, "0123456789.-~—至半余数大小中"])
+        self.alphabet = "".join([*words.words, NUMERALS, _EACH, "0123456789.-~—至、零半余数大小中"])
         # The same few thousand remarks make up most of a library.
         self.read = lru_cache(_CACHE_SIZE)(self._read)
 
@@ -97,7 +98,7 @@ class RemarkReader:
         return Remark(start, end, is_shared, *_total(parts))
 
     def _rank(self, text: str, dose: Remark) -> tuple[bool, ...]:
-        """Which of several quantities is the dose: 破八片 and 醋一升煮 belong to the preparation."""
+        """Which of several quantities is the dose: not that of 破八片 or 醋一升煮."""
         opens = dose.start == 0 or text[dose.start - 1] in _CLAUSE_MARKS
         closes = dose.end == len(text) or text[dose.end] in _CLAUSE_MARKS
         return dose.is_shared, opens, dose.unit is not None, closes
@@ -106,7 +107,7 @@ class RemarkReader:
 def _total(parts: list[re.Match[str]]) -> tuple[float | None, str, str | None]:
     """The value in the first part's unit, that unit, and the parts if there are several."""
     units = [part[2] for part in parts]
-    numbers = [read_number(part[1].replace("、", "")) for part in parts]
+    numbers = [read_number(re.sub("[、零]", "", part[1])) for part in parts]
     values = [n + 0.5 * bool(part[3]) for n, part in zip(numbers, parts, strict=True) if n]
     if len(values) < len(parts):
         return None, units[0].lower(), None

@@ -12,6 +12,7 @@ from medner.rules.prescriptions.page import (
     NOTE,
     Page,
     first_after,
+    is_outermost,
     last_before,
     runs,
 )
@@ -22,6 +23,7 @@ _REACH = 200
 _MOST_JOINED = 20
 _JOINS = character_class(f" 、,。或及合并与穴{NOTE}")
 _BESIDE_CUE = character_class(f" ,。、:\n方穴{NOTE}")
+_AFTER_CUE = character_class(" :\n")
 _ENDS_CLAUSE = character_class(f",、。;:!?\n{BREAK}")
 _ENDS_SENTENCE = character_class("。;!?")
 
@@ -33,12 +35,13 @@ class _Remedies:
         self._page, self._lists = page, lists
         rows = page.rows(entities, "formula", "acupoint")
         spans = entities.spans[rows]
-        is_outermost = spans.start >= np.maximum.accumulate(np.append(0, spans.end))[:-1]
-        self.rows = rows[is_outermost & ~spans.overlaps(lists)]
+        self.rows = rows[is_outermost(spans) & ~spans.overlaps(lists)]
         self.spans = spans = entities.spans[self.rows]
         self._is_acupoint = entities.is_type("acupoint")[self.rows]
         self._cues = page.cues(table, names=page.spans(entities, "formula", "acupoint", "herb"))
         self._clause_ends = np.flatnonzero(_ENDS_CLAUSE.take(page.body))
+        self._stops = np.flatnonzero(_ENDS_SENTENCE.take(page.body))
+        self._words = runs(~_AFTER_CUE.take(page.body))
         self._text = runs(~_BESIDE_CUE.take(page.body))
 
         # Remedies named together share their cue: 取合谷、太冲.
@@ -64,21 +67,23 @@ class _Remedies:
         floor = self._floor(page.line_of(joined.start).start)
         floor = np.maximum(floor, last_before(self._cues("ends").end, joined.start))
         # Where commas part the clauses, a full stop ends the statement. Many books have no commas.
-        stops = np.flatnonzero(_ENDS_SENTENCE.take(page.body))
         comma = last_before(np.flatnonzero(page.body == ord(",")), joined.start)
-        floor = np.maximum(floor, np.where(comma >= floor, last_before(stops, comma), 0))
+        floor = np.maximum(floor, np.where(comma >= floor, last_before(self._stops, comma), 0))
         return self._where(is_advised, floor, joined.start)
 
     def after(self, list_start: Ints) -> Spans:
-        """桂枝汤 治头痛发热, and 合谷 在虎口。主头痛. `list_start` is 0 for a remedy without a list."""
+        """桂枝汤 治头痛发热, and 合谷 在虎口。主头痛. `list_start` is 0 without a list."""
         page, joined, cues = self._page, self._joined, self._cues
         ceiling = np.minimum(self._next, joined.end + _REACH)
         for marks in (page.breaks, self._lists.start, cues("comments").start):
             ceiling = np.minimum(ceiling, first_after(marks, joined.end, len(page)))
         cue = np.minimum(first_after(cues("treats").start, joined.end, len(page)), ceiling)
-        opens_entry = self._is_acupoint & (page.line_of(joined.start).start == joined.start)
+        opens_line = page.line_of(joined.start).start == joined.start
+        opens_entry = self._is_acupoint & opens_line
         is_stated = self._precedes("treats") | opens_entry & _ENDS_CLAUSE[page.body[cue - 1]]
         line_end = page.line_of(np.minimum(cue, len(page) - 1)).end
+        stop = first_after(self._stops, cue, len(page))
+        line_end = np.where(opens_line, line_end, np.minimum(line_end, stop))
         has_list = list_start > 0
         end = np.where(has_list, ceiling, np.minimum(ceiling, line_end))
         return self._where(is_stated | has_list, np.where(has_list, joined.end, cue), end)
@@ -102,8 +107,7 @@ class _Remedies:
     def _follows(self, *lists: str) -> Mask:
         start = self._joined.start
         cue_end = last_before(self._cues(*lists).end, start)
-        gap = Spans(cue_end, start)
-        return (cue_end == start) | (cue_end >= 0) & (gap.length <= 2) & ~gap.overlaps(self._text)
+        return (cue_end == start) | (cue_end >= 0) & ~Spans(cue_end, start).overlaps(self._words)
 
     def _precedes(self, *lists: str) -> Mask:
         end = self._joined.end
@@ -114,13 +118,15 @@ class _Remedies:
 def find_indications(
     page: Page, entities: Entities, table: WordTable, *, lists: Spans, heads: Ints, is_denied: Mask
 ) -> Relations:
-    """`heads` is the entity that names each list, or -1. Denied entities take no part."""
+    """`heads` is the entity that names each list, or NONE. Denied entities take no part."""
+    findings = page.rows(entities, *FINDINGS)
+    if not len(findings) or not entities.is_type("formula", "acupoint").any():
+        return Relations("treats", findings[:0], findings[:0])
     remedies = _Remedies(page, entities, table, lists)
     list_start = np.zeros(len(entities) + 1, np.int64)
     list_start[heads] = lists.start
     list_start = list_start[remedies.rows]
 
-    findings = page.rows(entities, *FINDINGS)
     spans = entities.spans[findings]
     is_indication = ~spans.overlaps(remedies.spans) & ~remedies.is_warned_of(spans)
     findings = findings[is_indication & ~is_denied[findings]]

@@ -3,12 +3,11 @@
 import numpy as np
 
 from medner.arrays import Ints, Mask
-from medner.rules.prescriptions.page import Page, first_after
+from medner.rules.prescriptions.page import NONE, Page, first_after
 from medner.rules.prescriptions.tokens import Kind, Tokens, beside
 from medner.spans import Spans
 
 NO_GAP = 0
-NONE = -1
 
 
 class Items:

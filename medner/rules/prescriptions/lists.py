@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from medner.arrays import Ints, Mask
-from medner.rules.prescriptions.items import NO_GAP, NONE, Groups, Items
-from medner.rules.prescriptions.page import Page
-from medner.rules.prescriptions.tokens import Kind, Tokens
+from medner.rules.prescriptions.items import NO_GAP, Groups, Items
+from medner.rules.prescriptions.page import NONE, Page, is_at, last_before
+from medner.rules.prescriptions.tokens import Kind, Tokens, is_one_of
 from medner.spans import Spans
 
 # From a list's end to the 等分 of 上三味，各等分.
 _REACH_OF_SHARED_DOSE = 8
+_REACH_OF_CHANGE = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,15 +30,13 @@ def find_lists(page: Page, tokens: Tokens, formulas: Spans) -> tuple[Herbs, Span
     """The herbs of a page, and the spans of its ingredient lists."""
     items = Items(page, tokens)
     is_herb = _are_herbs(items, items.names.overlaps(formulas))
-    changes = tokens.cues("changes").end
-    is_change = np.isin(items.names.start - (items.gap_before != NO_GAP), changes)
-    is_change &= items.gap_before < Kind.LINE_END
+    is_change = _are_changes(page, tokens, items)
     is_garnish = _are_garnishes(items)
     groups = _runs(items, is_herb, _new_paragraphs(items, is_herb, is_change) | is_garnish)
     spans = Spans(items.names.start[groups.first], items.end[groups.last])
 
     is_list = _are_lists(items, groups) & (is_herb & ~is_change & ~is_garnish)[groups.first]
-    dose = _share_doses(tokens, items, groups)
+    dose = _share_doses(page, tokens, items, groups)
     is_dosed = (dose != NONE) & (items.is_known | groups.any(items.is_known) & items.has_note)
     kept = is_list[groups.of] | is_herb & is_dosed
     row = np.where(is_list, np.cumsum(is_list) - 1, NONE)[groups.of]
@@ -64,7 +63,7 @@ def _are_herbs(items: Items, is_formula: Mask) -> Mask:
     is_directed = rows.at_last(items.kind_after == Kind.DIRECTION)
     opens_line, ends_line = rows.at_first(items.opens_line), rows.at_last(items.ends_line)
 
-    is_listed = np.isin(items.gap_after, (NO_GAP, Kind.SPACE, Kind.PAUSE, Kind.LINE_END))
+    is_listed = is_one_of(items.gap_after, NO_GAP, Kind.SPACE, Kind.PAUSE, Kind.LINE_END)
     may_open = opens_line & is_listed & (is_spaced | rows.any(items.is_dosed))
     may_close = is_spaced & (ends_line | is_directed) & (items.gap_before <= Kind.SPACE)
     is_herb = (
@@ -93,7 +92,8 @@ def _stand_apart(items: Items) -> Mask:
     runs_on = items.is_bare & (items.gap_after == NO_GAP) & (items.kind_after == Kind.PROSE)
     runs_on &= ~items.ends_line & ~(items.is_known & (items.gap_before == Kind.PAUSE))
     runs_in = (items.gap_before == NO_GAP) & (items.kind_before >= Kind.DIRECTION)
-    return ~touching.at_last(runs_on) & (items.is_known | ~runs_in)
+    is_clause = is_one_of(items.gap_after, Kind.COMMA, Kind.STOP) & (items.names.length > 3)
+    return ~touching.at_last(runs_on) & (items.is_known | ~runs_in & ~(is_clause & items.is_bare))
 
 
 def _new_paragraphs(items: Items, is_herb: Mask, is_change: Mask) -> Mask:
@@ -104,6 +104,16 @@ def _new_paragraphs(items: Items, is_herb: Mask, is_change: Mask) -> Mask:
     is_row = (is_spaced | rows.at_last(items.ends_line)) & (items.gap_before == Kind.LINE_END)
     goes_on = (is_alike | is_row) & ~np.roll(rows.at_first(is_change), 1)
     return (items.gap_before >= Kind.LINE_END) & ~goes_on
+
+
+def _are_changes(page: Page, tokens: Tokens, items: Items) -> Mask:
+    """Which names follow 加 or the like: 加黄柏, 加酒炒黄柏, 加：黄柏."""
+    cue = last_before(tokens.cues("changes").end, items.names.start)
+    distance = items.names.start - cue
+    touches = (items.gap_before == NO_GAP) & ~items.follows_item & (distance <= _REACH_OF_CHANGE)
+    is_next = np.where(items.gap_before < Kind.LINE_END, distance <= 1, page.body[cue] == ord(":"))
+    in_section = cue > last_before(page.breaks, items.names.start)
+    return in_section & (touches | is_next & (distance <= 2))
 
 
 def _are_garnishes(items: Items) -> Mask:
@@ -132,7 +142,7 @@ def _are_lists(items: Items, groups: Groups) -> Mask:
     )
 
 
-def _share_doses(tokens: Tokens, items: Items, groups: Groups) -> Ints:
+def _share_doses(page: Page, tokens: Tokens, items: Items, groups: Groups) -> Ints:
     """各一两 and 等分 also hold for the undosed herbs before them, even from the directions."""
     remarks, dose, last = tokens.remarks, items.dose.copy(), groups.last
     is_shared = np.append(remarks.numbers(lambda r: r.is_shared) > 0, False)
@@ -140,7 +150,8 @@ def _share_doses(tokens: Tokens, items: Items, groups: Groups) -> Ints:
     start = np.append(remarks.spans.start, 0)[following]
     is_directed = (items.kind_after[last] >= Kind.DIRECTION) & (dose[last] == NONE)
     is_directed &= is_shared[following] & (start - items.end[last] <= _REACH_OF_SHARED_DOSE)
-    is_directed &= ~np.isin(following, dose)
+    is_directed &= last_before(page.breaks, start) <= items.names.start[last]
+    is_directed &= ~is_at(following, dose[dose != NONE])
     dose[last[is_directed]] = following[is_directed]
 
     dosed = np.flatnonzero(dose != NONE)

@@ -17,6 +17,8 @@ from medner.text.folding import IS_HAN
 # Folding leaves neither control character in a text.
 NOTE = "\v"
 BREAK = "\f"
+NONE = -1
+"""In the place of a row number."""
 FINDINGS = ("symptom", "syndrome", "disease")
 _HEADED_SECTIONS = ("chapter", "formula", "subheading")
 _LONGEST_NOTE = 400
@@ -35,11 +37,11 @@ class Cues:
 
 
 class Page:
-    def __init__(self, batch: Batch) -> None:
+    def __init__(self, batch: Batch, sentences: Mask) -> None:
         self.text = text = batch.text
         self.body: Codes = text.codes.copy()
-        """The folded text, with NOTE over what is in brackets and BREAK over what isn't TCM."""
-        self.body[batch.sentences[~batch.tcm_sentences].positions()] = ord(BREAK)
+        """The folded text, with NOTE over what is in brackets and BREAK over other sentences."""
+        self.body[batch.sentences[~sentences].positions()] = ord(BREAK)
         self.body[text.documents.end - 1] = ord(BREAK)
         line_ends = np.flatnonzero((self.body == NEWLINE) | (self.body == ord(BREAK)))
         self._lines = Spans(np.append(0, line_ends[:-1] + 1), line_ends)
@@ -48,7 +50,7 @@ class Page:
         starts = text.from_source(batch.sections.source_spans).start
         self.breaks = np.sort(np.append(starts[~is_among(kinds, "page")], text.documents.start))
         """Where a section or a document starts."""
-        headings = disjoint(self.line_of(starts[is_among(kinds, *_HEADED_SECTIONS)]))
+        headings = _disjoint(self.line_of(starts[is_among(kinds, *_HEADED_SECTIONS)]))
         self.headings = headings[headings.length > 0]
 
         # 〔 after a word opens a note; elsewhere it opens a label such as 〔附方〕.
@@ -56,7 +58,7 @@ class Page:
         square = square[IS_HAN[self.body[square.start - 1]]]
         notes = in_order(square, self._bracketed("(", ")"))
         notes = Spans(notes.start - (self.body[notes.start - 1] == ord("各")), notes.end)
-        self.notes = disjoint(notes[~np.isin(notes.start, self.headings.start)])
+        self.notes = _disjoint(notes[~is_at(notes.start, self.headings.start)])
         self.body[self.notes.positions()] = ord(NOTE)
 
     def __len__(self) -> int:
@@ -79,7 +81,7 @@ class Page:
 
     def spans(self, entities: Entities, *types: str) -> Spans:
         """The outermost spans of `rows`."""
-        return disjoint(entities.spans[self.rows(entities, *types)])
+        return _disjoint(entities.spans[self.rows(entities, *types)])
 
     def cues(self, table: WordTable, *, names: Spans) -> Cues:
         """A table's words in the body, but for those that are part of a name: 加 in 五加皮."""
@@ -119,11 +121,20 @@ def first_after(marks: Ints, positions: Ints, default: int) -> Ints:
     return np.append(marks, default)[np.searchsorted(marks, positions)]
 
 
+def is_at(positions: Ints, marks: Ints) -> Mask:
+    """Which positions are among the sorted `marks`."""
+    return np.searchsorted(marks, positions, side="right") > np.searchsorted(marks, positions)
+
+
 def in_order(*parts: Spans) -> Spans:
     spans = Spans.concat(parts)
     return spans[np.argsort(spans.start, kind="stable")]
 
 
-def disjoint(spans: Spans) -> Spans:
-    """Sorted spans without those that overlap an earlier one."""
-    return spans[spans.start >= np.maximum.accumulate(np.append(0, spans.end))[:-1]]
+def is_outermost(spans: Spans) -> Mask:
+    """Which of some sorted spans overlap no earlier one."""
+    return spans.start >= np.maximum.accumulate(np.append(0, spans.end))[:-1]
+
+
+def _disjoint(spans: Spans) -> Spans:
+    return spans[is_outermost(spans)]

@@ -1,7 +1,6 @@
 """Cuts a page into the parts that an ingredient list is made of."""
 
 from dataclasses import dataclass
-from enum import IntEnum
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +9,7 @@ from medner.arrays import Ints, Mask
 from medner.batch import Batch
 from medner.rules.pack import RulePack
 from medner.rules.prescriptions.doses import RemarkReader, Remarks
-from medner.rules.prescriptions.page import NOTE, Cues, Page, in_order, runs
+from medner.rules.prescriptions.page import FINDINGS, NOTE, Cues, Page, in_order, runs
 from medner.spans import Spans
 from medner.text.codes import NEWLINE, SPACE, character_class
 from medner.text.folding import IS_HAN
@@ -22,7 +21,9 @@ _LONGEST_QUALIFIER = 4
 _LONGEST_REMARK = 80
 
 
-class Kind(IntEnum):
+class Kind:
+    """Plain numbers, since numpy is slow to compare an array with an enum."""
+
     # Gaps. A run of them is one token, of the highest kind in it.
     SPACE = 1
     PAUSE = 2
@@ -81,35 +82,22 @@ class Tokenizer:
             self._kinds[[ord(character) for character in characters]] = kind
 
     def __call__(self, page: Page, batch: Batch) -> Tokens:
-        # The ontology's edges are surer than the model's.
-        listed, tagged = page.spans(batch.matches, "herb"), page.spans(batch.entities, "herb")
-        tagged = tagged[IS_HAN[page.body[tagged.start]] & IS_HAN[page.body[tagged.end - 1]]]
-        herbs = in_order(listed, tagged[~tagged.overlaps(listed)])
+        herbs = _known_herbs(page, batch)
         # A herb of one character, such as 姜, is as often a part of another name.
         names = herbs[herbs.length > 1]
         dose_words = page.cues(self._dose_words, names=names).spans
         cues = page.cues(self._cue_words, names=names)
         names = names[~names.overlaps(dose_words) & ~names.overlaps(cues.spans)]
 
-        kinds = self._kinds.take(page.body)
-        stops = np.flatnonzero(kinds == Kind.STOP)
-        kinds[stops[page.body[stops + 1] == NEWLINE]] = Kind.PARAGRAPH_END
-        kinds[self._inline_doses(page, names, dose_words).positions()] = Kind.DOSE
-        kinds[cues("directions").positions()] = Kind.DIRECTION
-        kinds[names.positions()] = Kind.HERB
-        kinds[page.headings.positions()] = Kind.PROSE
-        is_start = np.ones(len(page) + 1, np.bool_)
-        is_start[1:-1] = np.diff(np.maximum(kinds, np.uint8(Kind.PARAGRAPH_END)))
-        is_start[names.start] = is_start[page.notes.start] = True
-        spans = Spans.between(np.flatnonzero(is_start))
-        kind = np.maximum.reduceat(kinds, spans.start)
-
+        spans, kind = self._cut(page, names, self._inline_doses(page, names, dose_words), cues)
         is_known = herbs.mask(len(page))[spans.start]
+        kind[(kind == Kind.WORD) & (spans.length > _LONGEST_NAME)] = Kind.PROSE
         words = np.flatnonzero(kind == Kind.WORD)
-        is_short = spans.length[words] <= _LONGEST_NAME
-        sorted_words = _sort_words(page, cues, spans, kind, words[is_short], is_known)
-        kind[words] = Kind.PROSE
-        kind[words[is_short]] = sorted_words
+        others = page.spans(batch.entities, *FINDINGS, "effect", "cause")
+        kind[words] = _sort_words(page, cues, others, spans, kind, is_known)
+        letters = words[(kind[words - 1] == Kind.PAUSE) & (spans.length[words] == 1)]
+        goes_on = (beside(kind, letters, -1) == Kind.PREPARATION) & ~is_known[letters]
+        kind[letters[goes_on]] = Kind.PREPARATION  # The 尖 of 去皮、尖.
 
         is_remark = (kind >= Kind.NOTE) & (kind <= Kind.PREPARATION)
         remarked = np.flatnonzero(is_remark & (spans.length <= _LONGEST_REMARK))
@@ -118,6 +106,22 @@ class Tokenizer:
         remarked = remarked[~is_commentary]
         remarks = Remarks.read(self._reader, page.text.codes, spans[remarked])
         return Tokens(spans, kind, is_known, remarked, remarks, cues)
+
+    def _cut(self, page: Page, names: Spans, doses: Spans, cues: Cues) -> tuple[Spans, Kinds]:
+        """The tokens, with all words still of the kind WORD."""
+        kinds = self._kinds.take(page.body)
+        stops = np.flatnonzero(kinds == Kind.STOP)
+        kinds[stops[page.body[stops + 1] == NEWLINE]] = Kind.PARAGRAPH_END
+        kinds[doses.positions()] = Kind.DOSE
+        kinds[cues("directions").positions()] = Kind.DIRECTION
+        kinds[cues("scopes").positions()] = Kind.DOSE
+        kinds[names.positions()] = Kind.HERB
+        kinds[page.headings.positions()] = Kind.PROSE
+        is_start = np.ones(len(page) + 1, np.bool_)
+        is_start[1:-1] = np.diff(np.maximum(kinds, np.uint8(Kind.PARAGRAPH_END)))
+        is_start[names.start] = is_start[page.notes.start] = True
+        spans = Spans.between(np.flatnonzero(is_start))
+        return spans, np.maximum.reduceat(kinds, spans.start)
 
     def _inline_doses(self, page: Page, names: Spans, dose_words: Spans) -> Spans:
         possible = self._in_dose.take(page.body)
@@ -131,16 +135,33 @@ class Tokenizer:
         return Spans(doses.start - (page.body[doses.start - 1] == ord("各")), doses.end)
 
 
+def is_one_of(kinds: Kinds, *wanted: int) -> Mask:
+    table = np.zeros(Kind.PROSE + 1, np.bool_)
+    table[[*wanted]] = True
+    return table[kinds]
+
+
 def beside(kind: Kinds, rows: Ints, step: int) -> Kinds:
     """The kind of the next token to the left (-1) or right (1) that is not a gap."""
     is_gap = kind.take(rows + step, mode="wrap") <= Kind.PARAGRAPH_END
     return kind.take(rows + step * (1 + is_gap), mode="wrap")
 
 
+def _known_herbs(page: Page, batch: Batch) -> Spans:
+    """The ontology's herbs, whose edges are sure, and the model's elsewhere."""
+    listed, tagged = page.spans(batch.matches, "herb"), page.spans(batch.entities, "herb")
+    tagged = tagged[IS_HAN[page.body[tagged.start]] & IS_HAN[page.body[tagged.end - 1]]]
+    return in_order(listed, tagged[~tagged.overlaps(listed)])
+
+
 def _sort_words(
-    page: Page, cues: Cues, spans: Spans, kind: Kinds, rows: Ints, is_known: Mask
+    page: Page, cues: Cues, others: Spans, spans: Spans, kind: Kinds, is_known: Mask
 ) -> Ints:
-    """Whether each short stretch between herbs, doses and gaps is a name, part of one, or not."""
+    """Whether each short stretch between herbs, doses and gaps is a name, part of one, or not.
+
+    `others` are the entities of other types.
+    """
+    rows = np.flatnonzero(kind == Kind.WORD)
     words, before, after = spans[rows], kind[rows - 1], kind[rows + 1]
     follows, precedes = before == Kind.HERB, after == Kind.HERB
 
@@ -148,34 +169,43 @@ def _sort_words(
         return cues(*lists).mask(len(page))
 
     is_change = words.overlaps(cues("changes")) | precedes & (page.body[words.end - 1] == ord("去"))
-    is_prose = is_change | words.overlaps(cues("prose")) & ~_are_flanked(kind, rows, words.length)
+    is_remarked = is_one_of(after, Kind.NOTE, Kind.DOSE)
+    is_prose = words.overlaps(cues("prose")) | words.overlaps(others) & ~is_remarked
+    is_prose &= ~_are_flanked(kind, rows, words.length)
 
-    is_attached = np.isin(before, (Kind.HERB, Kind.DOSE))
-    is_dosed = np.isin(after, (Kind.NOTE, Kind.DOSE)) & ~follows & (words.length > 1)
-    is_preparation = covered("preparations")[words.end - 1] & ~is_dosed & ~precedes
-    is_preparation |= words.overlaps(cues("preparations")) & is_attached & ~precedes & ~is_dosed
+    is_attached = is_one_of(before, Kind.HERB, Kind.DOSE)
+    is_dosed = is_remarked & ~follows & (words.length > 1)
+    is_preparation = covered("preparations")[words.end - 1] & ~is_prose
+    is_preparation |= words.overlaps(cues("preparations")) & is_attached
+    is_preparation &= ~is_dosed & ~precedes
 
     # What touches a herb is part of its name, unless a line ended there or herbs follow.
     suffixes = covered("suffixes")
     is_affix = ~words.overlaps(runs(~covered("prefixes", "suffixes")))
     is_loose = ~is_known[rows] & (words.length <= _LONGEST_QUALIFIER)
     is_loose &= (words.length == 1) | ~(follows & precedes)
-    is_suffix = follows & (is_affix | is_loose & ~page.is_wrap(words.start))
+    is_tail = (words.length <= 2) | is_remarked
+    is_suffix = follows & (is_affix | is_loose & is_tail & ~page.is_wrap(words.start))
     is_prefix = precedes & (is_affix | is_loose & ~page.is_wrap(words.end))
     is_prefix &= is_affix | (before < Kind.DIRECTION)
-    return np.select(
-        [is_prose, is_preparation, is_suffix & (~is_prefix | suffixes[words.start]), is_prefix],
-        [Kind.PROSE, Kind.PREPARATION, Kind.SUFFIX, Kind.PREFIX],
-        Kind.WORD,
+    choices = (
+        (is_change, Kind.PROSE),
+        (is_preparation, Kind.PREPARATION),
+        (is_prose, Kind.PROSE),
+        (is_suffix & (~is_prefix | suffixes[words.start]), Kind.SUFFIX),
+        (is_prefix, Kind.PREFIX),
     )
+    return np.select([mask for mask, _ in choices], [choice for _, choice in choices], Kind.WORD)
 
 
 def _are_flanked(kind: Kinds, rows: Ints, length: Ints) -> Mask:
     """Which words stand between the items of a list, where even 梁上尘 is a name."""
     before, after = kind[rows - 1], kind[rows + 1]
     left, right = beside(kind, rows, -1), beside(kind, rows, 1)
-    is_noted = (after == Kind.NOTE) & np.isin(before, (Kind.SPACE, Kind.LINE_END, Kind.NOTE))
-    is_noted &= (left == Kind.NOTE) | (beside(kind, rows + 1, 1) == Kind.HERB)
-    is_spaced = (before == Kind.SPACE) & np.isin(after, (Kind.SPACE, Kind.HERB))
-    is_spaced &= np.isin(left, (Kind.HERB, Kind.NOTE, Kind.WORD)) & (length <= _LONGEST_QUALIFIER)
-    return is_noted | is_spaced & np.isin(right, (Kind.HERB, Kind.WORD))
+    is_noted = (after == Kind.NOTE) & is_one_of(before, Kind.SPACE, Kind.LINE_END, Kind.NOTE)
+    is_noted &= is_one_of(left, Kind.NOTE, Kind.HERB) | (beside(kind, rows + 1, 1) == Kind.HERB)
+    is_qualifier = (after == Kind.HERB) & is_one_of(left, Kind.HERB, Kind.NOTE)
+    is_spaced = (after == Kind.SPACE) & (left < Kind.DIRECTION) & (right < Kind.DIRECTION)
+    return is_noted | (before == Kind.SPACE) & (length <= _LONGEST_QUALIFIER) & (
+        is_qualifier | is_spaced
+    )

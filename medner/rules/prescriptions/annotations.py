@@ -1,0 +1,112 @@
+"""From the prescriptions of a batch to columns, attributes and relations of its entities."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from medner.arrays import Ints, Mask
+from medner.batch import Batch
+from medner.entities import Annotations, Relations
+from medner.rules.pack import RulePack
+from medner.rules.patterns import NUMERALS, any_of, read_number
+from medner.rules.prescriptions.indications import find_indications
+from medner.rules.prescriptions.page import NONE, first_after, is_among
+from medner.rules.prescriptions.reading import Prescriptions, rows_at
+from medner.text.codes import to_string, to_strings
+
+# 以上三味 speaks of a part of a list.
+STATED_COUNT = re.compile(f"[上右](?<![以已]上)件?药?([{NUMERALS}]+)味")
+_REACH_OF_COUNT = 300
+
+
+def annotate_prescriptions(
+    batch: Batch, rules: RulePack, found: Prescriptions | None, known: Annotations
+) -> Annotations:
+    """Doses, preparations, counts, `contains` and `treats`. `known` says what is denied."""
+    if found is None:
+        return Annotations()
+    entities = batch.entities
+    heads = rows_at(entities, found.heads, "formula")
+    treats = find_indications(
+        found.page,
+        entities,
+        rules["indication_cues"],
+        lists=found.lists,
+        heads=heads,
+        is_denied=_are_denied(known, len(entities)),
+    )
+    annotations = Annotations(relations=(treats,) if len(treats.head) else ())
+    if not len(found.herbs.spans):
+        return annotations
+    herbs = rows_at(entities, found.herbs.spans, "herb")
+    return (
+        annotations | _of_herbs(batch, rules, found, herbs) | _of_lists(batch, found, heads, herbs)
+    )
+
+
+def _are_denied(known: Annotations, count: int) -> Mask:
+    is_denied = np.zeros(count, np.bool_)
+    for column, value in (("assertion", "absent"), ("subject", "family")):
+        if column in known.columns:
+            is_denied |= is_among(known.columns[column], value)
+    return is_denied
+
+
+def _of_herbs(batch: Batch, rules: RulePack, found: Prescriptions, rows: Ints) -> Annotations:
+    text, herbs, remarks = batch.text, found.herbs, found.remarks
+
+    def said(field: str, remark: Ints, type: pa.DataType) -> pa.Array:
+        values = pa.array([getattr(reading, field) for reading in remarks.readings], type)
+        return _take(values, np.append(remarks.wording, NONE)[remark])
+
+    # The source's own characters, without the line wraps between them.
+    written = to_strings(text.source_codes[text.source_index], remarks.doses())
+    prefixed = f"^(?P<prefix>{any_of(rules['herb_notes']['prefixes'])}).."
+    prefix = pc.struct_field(pc.extract_regex(text.terms(herbs.spans), prefixed), 0)
+    columns = {
+        "value": said("value", herbs.dose, pa.float64()),
+        "value_text": _take(written, herbs.dose),
+        "unit": said("unit", herbs.dose, pa.string()),
+    }
+    attributes = {
+        "dose_parts": said("parts", herbs.dose, pa.string()),
+        "preparation": pc.coalesce(said("preparation", herbs.preparation, pa.string()), prefix),
+    }
+    return Annotations(_spread(columns, rows, batch), _spread(attributes, rows, batch))
+
+
+def _of_lists(batch: Batch, found: Prescriptions, heads: Ints, herbs: Ints) -> Annotations:
+    head = np.append(heads, NONE)[found.herbs.list]
+    contains = Relations("contains", head[head != NONE], herbs[head != NONE])
+    counts = {
+        "ingredients": pa.array(found.sizes).cast(pa.string()),
+        "stated_ingredients": _stated_counts(found).cast(pa.string()),
+    }
+    return Annotations(
+        attributes=_spread(counts, heads, batch),
+        relations=(contains,) if len(contains.head) else (),
+    )
+
+
+def _stated_counts(found: Prescriptions) -> pa.Array:
+    """The number in the 上七味 after each list, where there is one before the next list."""
+    page, lists = found.page, found.lists
+    limit = np.minimum(np.append(lists.start, len(page))[1:], lists.end + _REACH_OF_COUNT)
+    limit = np.minimum(limit, first_after(page.breaks, lists.end, len(page)))
+    body = to_string(page.body)
+    bounds = zip(lists.end.tolist(), limit.tolist(), strict=True)
+    statements = (STATED_COUNT.search(body, start, end) for start, end in bounds)
+    return pa.array([match and read_number(match[1]) for match in statements], pa.int64())
+
+
+def _take(values: pa.Array, rows: Ints) -> pa.Array:
+    return values.take(pa.array(rows, mask=rows == NONE))
+
+
+def _spread(columns: dict[str, pa.Array], rows: Ints, batch: Batch) -> dict[str, pa.Array]:
+    """Columns with a row for each entity, from columns that speak of `rows` alone."""
+    source = np.full(len(batch.entities) + 1, NONE)
+    source[rows] = np.arange(len(rows))
+    return {name: _take(values, source[:-1]) for name, values in columns.items()}

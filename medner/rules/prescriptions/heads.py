@@ -1,0 +1,65 @@
+"""Gives each ingredient list the name that is its own."""
+
+import numpy as np
+
+from medner.arrays import Ints, Mask
+from medner.rules.prescriptions.names import FILLER, Names
+from medner.rules.prescriptions.page import NONE, Page, is_at, last_before, runs
+from medner.spans import Spans
+from medner.text.codes import character_class
+
+_LONGEST_PREAMBLE = 600
+_ANNOUNCES = character_class("方:")
+_ENUMERATES = character_class(" 、")
+
+
+def find_heads(page: Page, names: Names, lists: Spans, directions: Spans) -> Ints:
+    """For each list, the row of its name, or NONE. No name serves two lists.
+
+    In order of preference: a name that announces the list (桂枝汤方：), the title above it, a name
+    just before it (宜桂枝汤。方十二。), and the name that the paragraph above is about.
+    """
+    spans = names.spans
+    if not len(spans) or not len(lists):
+        return np.full(len(lists), NONE)
+
+    def latest(wanted: Mask, floor: Ints) -> Ints:
+        rows = np.flatnonzero(wanted)
+        row = np.append(NONE, rows)[np.searchsorted(spans.end[rows], lists.start, side="right")]
+        return np.where(spans.start[row] >= floor, row, NONE)
+
+    floor = np.maximum(np.append(0, lists.end)[:-1], lists.start - _LONGEST_PREAMBLE)
+    for marks in (page.breaks, names.cues("others").start):
+        floor = np.maximum(floor, last_before(marks, lists.start))
+    nearest = latest(np.ones(len(spans), np.bool_), floor)
+    is_adjacent = (nearest != NONE) & _is_adjacent(page, names, nearest, lists)
+    is_announced = is_adjacent & _ANNOUNCES[page.body[spans.end[nearest]]]
+
+    # Directions before the list mean that an earlier name's own prescription has gone by.
+    floor = np.maximum(floor, last_before(directions.start, lists.start))
+    title = latest(names.is_title, floor)
+    line = page.line_of(lists.start).start
+    floor = np.maximum(floor, page.line_of(line - 1).start)
+    subject = latest(names.is_prescribed | names.opens_line, floor)
+    is_subject = (subject == nearest) & (line == lists.start)
+
+    choices = [is_announced, title != NONE, is_adjacent | is_subject]
+    head = np.select(choices, [nearest, title, nearest], NONE)
+    # Under several names in a row, a list may be that of any.
+    is_enumerated = is_at(spans.start - 1, spans.end) & _ENUMERATES[page.body[spans.start - 1]]
+    return np.where(is_enumerated[head], NONE, head)
+
+
+def _is_adjacent(page: Page, names: Names, rows: Ints, lists: Spans) -> Mask:
+    """Whether only punctuation, numbers and words such as 主之 part each list from a name."""
+    is_text = ~FILLER.take(page.body) & ~names.cues("links", "prescribed").mask(len(page))
+    is_text[lists.start] = False
+    end = names.spans.end[rows]
+    line = page.line_of(end)
+    # A name that ends the line of the list before is that list's: …… 名术附汤。
+    is_trailing = (line.start < np.append(0, lists.end)[:-1]) & (line.end < lists.start)
+    return (
+        (end >= last_before(runs(is_text).end, lists.start))
+        & (names.is_prescribed[rows] | ~is_trailing)
+        & (page.body[end] != ord("、"))
+    )
