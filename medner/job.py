@@ -9,6 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from medner.errors import UsageError
 from medner.settings import Device, Profile, Settings
+from medner.sources.records import ReadOptions
 
 _Item = TypeVar("_Item")
 _Several = Annotated[
@@ -49,9 +50,13 @@ class Job(BaseModel):
     def _check_combinations(self) -> Self:
         if sum((self.append, self.replace, self.key is not None)) > 1:
             raise ValueError("--append, --replace and --key exclude each other: choose one")
-        if self.append and (self.prune or self.force_prune):
+        if self.append and self.prunes:
             raise ValueError("--prune would remove the documents that --append keeps: choose one")
         return self
+
+    @property
+    def prunes(self) -> bool:
+        return self.prune or self.force_prune
 
     @property
     def settings(self) -> Settings:
@@ -62,6 +67,15 @@ class Job(BaseModel):
             rules=self.rules and self.rules.absolute(),
             words=self.words,
             device=self.device,
+        )
+
+    @property
+    def read_options(self) -> ReadOptions:
+        return ReadOptions(
+            text_columns=self.text_column,
+            patient_column=self.patient_column,
+            date_column=self.date_column,
+            key=self.key,
         )
 
 

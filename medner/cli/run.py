@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-_EXIT_WITH_REJECTS = 3
 _LOG_SECONDS = 30
 
 
@@ -40,7 +39,7 @@ def main(parser: argparse.ArgumentParser, arguments: list[str]) -> int:
     with Run(job) as run, _progress(run):
         extract(run)
     print(_summary(run))
-    return _EXIT_WITH_REJECTS if run.counts.rejected else 0
+    return run.counts.exit_code
 
 
 def _add_options(parser: argparse.ArgumentParser) -> None:

@@ -48,6 +48,8 @@ class ScanShard(NamedTuple):
 
 
 class Scan(NamedTuple):
+    files: dict[str, Listed]
+    """By source."""
     entries: Entries
     """In the order of the files. Here `file` is the hash of the source."""
     rejects: pa.Table
@@ -90,21 +92,31 @@ class Scanner:
                 rejects.append(batch.rejects)
                 yield batch.documents
 
-        entries = self.stage(documents(), name=shard.number)
+        entries = self._stage(documents(), shard)
         files = np.array([hash_of(piece.source) for piece in shard.pieces], np.uint64)
         times = np.array([piece.file.modified for piece in shard.pieces])
         entries["modified"] = times[lookup(entries["file"], files)]
         self.storage.write_table(self._result(shard, "entries"), entries_to_table(entries))
         self.storage.write_table(self._result(shard, "rejects"), pa.concat_tables(rejects))
 
-    def stage(self, batches: Iterator[pa.Table], *, name: object) -> Entries:
-        """Keep documents, which have a `position` column, for the extraction."""
+    def results(self, shards: list[ScanShard]) -> Scan:
+        read = self.storage.read_table
+        entries = [entries_from_table(read(self._result(shard, "entries"))) for shard in shards]
+        rejects = [read(self._result(shard, "rejects")) for shard in shards]
+        return Scan(
+            {piece.source: piece.file for shard in shards for piece in shard.pieces},
+            np.concatenate([no_entries(), *entries]),
+            pa.concat_tables([REJECTS.empty_table(), *rejects]),
+        )
+
+    def _stage(self, batches: Iterator[pa.Table], shard: ScanShard) -> Entries:
+        """Keep documents for the extraction, in files of bounded size."""
         staged = [no_entries()]
         for first in batches:
-            part, writer = hash_of("staged", name, len(staged)), PartWriter(["documents"])
+            part, writer = hash_of("staged", shard.number, len(staged)), PartWriter(["documents"])
             rows = characters = 0
             for documents in chain([first], batches):
-                entries = describe(documents, keyed=self.options.key is not None)
+                entries = _describe(documents, keyed=self.options.key is not None)
                 entries["part"], entries["row"] = part, rows + np.arange(len(entries))
                 staged.append(entries)
                 if self.stages_text:
@@ -116,15 +128,6 @@ class Scanner:
             writer.save(self.storage, self.folder, file_name(part))
         return np.concatenate(staged)
 
-    def results(self, shards: list[ScanShard]) -> Scan:
-        read = self.storage.read_table
-        entries = [entries_from_table(read(self._result(shard, "entries"))) for shard in shards]
-        rejects = [read(self._result(shard, "rejects")) for shard in shards]
-        return Scan(
-            np.concatenate([no_entries(), *entries]),
-            pa.concat_tables([REJECTS.empty_table(), *rejects]),
-        )
-
     def _split(self, source: str, file: Listed, target: int) -> list[Part]:
         if file.size <= target:
             return [Part()]
@@ -135,7 +138,7 @@ class Scanner:
         return f"{self.folder}/{table}/{shard.number}.parquet"
 
 
-def describe(documents: pa.Table, *, keyed: bool) -> Entries:
+def _describe(documents: pa.Table, *, keyed: bool) -> Entries:
     """The entries of freshly read documents, without ids."""
     entries = np.zeros(len(documents), ENTRY)
     sources = documents["source"].combine_chunks().dictionary_encode()

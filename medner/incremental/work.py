@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict
 
 from medner.arrays import Ints
 from medner.incremental.hashes import Hashes, as_doc_ids, hash_of, hash_strings, is_in, mix
+from medner.incremental.keys import with_key
 from medner.incremental.state import Entries, State
 from medner.tables.parts import PartWriter, file_name, take_rows
 from medner.tables.storage import Storage
@@ -58,6 +59,7 @@ class Work:
     storage: Storage
     folder: str
     scratch: str
+    key: str | None
 
     def write_shards(
         self,
@@ -105,6 +107,8 @@ class Work:
             for number, file in enumerate(files.dictionary.to_pylist())
             for piece in take_rows(self.storage, file, rows[files.indices.to_numpy() == number])
         )
+        if self.key:
+            documents = with_key(documents, self.key)
         for name in ("doc_id", "source"):
             documents = documents.set_column(documents.column_names.index(name), name, shard[name])
         tickets = shard["ticket"].to_numpy()
@@ -131,6 +135,11 @@ class Work:
                     self.storage.read(f"{self.folder}/receipts/{name}")
                 )
                 seen.add(name)
+
+    def clear(self) -> None:
+        # Receipts first: if the run dies here, none may be left to vouch for a deleted part.
+        self.storage.delete_folder(f"{self.folder}/receipts")
+        self.storage.delete_folder(self.folder)
 
 
 def _cut(sizes: Ints, target: int) -> list[slice]:

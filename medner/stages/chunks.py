@@ -1,6 +1,5 @@
 """The element that passes between the transforms, and how a step fails for one document alone."""
 
-import pickle
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -43,7 +42,7 @@ class _ChunkCoder(beam.coders.Coder):
         return value.documents.nbytes
 
     def encode(self, value: Chunk) -> bytes:
-        return pickle.dumps(value)
+        return beam.coders.PickleCoder().encode(value)
 
     def decode(self, encoded: bytes) -> Chunk:
         return beam.coders.PickleCoder().decode(encoded)

@@ -10,10 +10,8 @@ from medner.errors import MednerError
 
 def describe(error: BaseException) -> str:
     """An error's type and place, and its message only if that can't hold a document's text."""
-    if isinstance(error, MednerError):
+    if isinstance(error, MednerError | OSError):
         return f"{type(error).__name__} ({error})"
-    if isinstance(error, OSError) and error.strerror:
-        return f"{type(error).__name__} ({error.strerror})"
     frames = traceback.extract_tb(error.__traceback__)[-1:]
     place = "".join(f" at {'/'.join(Path(f.filename).parts[-2:])}:{f.lineno}" for f in frames)
     return type(error).__name__ + place

@@ -13,15 +13,17 @@ import apache_beam as beam
 
 from medner.extractor import shared_extractor
 from medner.incremental.commit import Commit
+from medner.incremental.files import changed_files
 from medner.incremental.hashes import hash_of, is_in
+from medner.incremental.keys import adopt_key, check_key
 from medner.incremental.listing import Listing, list_inputs
-from medner.incremental.plan import Plan, files_to_scan, make_plan
-from medner.incremental.scan import Scanner, ScanShard
+from medner.incremental.moves import find_moves
+from medner.incremental.plan import Plan, make_plan
+from medner.incremental.scan import Scan, Scanner, ScanShard
 from medner.incremental.state import State
 from medner.incremental.work import Work, finished_tickets, tickets_of
 from medner.job import Job
 from medner.model.devices import resolve
-from medner.sources.reading import ReadOptions
 from medner.stages.bucket import BucketFolder
 from medner.stages.chunks import PROBES
 from medner.stages.failures import safe_errors
@@ -30,7 +32,7 @@ from medner.stages.runners import Distribute, is_local, new_pipeline
 from medner.tables.folder import Folder, LocalFolder
 from medner.tables.manifest import Counts, Manifest
 from medner.tables.parts import part_tables
-from medner.tables.storage import absolute, is_url
+from medner.tables.storage import Listed, absolute, is_url
 
 _MOST_WORKERS_ON_A_GPU = 4
 
@@ -79,7 +81,8 @@ class Run:
                 stack.callback(self._storage.delete_folder, f"{folder.work}/scratch")
                 # Of its own, because the cluster's workers may still be busy with a dead run.
                 scratch = f"{folder.work}/scratch/{uuid4().hex}"
-            self.work = Work(self._storage, folder.work, scratch)
+            check_key(previous, job.key)
+            self.work = Work(self._storage, folder.work, scratch, job.key)
             plan = self._plan(previous, listing)
             self.counts = plan.counts(plan.after.entries[plan.after.entries["stale"]])
             if not job.dry_run:
@@ -94,7 +97,7 @@ class Run:
             if error is None and not self.job.dry_run:
                 self.manifest = self._commit.complete(list(self.work.receipts()))
                 self.counts = self.manifest.counts
-                self._storage.delete_folder(self._folder.work)
+                self.work.clear()
 
     @contextmanager
     def pipeline(self) -> Iterator[beam.Pipeline]:
@@ -118,30 +121,35 @@ class Run:
 
     def _plan(self, previous: Manifest | None, listing: Listing) -> Plan:
         job = self.job
-        options = ReadOptions(
-            text_columns=job.text_column,
-            patient_column=job.patient_column,
-            date_column=job.date_column,
-            key=job.key,
-        )
-        scanner = Scanner(
-            storage=self._storage,
-            folder=self.work.scratch,
-            options=options,
-            stages_text=not job.dry_run,
-        )
         state = State.load(self._folder, previous)
         if previous and previous.fingerprints != self._fingerprints:
             state.entries["stale"] = True
-        recipe = hash_of(options, self._fingerprint)
-        shards = scanner.shards(files_to_scan(job, state, listing, recipe), workers=self._workers)
+        if previous and job.key and not previous.key:
+            adopt_key(state.entries, self._folder, job.key)
+        recipe = hash_of(job.read_options, self._fingerprint)
+        # If a keyed document's latest version is pruned, the one before has to be found again.
+        reads_all = job.key and job.prunes
+        scan = self._scan(
+            listing.files if reads_all else changed_files(state.files, listing, recipe)
+        )
+        moves = find_moves(state, listing, scan.entries, self._storage.exists)
+        return make_plan(job, state, listing, scan, moves=moves, recipe=recipe)
+
+    def _scan(self, files: dict[str, Listed]) -> Scan:
+        job = self.job
+        scanner = Scanner(
+            storage=self._storage,
+            folder=self.work.scratch,
+            options=job.read_options,
+            stages_text=not job.dry_run,
+        )
+        shards = scanner.shards(files, workers=self._workers)
         if shards:
             flags = () if job.dry_run else job.beam_options
             pipeline = new_pipeline(flags, workers=min(self._workers, len(shards)))
-            pipeline | Distribute(shards) | "ScanFiles" >> beam.Map(_scan, scanner)
+            pipeline | Distribute(shards) | "ScanFiles" >> beam.Map(_scan_shard, scanner)
             pipeline.run().wait_until_finish()
-        scan = scanner.results(shards)
-        return make_plan(job, state, listing, scan, recipe=recipe, exists=self._storage.exists)
+        return scanner.results(shards)
 
     def _share_out(self, previous: Manifest | None, plan: Plan) -> Commit:
         stale = plan.after.entries[plan.after.entries["stale"]]
@@ -185,7 +193,7 @@ def _open_folder(storage: BeamStorage, job: Job) -> Folder:
     return LocalFolder(storage, root, readable_by=job.readable_by)
 
 
-def _scan(shard: ScanShard, scanner: Scanner) -> None:
+def _scan_shard(shard: ScanShard, scanner: Scanner) -> None:
     with safe_errors("Reading"):
         scanner.scan(shard)
 

@@ -6,6 +6,7 @@ import os
 import signal
 import threading
 from collections.abc import Iterator, Sequence
+from importlib.util import find_spec
 from multiprocessing.connection import Connection, wait
 from typing import Any
 
@@ -13,7 +14,7 @@ import apache_beam as beam
 from apache_beam.options.pipeline_options import PipelineOptions, StandardOptions
 from apache_beam.pipeline import AppliedPTransform, PipelineVisitor
 from apache_beam.runners.portability.fn_api_runner import FnApiRunner
-from apache_beam.runners.runner import PipelineResult, PipelineRunner, PipelineState, create_runner
+from apache_beam.runners.runner import PipelineResult, PipelineRunner, PipelineState
 
 from medner.errors import MednerError, UsageError
 from medner.stages.failures import safe_errors
@@ -27,17 +28,20 @@ _next_shard: Any = None
 
 def new_pipeline(flags: Sequence[str], *, workers: int) -> beam.Pipeline:
     """A pipeline on the runner that the flags name, or else on `workers` local processes."""
-    if is_local(flags):
-        return beam.Pipeline(LocalRunner(workers), _options(flags))
-    runner = _runner(flags)
-    if type(runner).__name__ == "DaskRunner":
+    name = _runner_name(flags)
+    if name in _LOCAL_RUNNERS:
+        return beam.Pipeline(LocalRunner(workers), PipelineOptions(list(flags)))
+    if name == "dask":
         flags = _dask_flags(flags)
-    return beam.Pipeline(runner, _options(flags))
+        return beam.Pipeline(_dask_runner(), PipelineOptions(flags))
+    try:
+        return beam.Pipeline(options=PipelineOptions(list(flags)))
+    except (ValueError, ImportError) as error:
+        raise UsageError(f"Beam refuses its options: {' '.join(str(error).split())}") from None
 
 
 def is_local(flags: Sequence[str]) -> bool:
-    name = _options(flags).view_as(StandardOptions).runner or "direct"
-    return name.lower().removesuffix("runner") in _LOCAL_RUNNERS
+    return _runner_name(flags) in _LOCAL_RUNNERS
 
 
 class Distribute(beam.PTransform):
@@ -151,16 +155,18 @@ def _is_divisible(pipeline: beam.Pipeline) -> bool:
     return len(others) == 1
 
 
-def _options(flags: Sequence[str]) -> PipelineOptions:
-    return PipelineOptions(list(flags))
+def _runner_name(flags: Sequence[str]) -> str:
+    name = PipelineOptions(list(flags)).view_as(StandardOptions).runner or "direct"
+    return name.rpartition(".")[2].lower().removesuffix("runner")
 
 
-def _runner(flags: Sequence[str]) -> PipelineRunner:
-    name = _options(flags).view_as(StandardOptions).runner
-    try:
-        return create_runner(name)
-    except (ValueError, ImportError, AttributeError) as error:
-        raise UsageError(f"--runner={name} is not available: {error}") from None
+def _dask_runner() -> PipelineRunner:
+    """Beam doesn't know this runner by its short name."""
+    if not find_spec("distributed"):
+        raise UsageError("DaskRunner needs Dask. Run pip install 'medner[dask]'.")
+    from apache_beam.runners.dask.dask_runner import DaskRunner
+
+    return DaskRunner()
 
 
 def _dask_flags(flags: Sequence[str]) -> list[str]:

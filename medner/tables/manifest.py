@@ -28,6 +28,10 @@ class Counts(BaseModel):
     characters: int = Field(0, description="Characters in the documents done")
     seconds: float = 0
 
+    @property
+    def exit_code(self) -> int:
+        return 3 if self.rejected else 0
+
 
 class RunRecord(BaseModel):
     """One commit."""

@@ -1,0 +1,122 @@
+"""Real processes that die at chosen moments."""
+
+import fcntl
+import subprocess
+
+import psutil
+import pytest
+
+from medner.tables.output import open_output
+from tests.runs import assert_consistent, command, note, run, run_process, tables, wait_for, write
+
+KILL = "os.kill(os.getpid(), 9)"
+
+
+def before_call(target, number, action):
+    """Python that makes a process take an action just before its nth call of a method."""
+    module, owner, method = target.rsplit(".", 2)
+    return f"""
+import errno, itertools, os, time
+from {module} import {owner} as owner
+original, calls = owner.{method}, itertools.count(1)
+def faulty(*arguments, **options):
+    if next(calls) == {number}:
+        {action}
+    return original(*arguments, **options)
+owner.{method} = faulty
+"""
+
+
+@pytest.fixture
+def out(tmp_path, large_archive):
+    """An output that holds the first third of the archive."""
+    run(large_archive / "0.jsonl", tmp_path / "out")
+    return tmp_path / "out"
+
+
+@pytest.mark.parametrize(
+    ("target", "number", "resumed", "committed"),
+    [
+        ("medner.incremental.scan.Scanner.results", 1, 0, False),
+        ("medner.incremental.work.Work.finish", 2, 20, False),
+        ("medner.tables.folder.LocalFolder._permit", 3, 40, False),
+        ("medner.tables.folder.LocalFolder._remove_all_but", 1, 0, True),
+    ],
+)
+def test_kill_9(large_archive, clean_tables, out, target, number, resumed, committed):
+    before = tables(out)
+    setup = before_call(target, number, KILL)
+    assert run_process(large_archive, "--out", out, "--workers=1", setup=setup).returncode == -9
+    assert_consistent(out)
+    assert tables(out) == (clean_tables if committed else before)
+    assert run(large_archive, out).resumed == resumed
+    assert tables(out) == clean_tables
+    assert not (out / "_work").exists()
+    assert len(list((out / "_generations").iterdir())) == 1
+
+
+def test_finished_work_is_not_used_for_a_note_edited_since(tmp_path):
+    letters = [write(tmp_path / "in" / f"{number}.txt", note(number)) for number in range(3)]
+    setup = before_call("medner.tables.folder.LocalFolder._link", 3, KILL)
+    assert run_process(tmp_path / "in", "--out", tmp_path / "out", setup=setup).returncode == -9
+    assert not (tmp_path / "out" / "_manifest.json").exists()
+    write(letters[1], note(11))
+    assert run(tmp_path / "in", tmp_path / "out").resumed == 2
+    run(tmp_path / "in", tmp_path / "clean")
+    assert tables(tmp_path / "out") == tables(tmp_path / "clean")
+
+
+def test_a_killed_worker_ends_the_run(large_archive, clean_tables, out):
+    before = tables(out)
+    setup = before_call("medner.incremental.work.Work.finish", 1, KILL)
+    result = run_process(large_archive, "--out", out, "--workers=2", setup=setup)
+    assert (result.returncode, tables(out)) == (1, before)
+    assert "A worker died" in result.stderr
+    assert run_process(large_archive, "--out", out, "--workers=2").returncode == 0
+    assert tables(out) == clean_tables
+
+
+def test_a_full_disk_leaves_the_tables_intact(large_archive, clean_tables, out):
+    before = tables(out)
+    # The kernel cuts writes short at this limit, as it does when a disk fills up.
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))"
+    setup = before_call("medner.incremental.work.Work.finish", 1, limit)
+    result = run_process(large_archive, "--out", out, "--workers=2", setup=setup)
+    assert (result.returncode, tables(out)) == (1, before)
+    assert "File too large" in result.stderr
+    assert "Traceback" not in result.stderr
+    run(large_archive, out)
+    assert tables(out) == clean_tables
+
+
+def test_a_live_run_opens_no_port_keeps_others_out_and_takes_its_workers_along(
+    large_archive, out, tmp_path
+):
+    busy = tmp_path / "busy"
+    action = f"open({str(busy)!r}, 'w').close(); time.sleep(600)"
+    setup = before_call("medner.incremental.work.Work.finish", 1, action)
+    with subprocess.Popen(
+        command(large_archive, "--out", out, "--workers=2", setup=setup)
+    ) as first:
+        try:
+            wait_for(busy.exists)
+            driver = psutil.Process(first.pid)
+            wait_for(lambda: len(driver.children()) == 2)
+            assert not any(process.net_connections() for process in (driver, *driver.children()))
+            second = run_process(large_archive, "--out", out)
+            assert (second.returncode, "Another run" in second.stderr) == (1, True)
+        finally:
+            first.kill()
+    # The workers share the lock, so it is free only when they have gone too.
+    with (out / "_medner.lock").open() as lock:
+        wait_for(lambda: is_free(lock))
+    run(large_archive, out)
+    assert open_output(out).manifest.rows["documents"] == 60
+
+
+def is_free(file):
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
