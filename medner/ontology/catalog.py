@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,7 @@ from medner.text.folding import FoldedText, fold_terms
 from medner.text.lexicon import Lexicon
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Aliases:
     """The names and synonyms of all concepts but categories."""
 
@@ -27,6 +28,13 @@ class Aliases:
 
     def __getitem__(self, rows: Ints) -> "Aliases":
         return Aliases(self.term.take(rows), self.concept[rows], self.is_synonym[rows])
+
+    @cached_property
+    def distinct(self) -> tuple[pa.Array, Lexicon, Ints]:
+        """The distinct terms, their lexicon, and which of them each alias is."""
+        encoded = self.term.dictionary_encode()
+        terms = encoded.dictionary
+        return terms, Lexicon(terms), encoded.indices.to_numpy().astype(np.int64)
 
 
 class Ontology:
@@ -73,13 +81,11 @@ def load_ontology(paths: Sequence[Path] = ()) -> Ontology:
 
 class _Matcher:
     def __init__(self, aliases: Aliases, types: Ints, type_names: tuple[str, ...]) -> None:
-        terms = aliases.term.dictionary_encode()
-        pairs = terms.indices.to_numpy().astype(np.int64) * len(type_names) + types[aliases.concept]
-        pairs.sort()
+        _, self._lexicon, term = aliases.distinct
+        pairs = np.sort(term * len(type_names) + types[aliases.concept])
         term, self._types = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], len(type_names))
         self._types_of_term = Spans.between(offsets_of(np.bincount(term)))
         self._type_names = type_names
-        self._lexicon = Lexicon(terms.dictionary)
 
     def __call__(self, text: FoldedText) -> Entities:
         spans, terms = self._lexicon.longest(text.codes)

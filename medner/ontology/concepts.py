@@ -1,5 +1,6 @@
 """Rows of the concepts table, from the columns of strings that every file format gives."""
 
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
@@ -11,7 +12,6 @@ from pyarrow import csv
 from medner.arrays import Mask, offsets_of
 from medner.bundled import BUNDLED
 from medner.entities import standard_type
-from medner.errors import UsageError
 from medner.tables import schemas
 
 STARTER = "starter"
@@ -24,10 +24,17 @@ FIELDS = ("concept_id", "type", "name", "synonyms", "parent_id")
 Fields = Mapping[str, pa.Array]
 """Columns of strings, under some of FIELDS. A list is joined by a bar."""
 
-_ICD10 = r"^(?i:ICD-?10[\w-]*:)?[A-Z]\d\d(\.|[xX]|$)"
-_ICD10_SYMPTOM = r"(^|:)R\d\d"
+_ICD10 = r"^(?i:(ICD-?10[\w-]*:)?[A-Z]\d\d(\.|X|$))"
+_ICD10_SYMPTOM = r"(^|:)[Rr]\d\d"
 _ICD10_BLOCK = r"[A-Z]\d\d-[A-Z]\d\d$"
 _ICD9_PROCEDURE = r"^(?i:ICD-?9[\w-]*:)?\d\d?\.\d"
+
+
+class MalformedError(ValueError):
+    """A fault in an ontology file, which `read_concepts` reports with the file's name."""
+
+    def __init__(self, line: int, cause: str) -> None:
+        super().__init__(f"Line {line}: {cause}")
 
 
 def make_concepts(fields: Fields, ontology: str) -> pa.Table:
@@ -54,10 +61,6 @@ def to_fields(concepts: Sequence[tuple[str, str, Iterable[str], Iterable[str]]])
     return dict(zip(names, map(pa.array, zip(*rows, strict=True)), strict=False))
 
 
-def malformed(path: Path, line: int, cause: str) -> UsageError:
-    return UsageError(f"The ontology {path} has a fault on line {line}. {cause}")
-
-
 def starter_concepts() -> tuple[pa.Table, pa.Table]:
     """The general concepts, and the findings of TCM, some of which share a name with one."""
     tables = {path.stem: _read_bundled_table(path) for path in (BUNDLED / "ontology").glob("*.tsv")}
@@ -80,10 +83,15 @@ def is_icd(ids: pa.Array) -> Mask:
     return matches(ids, f"{_ICD10}|{_ICD9_PROCEDURE}")
 
 
+def type_of_label(label: str) -> str:
+    label = unicodedata.normalize("NFKC", label).rstrip(".。")
+    return label.lower() if label.lower() in (CATEGORY, UNTYPED) else standard_type(label)
+
+
 def _types(labels: pa.Array, ids: pa.Array) -> pa.Array:
     """Standard types. Where a label is blank, the table's codes may tell the type."""
     encoded = labels.dictionary_encode()
-    names = [standard_type(label) or None for label in encoded.dictionary.to_pylist()]
+    names = [type_of_label(label) or None for label in encoded.dictionary.to_pylist()]
     types = pa.array(names, pa.string()).take(encoded.indices)
     return pc.coalesce(types, _types_of_codes(ids)) if types.null_count else types
 

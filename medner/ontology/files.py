@@ -5,7 +5,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from medner.errors import UsageError
-from medner.ontology.concepts import make_concepts
+from medner.ontology.concepts import MalformedError, make_concepts
 from medner.ontology.obo import read_obo
 from medner.ontology.rdf import read_rdf
 from medner.ontology.spreadsheets import read_table
@@ -30,7 +30,7 @@ def read_concepts(path: Path) -> pa.Table:
         fields = _READERS.get(suffix, read_table)(path)
     except OSError as error:
         raise UsageError(f"Can't read the ontology {path}: {error.strerror}.") from None
-    except UnreadableError as error:
+    except (MalformedError, UnreadableError) as error:
         raise UsageError(f"Can't read the ontology {path}: {error}") from None
     if not len(fields.get("name", ())):
         raise UsageError(f"The ontology {path} has no concepts. Check that it is the right file.")

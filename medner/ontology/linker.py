@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from medner.entities import Annotations, standard_type
 from medner.ontology.catalog import Ontology
 from medner.ontology.concepts import UNTYPED
 from medner.ontology.names import TYPES, Mentions
-from medner.ontology.reranker import Reranker
+from medner.ontology.reranker import LONGEST, Reranker
 from medner.ontology.search import Pairs, Search
 from medner.ontology.wording import Terms
 from medner.text.folding import fold_terms
@@ -27,7 +28,8 @@ CACHED_TERMS = 300_000
 _CHUNK = 1000
 _SHOWN = 10
 _SCORE_STEPS = 1001
-_UNLINKED = -1
+_UNLINKED, _NEW = -1, -2
+_SPACE = pa.scalar(" ")
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,9 +76,7 @@ class Linker:
         terms = batch.text.terms(entities.spans)
         types = np.array([*map(self._type_of, entities.type_names)])[entities.type]
         sentence = np.searchsorted(batch.sentences.start, entities.spans.start, side="right") - 1
-        kinds = pa.array(2 * types + batch.tcm_sentences[sentence]).cast(pa.string())
-        keys = pc.binary_join_element_wise(kinds, terms, " ").dictionary_encode()
-        links = self._cached_links(keys.dictionary.to_pylist())[keys.indices.to_numpy()]
+        links = self._cached_links(terms, types, batch.tcm_sentences[sentence])
 
         concept, steps = np.divmod(links, _SCORE_STEPS)
         rows = pa.array(concept, mask=links == _UNLINKED)
@@ -118,27 +118,32 @@ class Linker:
         names = self._search.preferences.type_names
         return names.index(name if (name := standard_type(label)) in names else UNTYPED)
 
-    def _cached_links(self, keys: list[str]) -> Ints:
-        """Each key's concept and score in one number, since a cache of tuples is much slower."""
-        cached = [*map(self._cache.get, keys)]
-        if new := [key for key, link in zip(keys, cached, strict=True) if link is None]:
-            kinds, terms = zip(*(key.split(" ", 1) for key in new), strict=True)
-            types, in_tcm = np.divmod([*map(int, kinds)], 2)
-            found = self._candidates(Mentions(Terms.of(terms), types, in_tcm == 1))
+    def _cached_links(self, terms: pa.Array, types: Ints, in_tcm: Mask) -> Ints:
+        """Each mention's concept and score in one number, since a cache of tuples is slower."""
+        kinds = pa.array(2 * types + in_tcm).cast(pa.string())
+        encoded = pc.binary_join_element_wise(kinds, terms, _SPACE).dictionary_encode()
+        keys, key_of = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
+        links = np.fromiter(map(self._cache.get, keys, repeat(_NEW)), np.int64, len(keys))
+        if len(new := np.flatnonzero(links == _NEW)):
+            example_of = np.empty(len(keys), np.int64)
+            example_of[key_of] = np.arange(len(key_of))
+            rows = example_of[new]
+            found = self._candidates(
+                Mentions(Terms.of(terms.take(rows)), types[rows], in_tcm[rows])
+            )
             sure = found[self._is_sure(found)]
-            links = np.full(len(new), _UNLINKED)
+            links[new] = _UNLINKED
             steps = np.rint(sure.score * (_SCORE_STEPS - 1))
-            links[sure.mention] = sure.concept * _SCORE_STEPS + steps
+            links[new[sure.mention]] = sure.concept * _SCORE_STEPS + steps
             if len(self._cache) + len(new) > CACHED_TERMS:
-                self._cache = {}
-            self._cache.update(zip(new, links.tolist(), strict=True))
-            fresh = iter(links.tolist())
-            cached = [next(fresh) if link is None else link for link in cached]
-        return np.array(cached, np.int64)
+                self._cache.clear()
+            self._cache.update(zip([keys[key] for key in new], links[new].tolist(), strict=True))
+        return links[key_of]
 
     def _candidates(self, mentions: Mentions) -> Candidates:
         named = _shared_equally(self._search.by_name(mentions), NAME_SCORE)
         rows = _without(len(mentions), named.mention)
+        rows = rows[mentions.terms.spans.length[rows] <= LONGEST]
         if not len(rows):
             return named
         parts = self._inexact(self._search.plain(mentions[rows]))
@@ -147,8 +152,8 @@ class Linker:
     def _inexact(self, mentions: Mentions) -> list[Candidates]:
         pairs, left_out = self._search.by_core(mentions)
         cores = _shared_equally(pairs, CORE_SCORE)
-        # A full table of diagnoses may have a closer concept than the core, as it has
-        # 子宫多发性平滑肌瘤 for 多发子宫肌瘤. One character left out is a side, and raises no doubt.
+        # A full table of diagnoses may have a closer concept than the core, such as
+        # 子宫多发性平滑肌瘤 for 多发子宫肌瘤. A side, which is one character, raises no doubt.
         contested = self._is_added_disease[cores.concept] & (left_out != 1)
         rows = _without(len(mentions), cores.mention[~contested])
         # The reranker has learned modern wording, which misleads in the classics.

@@ -11,12 +11,11 @@ from medner.ontology.catalog import Aliases, Ontology
 from medner.ontology.concepts import UNTYPED, is_icd
 from medner.ontology.wording import Terms
 from medner.spans import Spans
-from medner.text.lexicon import Lexicon
 
 # Taggers confuse the types in each group, and so do the authors of tables.
 _NEAR_TYPES = (
     {"disease", "symptom", "syndrome"},
-    {"syndrome", "cause"},
+    {"symptom", "syndrome", "cause"},
     {"drug", "herb"},
     {"drug", "formula"},
     {"exam", "lab_test"},
@@ -64,7 +63,7 @@ class Preferences:
         """Of each concept, as an index into `type_names`."""
         ids = ontology.concepts["concept_id"].chunk(0)
         self.is_icd = is_icd(ids)
-        self._code_length = pc.binary_length(ids).to_numpy() * self.is_icd
+        self._code_length = pc.binary_length(ids).to_numpy().astype(np.int64) * self.is_icd
         self._is_modern = self.is_icd | ~(ontology.is_added | ontology.is_tcm)
         self._of_source = (
             _NO_CODE * ~ontology.has_code
@@ -91,16 +90,13 @@ class Names:
     """Distinct terms, each with the concepts that bear it."""
 
     def __init__(self, aliases: Aliases, preferences: Preferences) -> None:
-        encoded = aliases.term.dictionary_encode()
-        term, cost = encoded.indices.to_numpy().astype(np.int64), preferences.alias_costs(aliases)
+        self._distinct, self._lexicon, term = aliases.distinct
         # Of a concept's aliases with one spelling, the name comes first and is kept.
         rows = np.unique(term << 32 | aliases.concept, return_index=True)[1]
-        self._concept, self._cost = aliases.concept[rows], cost[rows]
+        self._concept, self._cost = aliases.concept[rows], preferences.alias_costs(aliases)[rows]
         # The empty span at the end serves a term that is MISSING.
         self._entries = Spans.between(offsets_of(np.append(np.bincount(term[rows]), 0)))
         self._preferences = preferences
-        self._lexicon = Lexicon(encoded.dictionary)
-        self._distinct = encoded.dictionary
 
     def terms(self) -> tuple[Terms, Ints]:
         """The terms, and for each the `type_bits` of the mentions that may be linked to it."""

@@ -3,12 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from medner.arrays import Floats, Ints, kernel, offsets_of
+from medner.arrays import Codes, Floats, Ints, kernel, offsets_of
 from medner.ontology.wording import Terms
-from medner.spans import Spans
 
 NEIGHBOURS = 60
 _FLOOR = 0.25
+"""The least likeness of a neighbour."""
 _NAME_SHARE = 0.75
 """A mention often says more than its concept, so what is left of the name counts for more."""
 _PAIR_WEIGHT = 0.4
@@ -19,13 +19,13 @@ _COMMONEST = 4000
 class NeighbourIndex:
     def __init__(self, names: Terms, types: Ints) -> None:
         """`types` has the `type_bits` of the mentions that may find each name."""
-        self._bits = max(int(len(names.codes)).bit_length() + 1, 17)
+        self._half = 1 << min(max(len(names.codes).bit_length(), 16), 19)
         name, gram = self._grams(names)
-        counts = np.bincount(gram, minlength=1 << self._bits)
+        counts = np.bincount(gram, minlength=2 * self._half)
         seen = np.flatnonzero(counts)
         self._weights = np.full(len(counts), np.log(len(names) + 2), np.float32)
         self._weights[seen] = np.log((len(names) + 2) / counts[seen]) * (counts[seen] <= _COMMONEST)
-        self._weights[len(counts) // 2 :] *= _PAIR_WEIGHT
+        self._weights[self._half :] *= _PAIR_WEIGHT
         self._name_weights = np.bincount(name, self._weights[gram], len(names)).astype(np.float32)
         self._offsets = offsets_of(counts)
         self._postings = np.sort(gram << 32 | name).astype(np.int32)
@@ -44,18 +44,27 @@ class NeighbourIndex:
         return _nearest(*index, offsets, gram, weights, types)
 
     def _grams(self, *views: Terms) -> tuple[Ints, Ints]:
-        """Each row's distinct grams, hashed: characters to the lower half, pairs to the upper."""
-        half = 1 << self._bits - 1
-        keys = []
-        for terms in views:
-            at = terms.spans.positions()
-            row = np.repeat(np.arange(len(terms)) << 32, terms.spans.length)
-            first = terms.codes[at].astype(np.int64)
-            pair = (first << 21 | terms.codes[at + 1]) * 0x2545F4914F6CDD1D >> 32
-            keys += [row | first & half - 1, row | half | pair & half - 1]
-        ordered = np.sort(np.concatenate(keys))
-        ordered = ordered[ordered != np.append(-1, ordered[:-1])]
-        return ordered >> 32, ordered & 0xFFFFFFFF
+        """Each row's distinct grams, as rows and grams."""
+        keys = np.concatenate([_gram_keys(*terms.arrays(), self._half) for terms in views])
+        keys.sort()
+        is_new = np.ones(len(keys), np.bool_)
+        is_new[1:] = keys[1:] != keys[:-1]
+        keys = keys[is_new]
+        return keys >> 32, keys & 0xFFFFFFFF
+
+
+@kernel
+def _gram_keys(codes: Codes, start: Ints, end: Ints, half: int) -> Ints:
+    """Rows with hashed grams: characters in the lower half of the hashes, pairs in the upper."""
+    keys = np.empty(2 * (end - start).sum(), np.int64)
+    size = 0
+    for row in range(len(start)):
+        for at in range(start[row], end[row]):
+            pair = (np.int64(codes[at]) << 21 | codes[at + 1]) * 0x2545F4914F6CDD1D >> 32
+            keys[size] = row << 32 | codes[at] & half - 1
+            keys[size + 1] = row << 32 | half | pair & half - 1
+            size += 2
+    return keys
 
 
 @kernel

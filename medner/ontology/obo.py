@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from medner.ontology.concepts import Fields, malformed, to_fields
+from medner.ontology.concepts import Fields, MalformedError, to_fields
 from medner.sources.decoding import decode
 
 _SYNONYM = re.compile(r'"((?:[^"\\]|\\.)*)"\s*(BROAD|NARROW|RELATED)?')
@@ -19,7 +19,7 @@ def read_obo(path: Path) -> Fields:
         if tags.get("is_obsolete") == ["true"]:
             continue
         if "id" not in tags or "name" not in tags:
-            raise malformed(path, line, "The term lacks an id or a name. Add it.")
+            raise MalformedError(line, "The term lacks an id or a name. Add it.")
         concepts.append(
             (tags["id"][0], tags["name"][0], tags.get("synonym", []), tags.get("is_a", []))
         )
@@ -39,11 +39,11 @@ def _terms(path: Path) -> Iterator[tuple[int, dict[str, list[str]]]]:
         elif first and line and not line.startswith("!"):
             tag, colon, value = line.partition(":")
             if not colon:
-                raise malformed(path, number, "Write it as `tag: value`.")
+                raise MalformedError(number, "Write it as `tag: value`.")
             if tag != "synonym":
                 value = _TRAILER.sub("", value) if "!" in value or "{" in value else value
             elif not (synonym := _SYNONYM.search(value)):
-                raise malformed(path, number, "Put the synonym between double quotes.")
+                raise MalformedError(number, "Put the synonym between double quotes.")
             else:
                 value = "" if synonym[2] else synonym[1]
             if value := (_ESCAPE.sub(r"\1", value) if "\\" in value else value).strip():

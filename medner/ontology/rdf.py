@@ -3,14 +3,14 @@
 import re
 from collections import defaultdict
 from pathlib import Path
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 from xml.parsers import expat
 
 from pyoxigraph import Literal, NamedNode, RdfFormat, parse
 
-from medner.errors import UsageError
-from medner.ontology.concepts import Fields, malformed, to_fields
+from medner.ontology.concepts import Fields, MalformedError, to_fields
 from medner.sources.decoding import decode
+from medner.sources.records import UnreadableError
 
 _W3C = "http://www.w3.org/"
 _RDFS, _OWL, _SKOS = (
@@ -59,15 +59,15 @@ def read_rdf(path: Path) -> Fields:
 
 
 def _subjects(path: Path) -> dict[str, _Facts]:
-    text = decode(path.read_bytes()).lstrip(" ")
+    text = decode(path.read_bytes())
     is_xml = bool(re.match(r"\s*<(\?xml|!|[\w:]+\s)", text))
     if is_xml:
-        _check_xml(path, text)
+        _check_xml(text)
         text = re.sub(r"<\?xml.*?\?>", "", text, count=1)  # The encoding that it names is undone.
     syntax = RdfFormat.RDF_XML if is_xml else RdfFormat.TURTLE
     subjects: dict[str, _Facts] = defaultdict(lambda: defaultdict(list))
     try:
-        for quad in parse(text, syntax, base_iri=f"file:///{path.stem}", lenient=True):
+        for quad in parse(text, syntax, base_iri=f"file:///{quote(path.stem)}", lenient=True):
             role, subject, value = _ROLES.get(quad.predicate.value), quad.subject, quad.object
             if role and isinstance(subject, NamedNode) and isinstance(value, NamedNode | Literal):
                 if role == "child":
@@ -76,20 +76,20 @@ def _subjects(path: Path) -> dict[str, _Facts]:
                     subjects[subject.value][role].append(value.value)
     except SyntaxError as error:
         if error.lineno:
-            raise malformed(path, error.lineno, f"{error.msg}.") from None
-        raise UsageError(f"The ontology {path} is not valid RDF/XML: {error.msg}.") from None
+            raise MalformedError(error.lineno, f"{error.msg}.") from None
+        raise UnreadableError("damaged", f"It is not valid RDF/XML: {error.msg}.") from None
     return subjects
 
 
-def _check_xml(path: Path, text: str) -> None:
+def _check_xml(text: str) -> None:
     """The RDF parser gives no line for a fault in the XML, and accepts a file that is cut off."""
     try:
         expat.ParserCreate().Parse(text, True)
     except expat.ExpatError as error:
         cause = expat.ErrorString(error.code)
-        raise malformed(path, error.lineno, f"The XML is broken: {cause}.") from None
+        raise MalformedError(error.lineno, f"The XML is broken: {cause}.") from None
     if re.search(r"<Ontology\s", text) and not re.search(r"<(\w+:)?RDF\s", text):
-        raise UsageError(f"The ontology {path} is in OWL/XML. Save it as RDF/XML or Turtle.")
+        raise UnreadableError("unsupported_format", "It is OWL/XML. Save it as RDF/XML or Turtle.")
 
 
 def _id(iri: str, facts: _Facts) -> str:

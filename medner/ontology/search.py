@@ -41,11 +41,10 @@ class Search:
 
         aliases = ontology.aliases
         plain = self._plain_aliases(aliases)
-        # Aliases begin with each concept's name.
         is_name = ~aliases.is_synonym
-        self._name_row = np.zeros(len(ontology.concepts), np.int64)
-        self._name_row[aliases.concept[is_name]] = np.flatnonzero(is_name)
-        self._concept_names = Terms.of(plain.term)[self._name_row]
+        name_row = np.zeros(len(ontology.concepts), np.int64)
+        name_row[aliases.concept[is_name]] = np.flatnonzero(is_name)
+        self._concept_names = Terms.of(plain.term)[name_row]
         self._stand_in = self._stand_ins(ontology, plain, added_only)
         if added_only:
             aliases, plain = (
@@ -88,7 +87,7 @@ class Search:
 
     def by_likeness(self, mentions: Mentions) -> tuple[Pairs, Features]:
         """The nearest concepts that contradict nothing, and what the reranker needs of them."""
-        names, index = self._index
+        names, name_of, index = self._index
         types = type_bits(mentions.type) * (mentions.terms.spans.length <= LONGEST)
         broader = self._broader(mentions.terms)
         mention, name, likeness = index.nearest(mentions.terms, broader, types)
@@ -97,17 +96,21 @@ class Search:
             name[rows], mentions.type[mention[rows]], mentions.in_tcm[mention[rows]]
         )
         rows = rows[found]
-        fitting = ~self._opposed(mentions, mention[rows], concept)
+        fitting = name[rows] == name_of[concept]
+        synonyms = np.flatnonzero(~fitting)
+        fitting[synonyms] = ~self._opposed(mentions, mention[rows[synonyms]], concept[synonyms])
         pairs, kept = self._distinct(mention[rows[fitting]], concept[fitting])
         rows = rows[fitting][kept]
         views = mentions.terms[pairs.mention], broader[pairs.mention], names[name[rows]]
         return pairs, Features.of(*views, likeness[rows])
 
     @cached_property
-    def _index(self) -> tuple[Terms, NeighbourIndex]:
+    def _index(self) -> tuple[Terms, Ints, NeighbourIndex]:
+        """The distinct plain terms, the one that is each concept's name, and their index."""
         names, types = self._plain.terms()
         essentials = Rewriter("fillers.tsv")(names)
-        return names, NeighbourIndex(essentials, types * (names.spans.length <= LONGEST))
+        index = NeighbourIndex(essentials, types * (names.spans.length <= LONGEST))
+        return names, self._plain.lookup(self._concept_names), index
 
     def _opposed(self, mentions: Mentions, mention: Ints, concept: Ints) -> Mask:
         """A synonym may be silent where the concept's own name contradicts the mention."""

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from medner.arrays import Codes, Ints, Mask, offsets_of
+from medner.arrays import Codes, Ints, Mask, kernel
 from medner.bundled import BUNDLED
 from medner.spans import Spans
 from medner.text.codes import NEWLINE, SPACE, Strings, to_codes, to_strings
@@ -15,8 +15,6 @@ from medner.text.folding import fold_terms
 from medner.text.lexicon import Lexicon
 
 LINKING = BUNDLED / "linking"
-
-_START = ord("\r")  # Folded text never holds one.
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,38 +48,44 @@ class Terms:
 class Rewriter:
     """Replaces words by the first column of their row in a bundled table, longest first.
 
-    A word that begins with ^ or ends with $ counts only at that end of a term.
+    A word that ends with $ counts only at the end of a term.
     """
 
     def __init__(self, table: str) -> None:
         pairs = [(new, old) for new, olds in bundled_rows(table) for old in olds.split("|")]
         words = fold_terms([old for _, old in pairs]).to_pylist()
-        self._lexicon = Lexicon([w.replace("^", chr(_START)).replace("$", "\n") for w in words])
+        self._lexicon = Lexicon([w.replace("$", "\n") for w in words])
         self._new = Terms.of(fold_terms([new for new, _ in pairs]))
 
     def __call__(self, terms: Terms) -> Terms:
-        # Each term is copied with the characters around it, and the first becomes its start mark.
-        framed = Spans(terms.spans.start - 1, terms.spans.end + 1)
-        codes = terms.codes[framed.positions()]
-        bounds = offsets_of(framed.length)
-        codes[bounds[:-1]] = _START
+        codes = _gather(terms.codes, terms.spans.start, terms.spans.end + 1)
         old, word = self._lexicon.longest(codes)
-        # An ending is not dropped to leave one character: 热证 is not 热.
         at_end = codes[old.end - 1] == NEWLINE
-        kept = ~(at_end & (codes[old.start - 2] == _START))
-        old = Spans(old.start + (codes[old.start] == _START), old.end - at_end)[kept]
+        # An ending is not dropped to leave one character: 热证 is not 热.
+        kept = ~at_end | (codes[old.start - 2] != NEWLINE)
+        old, new = Spans(old.start, old.end - at_end)[kept], self._new.spans[word[kept]]
 
-        new = self._new.spans[word[kept]]
-        pieces = np.empty((2, 2 * len(old) + 1), np.int64)
-        pieces[:, 1::2] = new.start + len(codes), new.end + len(codes)
-        pieces[0, 0], pieces[0, 2::2] = 0, old.end
-        pieces[1, :-1:2], pieces[1, -1] = old.start, len(codes)
-        codes = np.concatenate([codes, self._new.codes])[Spans(*pieces).positions()]
-        return Terms(
-            codes, Spans(np.flatnonzero(codes == _START) + 1, np.flatnonzero(codes == NEWLINE))
-        )
+        # What lies between the old words alternates with the new words.
+        start, end = np.empty((2, 2 * len(old) + 1), np.int64)
+        start[0], start[1::2], start[2::2] = 0, new.start + len(codes), old.end
+        end[:-1:2], end[1::2], end[-1] = old.start, new.end + len(codes), len(codes)
+        codes = _gather(np.concatenate([codes, self._new.codes]), start, end)
+        ends = np.flatnonzero(codes == NEWLINE)
+        return Terms(codes, Spans(np.concatenate([[0], ends + 1])[:-1], ends))
 
 
 def bundled_rows(table: str) -> Iterator[list[str]]:
     """The cells of a bundled table below its header."""
     return (line.split("\t") for line in (LINKING / table).read_text("utf-8").splitlines()[1:])
+
+
+@kernel
+def _gather(codes: Codes, start: Ints, end: Ints) -> Codes:
+    """The same as indexing by `Spans.positions`, without its large arrays."""
+    gathered = np.empty((end - start).sum(), np.int32)
+    size = 0
+    for row in range(len(start)):
+        for at in range(start[row], end[row]):
+            gathered[size] = codes[at]
+            size += 1
+    return gathered

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from safetensors.numpy import save_file
+from safetensors.numpy import save
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
@@ -29,7 +29,7 @@ from medner.text.folding import fold_terms
 from medner.training.link_sets import TABLES, LabelledTerm, is_right, read_link_set
 
 FOLDS = 4
-PRECISION = {"diagnoses": 0.85, "procedures": 0.95}
+PRECISION = {"diagnoses": 0.86, "procedures": 0.95}
 """What each threshold must reach in cross-validation. The first serves every other type too."""
 
 _EPOCHS = 4
@@ -102,7 +102,7 @@ def train(data: Path) -> dict[str, np.ndarray]:
     tables = {name: load_ontology([data / table]) for name, table in TABLES.items()}
     examples = _starter_examples(load_ontology())
     for name, terms in sets.items():
-        examples += _labelled_examples(tables[name], terms)
+        examples += labelled_examples(tables[name], terms)
 
     results: dict[str, list[tuple[LabelledTerm, dict[str, Any]]]] = {name: [] for name in sets}
     for fold in range(FOLDS):
@@ -131,7 +131,7 @@ def fit(examples: Sequence[Example]) -> _Network:
     return network
 
 
-def _labelled_examples(ontology: Ontology, terms: Sequence[LabelledTerm]) -> list[Example]:
+def labelled_examples(ontology: Ontology, terms: Sequence[LabelledTerm]) -> list[Example]:
     ids = ontology.concepts["concept_id"].to_pylist()
     names = fold_terms(ontology.concepts["concept_name"]).to_pylist()
     types = np.full(len(terms), TYPES.index(UNTYPED))
@@ -211,4 +211,4 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds linking/ and ontology/")
     logging.basicConfig(level=logging.INFO, format="%(message)s")
-    save_file(train(parser.parse_args().data), WEIGHTS)
+    WEIGHTS.write_bytes(save(train(parser.parse_args().data)))
