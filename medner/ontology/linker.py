@@ -159,8 +159,8 @@ class Linker:
         # The reranker has learned modern wording, which misleads in the classics.
         rivals = self._reranked(mentions, rows[~mentions.in_tcm[rows]])
         if contested.any():
-            keys = [part.mention << 32 | part.concept for part in (rivals, cores)]
-            rivals = rivals[~np.isin(*keys)]
+            rival_keys, core_keys = [part.mention << 32 | part.concept for part in (rivals, cores)]
+            rivals = rivals[~np.isin(rival_keys, core_keys)]
             taken = np.bincount(rivals.mention, rivals.score, len(mentions))[cores.mention]
             share = np.minimum(cores.score, cores.score / CORE_SCORE * (1 - taken))
             cores = replace(cores, score=share)

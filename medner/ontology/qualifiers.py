@@ -24,7 +24,7 @@ class Qualifiers:
 
         Gives each core's row of `terms`, the cores, and the `type_bits` for which each holds.
         """
-        row, start, end, types = _cores(*self._before, *self._after, *terms.arrays())
+        row, start, end, types = _cores(self._before, self._after, *terms.arrays())
         return row, Terms(terms.codes, Spans(start, end)), types
 
 
@@ -39,14 +39,10 @@ def _compile(rows: list[tuple[str, str]]) -> tuple[Trie, Ints]:
 
 @kernel
 def _cores(
-    before: Trie,
-    before_types: Ints,
-    after: Trie,
-    after_types: Ints,
-    codes: Codes,
-    start: Ints,
-    end: Ints,
+    prefixes: tuple[Trie, Ints], suffixes: tuple[Trie, Ints], codes: Codes, start: Ints, end: Ints
 ) -> Ints:
+    before, before_types = prefixes
+    after, after_types = suffixes
     found = [0][:0]  # Typed, though empty.
     for row in range(len(start)):
         term = codes[start[row] : end[row]]
