@@ -177,6 +177,7 @@ def _sort_words(
     is_dosed = is_remarked & ~follows & (words.length > 1)
     is_preparation = covered("preparations")[words.end - 1] & ~is_prose
     is_preparation |= words.overlaps(cues("preparations")) & is_attached
+    is_preparation |= is_prose & follows & (after == Kind.DOSE)  # 地黄取汁二钱
     is_preparation &= ~is_dosed & ~precedes
 
     # What touches a herb is part of its name, unless a line ended there or herbs follow.

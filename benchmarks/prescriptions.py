@@ -1,0 +1,164 @@
+"""Check ingredient lists against the books' own counts, and `contains` against labels.
+
+    python -m benchmarks.prescriptions DATA_DIR [--skip-counts]
+
+data/prescriptions.tsv is model-labelled. A row is a book, the sampled place, and as offsets into
+that book the passage around the place, the prescription's name and its ingredients. A passage that
+holds no prescription has neither.
+"""
+
+import argparse
+import random
+import re
+import time
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from medner.extractor import Extractor
+from medner.rules.patterns import read_number
+from medner.rules.prescriptions.annotations import STATED_COUNT, annotate_prescriptions
+from medner.rules.prescriptions.reading import add_prescriptions
+from medner.settings import Settings
+from medner.sources.decoding import decode
+from medner.text.codes import to_string
+from medner.text.folding import fold_terms
+
+LABELS = Path(__file__).parent / "data" / "prescriptions.tsv"
+NAMED_BOOKS = ("457-伤寒论.txt", "499-金匮要略方论.txt")
+MOST_PER_BOOK = 5
+
+_DOSE = "[一二三四五六七八九十半][两钱分升]"
+_SIGN_OF_LIST = re.compile(f"{_DOSE}(?=.{{1,30}}{_DOSE})| (?:甘草|当归|茯苓|人参|白术) ", re.DOTALL)
+_BETWEEN_PASSAGES = 60
+
+Span = tuple[int, int]
+
+
+class Label(NamedTuple):
+    book: str
+    place: int
+    passage: Span
+    name: Span | None
+    herbs: list[Span]
+
+
+def held_out(books: list[Path]) -> list[Path]:
+    """The fifth of the books that the rules were not developed on."""
+    return sorted(random.Random(0).sample(sorted(books), len(books) // 5))
+
+
+def sampled_places(books: list[Path]) -> Iterator[tuple[str, int]]:
+    """The starts of passages that hold doses or common herbs, in a seeded random order."""
+    places = []
+    for book in held_out(books):
+        previous = -_BETWEEN_PASSAGES
+        for sign in _SIGN_OF_LIST.finditer(decode(book.read_bytes())):
+            if sign.start() - previous >= _BETWEEN_PASSAGES:
+                places.append((book.name, sign.start()))
+            previous = sign.end()
+    random.Random(0).shuffle(places)
+    taken: Counter[str] = Counter()
+    for name, place in places:
+        taken[name] += 1
+        if taken[name] <= MOST_PER_BOOK:
+            yield name, place
+
+
+def read_labels() -> list[Label]:
+    def spans(cell: str) -> list[Span]:
+        return [(int(start), int(end)) for start, end in re.findall(r"(\d+)-(\d+)", cell)]
+
+    rows = (line.split("\t") for line in LABELS.read_text("utf-8").splitlines()[1:])
+    return [
+        Label(book, int(place), spans(passage)[0], next(iter(spans(name)), None), spans(herbs))
+        for book, place, passage, name, herbs in rows
+    ]
+
+
+def check_counts(extractor: Extractor, text: str) -> Counter[str]:
+    """Each 上七味 outside brackets against the last list before it in its section, if any."""
+    batch = extractor.tag(extractor.prepare([text]))
+    started = time.process_time()
+    batch, found = add_prescriptions(batch, extractor.rules)
+    annotate_prescriptions(batch, extractor.rules, found, batch.annotations)
+    tally = Counter(characters=len(text), microseconds=round(1e6 * (time.process_time() - started)))
+    if found is None:
+        return tally + Counter(stated=len(STATED_COUNT.findall(batch.text.string)))
+    sizes, breaks = found.sizes, found.page.breaks
+    for statement in STATED_COUNT.finditer(to_string(found.page.body)):
+        row = np.searchsorted(found.lists.start, statement.start()) - 1
+        section = breaks[np.searchsorted(breaks, statement.start(), side="right") - 1]
+        size = sizes[row] if row >= 0 and found.lists.start[row] >= section else 0
+        tally.update(stated=1, agreed=int(size == read_number(statement[1])))
+    return tally
+
+
+def check_labels(extractor: Extractor, text: str, labels: list[Label]) -> Counter[str]:
+    """A pair is right if its herb has the labelled span and its head the labelled name."""
+    tables = extractor(text)
+    columns = tables["entities"].select(["entity_id", "start_char", "end_char"]).to_pydict()
+    # A repaired name takes in the space that stood for its lost character. The labels don't.
+    span_of = {
+        id: (start + text[start].isspace(), end - text[end - 1].isspace())
+        for id, start, end in zip(*columns.values(), strict=True)
+    }
+    pairs = [
+        (span_of[row["head_id"]], span_of[row["tail_id"]])
+        for row in tables["relations"].to_pylist()
+        if row["type"] == "contains"
+    ]
+
+    def term(span: Span) -> str:
+        return "".join(fold_terms([text[slice(*span)]])[0].as_py().split())
+
+    tally: Counter[str] = Counter()
+    for label in labels:
+        start, end = label.passage
+        heads = {head for head, herb in pairs if start <= herb[0] < end} | {label.name}
+        found = [(head, herb) for head, herb in pairs if head in heads]
+        tally["found"] += len(found)
+        if label.name:
+            tally["labelled"] += len(label.herbs)
+            tally["right"] += sum(
+                herb in label.herbs and term(head) == term(label.name) for head, herb in found
+            )
+    return tally
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--skip-counts", action="store_true", help="score the labels only")
+    arguments = parser.parse_args()
+    books = sorted((arguments.data / "classics").glob("*.txt"))
+    extractor = Extractor(Settings(profile="tcm"))
+
+    if not arguments.skip_counts:
+        counts = {book: check_counts(extractor, decode(book.read_bytes())) for book in books}
+        groups = {name: [book for book in books if book.name == name] for name in NAMED_BOOKS}
+        print("stated  agreed  books")
+        for name, group in (groups | {"held out": held_out(books), "all": books}).items():
+            tally = sum((counts[book] for book in group), Counter())
+            print(f"{tally['stated']:6}  {tally['agreed'] / tally['stated']:6.1%}  {name}")
+        print(f"CPU microseconds a character: {tally['microseconds'] / tally['characters']:.2f}\n")
+
+    labels = read_labels()
+    if [label[:2] for label in labels] != [*islice(sampled_places(books), len(labels))]:
+        parser.error(f"The books in {arguments.data} are not those that were labelled.")
+    tally = Counter()
+    for book in books:
+        if own := [label for label in labels if label.book == book.name]:
+            tally += check_labels(extractor, decode(book.read_bytes()), own)
+    right, found, labelled = tally["right"], tally["found"], tally["labelled"]
+    print(" pairs  precision  recall     F1")
+    f1 = 2 * right / (found + labelled)
+    print(f"{labelled:6}  {right / found:9.1%}  {right / labelled:6.1%}  {f1:5.1%}")
+
+
+if __name__ == "__main__":
+    main()
