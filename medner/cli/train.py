@@ -36,6 +36,7 @@ def main(parser: ArgumentParser, arguments: Sequence[str]) -> int:
         unlabelled=list(read_texts(options.unlabelled)),
         teachers=[find_model(name) for name in options.teacher],
         start=find_model(options.start) if options.start else None,
+        vectors=options.vectors,
         ontology=tuple(options.ontology),
         device=options.device,
         seed=options.seed,
@@ -56,6 +57,7 @@ def _add_options(parser: ArgumentParser) -> None:
     several("--dev", "FILE", "texts to stop early on (default: a tenth of --train)")
     several("--unlabelled", "INPUT", "text to pretrain on, or for the teachers to label", str)
     several("--teacher", "DIR", "models that label the unlabelled text")
+    parser.add_argument("--vectors", type=Path, metavar="DIR", help="the output of medner embed")
     parser.add_argument("--out", type=Path, required=True, metavar="MODEL_DIR")
     parser.add_argument("--from", dest="start", metavar="MODEL", help="emr, tcm or a model folder")
     parser.add_argument(

@@ -7,10 +7,13 @@ import torch
 from torch import Tensor, nn
 
 from medner.errors import UsageError
-from medner.model.architecture import Architecture, BertSpec, RnnSpec
-from medner.model.decoders import make_decoder
+from medner.model.architecture import Architecture, BertSpec, LatticeSpec, RnnSpec, TemplateSpec
+from medner.model.cascade import CascadeDecoder
+from medner.model.decoders import CrfDecoder, Decoder, SoftmaxDecoder
 from medner.model.encoders.base import Encoder
+from medner.model.encoders.lattice import LatticeEncoder
 from medner.model.encoders.rnn import RnnEncoder
+from medner.model.encoders.templates import TemplateEncoder
 from medner.model.features import Featuriser
 from medner.model.saved import SavedModel
 from medner.model.tags import TagScheme
@@ -27,7 +30,7 @@ class Network(nn.Module):
         super().__init__()
         self.architecture, self.features, self.scheme = architecture, features, scheme
         self.encoder = _make_encoder(architecture, features, encoder_config or {})
-        self.decoder = make_decoder(architecture.decoder, self.encoder.width, scheme)
+        self.decoder = _make_decoder(architecture, self.encoder.width, scheme)
 
     @classmethod
     def load(cls, model: SavedModel) -> Self:
@@ -41,7 +44,7 @@ class Network(nn.Module):
         return network.eval()
 
     def forward(self, ids: Tensor, lengths: Tensor) -> Tensor:
-        """Scores by step, sequence, layer and tag, from ids by step, sequence and feature."""
+        """Scores by step, sequence, layer and tag, from ids by step, sequence and column."""
         return self.decoder(self.encoder(ids, lengths), lengths).float()
 
 
@@ -50,8 +53,19 @@ def _make_encoder(
 ) -> Encoder:
     match architecture.encoder:
         case RnnSpec() as spec:
-            return RnnEncoder(spec, features, architecture.dropout)
+            return RnnEncoder(spec, architecture, features)
+        case LatticeSpec() as spec:
+            return LatticeEncoder(spec, architecture, features)
+        case TemplateSpec() as spec:
+            return TemplateEncoder(spec, architecture, features)
         case BertSpec() as spec:
             from medner.model.encoders.bert import BertEncoder
 
-            return BertEncoder(spec, features, architecture.dropout, config)
+            return BertEncoder(spec, architecture, features, config)
+
+
+def _make_decoder(architecture: Architecture, width: int, scheme: TagScheme) -> Decoder:
+    spec = architecture.decoder
+    if spec.kind == "cascade":
+        return CascadeDecoder(spec, width, scheme, architecture.dropout)
+    return (CrfDecoder if spec.kind == "crf" else SoftmaxDecoder)(spec, width, scheme)

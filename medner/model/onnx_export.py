@@ -11,6 +11,7 @@ from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 
 from medner.arrays import Floats
+from medner.model.decoders import SoftmaxDecoder
 from medner.model.encoders.rnn import RnnEncoder
 from medner.model.network import Network
 from medner.model.onnx_backend import ANCHORS
@@ -22,13 +23,22 @@ _SIGNS = np.array([1, -1], np.float32)
 
 
 def can_export(network: Network) -> bool:
-    return isinstance(network.encoder, RnnEncoder) and network.decoder.hidden is not None
+    encoder, decoder = network.encoder, network.decoder
+    return (
+        isinstance(encoder, RnnEncoder)
+        and isinstance(encoder.backward, nn.LSTM)
+        and encoder.embeddings.is_plain_sum
+        and isinstance(decoder, SoftmaxDecoder)
+        and decoder.hidden is not None
+    )
 
 
 def export(network: Network) -> bytes:
     """The graph from summed embeddings and lengths to tag scores."""
     encoder, decoder = network.encoder, network.decoder
-    assert isinstance(encoder, RnnEncoder) and decoder.hidden is not None
+    assert isinstance(encoder, RnnEncoder) and isinstance(decoder, SoftmaxDecoder)
+    assert isinstance(encoder.onward, nn.LSTM) and isinstance(encoder.backward, nn.LSTM)
+    assert decoder.hidden is not None
     units = encoder.width // 2 + ANCHORS
     inputs, states, biases = map(
         np.stack, zip(*map(_anchored, (encoder.onward, encoder.backward)), strict=True)

@@ -58,6 +58,7 @@ class SavedModel:
         self.encoder_config: dict[str, Any] = description["encoder_config"]
         self.scheme = TagScheme(tuple(map(tuple, description["layers"])))
         self.calibration: dict[str, list[float]] = description["calibration"]
+        self.name_rules: dict[str, Any] | None = description.get("name_rules")
         self.features = Featuriser(json.loads((self.folder / VOCABULARIES).read_bytes()))
         self._weights = safe_open(self.folder / WEIGHTS, "numpy")
         names = self._weights.keys()

@@ -1,6 +1,6 @@
 """Finding entities with a model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol, Self
 
@@ -33,6 +33,7 @@ class Tagger:
     backend: Backend
     calibration: Mapping[str, Sequence[float]]
     """The share of entities that were right on dev data, at some rising margins."""
+    name_rules: Callable[[Batch, Spans, Entities], Entities] | None = None
 
     @classmethod
     def load(cls, model: SavedModel, device: Device) -> Self:
@@ -48,7 +49,12 @@ class Tagger:
 
             backend = TorchBackend(Network.load(model), resolved)
         window = model.architecture["window"]
-        return cls(model.features, model.scheme, window, backend, model.calibration)
+        rules = None
+        if model.name_rules:
+            from medner.model.name_rules import NameRules
+
+            rules = NameRules(**model.name_rules)
+        return cls(model.features, model.scheme, window, backend, model.calibration, rules)
 
     def __call__(self, batch: Batch, sentences: Spans) -> Entities:
         """The entities in some of a batch's sentences."""
@@ -58,7 +64,8 @@ class Tagger:
         confidence = np.interp(margins, self.calibration["margin"], self.calibration["right"])
         origin = np.full(len(spans), Origin.MODEL)
         rounded = confidence.round(3).astype(np.float32)
-        return Entities(spans, types, self.scheme.types, rounded, origin)
+        found = Entities(spans, types, self.scheme.types, rounded, origin)
+        return self.name_rules(batch, sentences, found) if self.name_rules else found
 
     def find(self, batch: Batch, sentences: Spans) -> tuple[Spans, Ints, Floats]:
         """Spans, their indices into the scheme's types, and their margins."""

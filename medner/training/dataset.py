@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -70,7 +70,7 @@ class Dataset:
         def joined(arrays: Sequence[np.ndarray]) -> Tensor:
             return torch.from_numpy(np.concatenate(arrays)).to(device)
 
-        self._ids = joined([network.features(part.batch) for part in parts])
+        self._ids = joined([network.features(replace(p.batch, entities=p.gold)) for p in parts])
         self._tags = joined([_gold_tags(part, scheme) for part in parts])
         self._unlabelled = joined([scheme.tags_of(_unknown(p.corpus, scheme))[None] for p in parts])
 

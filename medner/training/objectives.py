@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from medner.model.architecture import Architecture
 from medner.model.network import Network
 from medner.model.sequences import within
 from medner.training.dataset import Minibatch
@@ -18,13 +19,14 @@ class Labelling(nn.Module):
     def __init__(self, network: Network) -> None:
         super().__init__()
         self.network = network
-        shares = [spec.dropout for spec in network.architecture.features.values()]
-        self.register_buffer("dropout", torch.tensor(shares), persistent=False)
+        shares = torch.tensor([spec.dropout for spec in network.architecture.features.values()])
+        by_column = shares.repeat_interleave(torch.tensor(network.features.column_counts))
+        self.register_buffer("dropout", by_column, persistent=False)
 
     def forward(self, minibatch: Minibatch) -> Tensor:
         ids, lengths, possible = minibatch
         ids = ids * (torch.rand(ids.shape, device=ids.device) >= self.dropout)
-        with _mixed_precision(ids):
+        with _mixed_precision(self.network.architecture, ids):
             scores = self.network(ids, lengths)
         return self.network.decoder.loss(scores, lengths, possible)
 
@@ -34,7 +36,7 @@ class GuessingCharacters(nn.Module):
 
     def __init__(self, network: Network) -> None:
         super().__init__()
-        self.encoder = network.encoder
+        self.encoder, self._architecture = network.encoder, network.architecture
         count, width = self.encoder.embeddings.characters.shape
         self.head = nn.Sequential(nn.Linear(self.encoder.width, width), nn.LayerNorm(width))
         self.bias = nn.Parameter(torch.zeros(count))
@@ -46,13 +48,15 @@ class GuessingCharacters(nn.Module):
         hidden = ((chance < 0.75) | (chance < 0.25).roll(1, 0)) & within(lengths, len(chance))
         ids = torch.zeros_like(minibatch.ids)  # the other features would give the answer away
         ids[..., 0] = characters * ~hidden
-        with _mixed_precision(ids):
+        with _mixed_precision(self._architecture, ids):
             guess = self.head(self.encoder(ids, lengths)[hidden])
             scores = nn.functional.linear(guess, self.encoder.embeddings.characters, self.bias)
         answers = characters[hidden].long()
         return nn.functional.cross_entropy(scores.float(), answers, reduction="sum") / _HIDDEN_SHARE
 
 
-def _mixed_precision(ids: Tensor) -> torch.autocast:
-    enabled = ids.is_cuda and torch.cuda.is_bf16_supported(including_emulation=False)
+def _mixed_precision(architecture: Architecture, ids: Tensor) -> torch.autocast:
+    """For BERT alone: small networks gain nothing, and cuDNN's 16-bit LSTM loses small gradients."""
+    wanted = ids.is_cuda and architecture.encoder.kind == "bert"
+    enabled = wanted and torch.cuda.is_bf16_supported(including_emulation=False)
     return torch.autocast("cuda", torch.bfloat16, enabled=enabled)

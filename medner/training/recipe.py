@@ -4,7 +4,7 @@ import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
 
@@ -33,6 +33,8 @@ class Recipe(Spec):
     """Guessing hidden characters, where unlabelled text is given."""
     layers: tuple[tuple[str, ...], ...] | None = None
     """Types that may overlap go in different layers. By default the corpora decide."""
+    name_rules: tuple[Literal[1, 2, 3], ...] = ()
+    """Rules that add what the network missed. See `medner.model.name_rules`."""
 
 
 def load_recipe(name: str, overrides: Mapping[str, Any] | None = None) -> Recipe:

@@ -13,7 +13,12 @@ from medner.model.viterbi import Transitions
 
 
 def save_model(
-    network: Network, folder: Path, *, calibration: Mapping[str, Sequence[float]], card: str
+    network: Network,
+    folder: Path,
+    *,
+    calibration: Mapping[str, Sequence[float]],
+    card: str,
+    name_rules: Mapping[str, object] | None = None,
 ) -> None:
     """The files are private, because a vocabulary can hold words from patients' notes."""
     transitions = zip(Transitions._fields, network.decoder.transitions(), strict=True)
@@ -25,6 +30,7 @@ def save_model(
         "encoder_config": network.encoder.config(),
         "layers": network.scheme.layers,
         "calibration": calibration,
+        "name_rules": name_rules,
         "tensors": {name: list(t.shape) for name, t in halved.items()},
     }
     vocabularies = json.dumps(

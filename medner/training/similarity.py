@@ -1,4 +1,4 @@
-"""The similarity feature: for each word, how close it is to the ontology's terms, and to which."""
+"""Features that say how close a word's vector is to those of known names."""
 
 from collections.abc import Sequence
 
@@ -6,10 +6,12 @@ import numpy as np
 
 from medner.batch import Batch
 from medner.model.features import ONTOLOGY_TYPES, Vocabulary
+from medner.training.material import Material
 from medner.training.vectors import train_vectors, words_by_line
 
 _BINS = 5
 _NEIGHBOURS = 3
+_NAME_BINS = 10
 
 
 def similarity_classes(batches: Sequence[Batch], most_words: int, seed: int) -> Vocabulary:
@@ -31,6 +33,24 @@ def similarity_classes(batches: Sequence[Batch], most_words: int, seed: int) -> 
     rank = closeness.max(1).argsort(kind="stable").argsort()
     classes = 1 + closeness.argmax(1) * _BINS + rank * _BINS // len(words)
     return dict(zip(words, classes.tolist(), strict=True))
+
+
+def nearest_name_bins(material: Material, most_words: int) -> Vocabulary:
+    """For each common word, its cosine with the nearest other name, in ten equally wide bins."""
+    vectors = material.vectors("words", "cbow")
+    names = {name for label in material.mentions for name in material.names(label)}
+    rows = np.array([n for n, word in enumerate(vectors.index_to_key) if word in names])
+    if len(rows) < 2:
+        return {}
+    unit = vectors.get_normed_vectors()
+    words = vectors.index_to_key[:most_words]
+    nearest = np.full(len(words), -1.0)
+    for row in rows:
+        cosines = unit[: len(words)] @ unit[row]
+        cosines[row : row + 1] = -1  # a name is not its own neighbour
+        nearest = np.maximum(nearest, cosines)
+    edges = np.linspace(*np.percentile(nearest, [1, 99]), _NAME_BINS + 1)[1:-1]
+    return dict(zip(words, (1 + np.digitize(nearest, edges)).tolist(), strict=True))
 
 
 def _terms_by_type(batches: Sequence[Batch]) -> dict[str, set[str]]:

@@ -23,8 +23,11 @@ from medner.training.examples import Corpus, Example
 from medner.training.labelling import teach
 from medner.training.layers import choose_layers, extend_layers
 from medner.training.loop import Loop
+from medner.training.material import Material
 from medner.training.objectives import GuessingCharacters, Labelling
+from medner.training.priming import prime
 from medner.training.recipe import Recipe
+from medner.training.resources import learn_name_rules
 from medner.training.saving import save_model
 from medner.training.validation import Validation
 from medner.training.vocabularies import learn_features
@@ -46,6 +49,8 @@ class Training:
     teachers: Sequence[Path] = ()
     start: Path | None = None
     """A model to go on from. Its architecture and vocabularies stand in for the recipe's."""
+    vectors: Path | None = None
+    """The output of `medner embed`. Without it, vectors are learned from the texts above."""
     ontology: tuple[Path, ...] = ()
     device: Device = "auto"
     seed: int = 0
@@ -56,7 +61,8 @@ def train(job: Training, out: Path) -> float:
     device = devices.resolve(job.device)
     start = SavedModel(job.start) if job.start else None
     teachers = [Tagger.load(SavedModel(folder), device) for folder in job.teachers]
-    prepare = Extractor(Settings(ontology=job.ontology)).prepare
+    extractor = Extractor(Settings(ontology=job.ontology))
+    prepare = extractor.prepare
     corpora, dev = (job.corpora, job.dev) if job.dev else _hold_out(job.corpora)
     checkpoints = _claim(out, job)
 
@@ -68,15 +74,16 @@ def train(job: Training, out: Path) -> float:
     raw = Corpus.of("unlabelled text", (Example(text, ()) for text in job.unlabelled))
     raw_parts = [Prepared.of(raw, prepare)] if raw.examples and not teachers else []
 
+    material = Material(parts + raw_parts, extractor.ontology, job.vectors, job.seed)
     torch.manual_seed(job.seed)
     if start:
         network = _continued(start, scheme)
         pretrained = list(network.encoder.parameters())
     else:
-        batches = [part.batch for part in parts + raw_parts]
-        features = learn_features(job.recipe.model, batches, job.seed)
+        features = learn_features(job.recipe.model, material)
         network = Network(job.recipe.model, features, scheme)
         pretrained = network.encoder.load_pretrained(features)
+        prime(network, material)
     network.to(device)
 
     def loop(objective: nn.Module, phase: str) -> Loop:
@@ -93,7 +100,8 @@ def train(job: Training, out: Path) -> float:
 
     f1 = validation.f1()
     card = _card([part.corpus for part in parts], scheme, f1)
-    save_model(network, out, calibration=validation.calibration(), card=card)
+    rules = learn_name_rules(job.recipe.name_rules, material) if job.recipe.name_rules else None
+    save_model(network, out, calibration=validation.calibration(), card=card, name_rules=rules)
     shutil.rmtree(checkpoints.parent)
     return f1
 

@@ -1,5 +1,6 @@
 """Learning each feature's vocabulary from the training text."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 
 import pyarrow as pa
@@ -7,28 +8,80 @@ import pyarrow.compute as pc
 
 from medner.batch import Batch
 from medner.model.architecture import Architecture, FeatureSpec
-from medner.model.features import Featuriser, Vocabulary, ngrams
+from medner.model.features import LATTICE_LENGTHS, Featuriser, Vocabulary, ngrams, units
 from medner.spans import Spans
+from medner.text.lexicon import Lexicon
+from medner.training import resources, shapes
+from medner.training.material import Material
 
 
-def learn_features(architecture: Architecture, batches: Sequence[Batch], seed: int) -> Featuriser:
+def learn_features(architecture: Architecture, material: Material) -> Featuriser:
     specs = architecture.features
-    return Featuriser({name: _learn(name, spec, batches, seed) for name, spec in specs.items()})
+    return Featuriser({name: _learn(name, spec, material) for name, spec in specs.items()})
 
 
-def _learn(name: str, spec: FeatureSpec, batches: Sequence[Batch], seed: int) -> Vocabulary:
+def _learn(name: str, spec: FeatureSpec, material: Material) -> Vocabulary:
+    batches = material.batches
     match name:
-        case "characters":
-            return _commonest(batches, lambda batch: ngrams(batch, 1), spec)
+        case "characters" | "clause_edges":
+            return _characters(batches, spec)
         case "bigrams":
             return _commonest(batches, lambda batch: ngrams(batch, 2), spec)
         case "words":
-            return _commonest(batches, lambda batch: batch.words[batch.words.length > 1], spec)
-        case "similarity":
-            from medner.training.similarity import similarity_classes  # imports gensim
+            return _commonest(batches, lambda b: b.words[b.words.length >= spec.shortest], spec)
+        case "units":
+            return _units(material, spec)
+        case "lattice":
+            return _lattice_words(material, spec)
+        case "glyphs":
+            drawn = shapes.with_common_characters(filter(str.strip, _characters(batches, spec)))
+            return {character: n for n, character in enumerate(drawn, 1)}
+        case "wubi":
+            return shapes.wubi_codes(shapes.with_common_characters(_characters(batches, spec)))
+        case "parts_of_speech":
+            return resources.parts_of_speech(_commonest(batches, lambda batch: batch.words, spec))
+        case "cues":
+            return resources.cue_kinds()
+        case "names":
+            return sum(material.mentions.values(), Counter())
+        case "name_characters":
+            return resources.name_characters(material)
+        case "similarity" | "nearest_name":
+            from medner.training import similarity  # imports gensim
 
-            return similarity_classes(batches, spec.max_size, seed)
+            if name == "similarity":
+                return similarity.similarity_classes(batches, spec.max_size, material.seed)
+            return similarity.nearest_name_bins(material, spec.max_size)
     return {}
+
+
+def _characters(batches: Sequence[Batch], spec: FeatureSpec) -> Vocabulary:
+    return _commonest(batches, lambda batch: ngrams(batch, 1), spec)
+
+
+def _units(material: Material, spec: FeatureSpec) -> Vocabulary:
+    vocabulary = _commonest(material.batches, units, spec)
+    if spec.merge_above == 1:
+        return vocabulary
+    from medner.training.cwe import merge_alike  # imports gensim
+
+    vectors = material.vectors("units", spec.vectors or "cwe")
+    return merge_alike(vocabulary, material.terms, vectors, spec.merge_above)
+
+
+def _lattice_words(material: Material, spec: FeatureSpec) -> Vocabulary:
+    """The text's words and the ontology's terms. Terms too rare for an id share their type's."""
+    words = (word for b in material.batches for word in b.text.terms(b.words).unique().to_pylist())
+    lexicon = Lexicon([t for t in {*words, *material.terms} if len(t) in LATTICE_LENGTHS])
+    common = _commonest(material.batches, lambda batch: lexicon.every(batch.text.codes)[0], spec)
+    first = len(common) + 1
+    of_type = {name: first + n for n, name in enumerate(material.ontology.type_names)}
+    rare = {
+        term: of_type[name]
+        for term, name in material.terms.items()
+        if len(term) in LATTICE_LENGTHS and term not in common
+    }
+    return {**common, **rare}
 
 
 def _commonest(

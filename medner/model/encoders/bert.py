@@ -7,8 +7,9 @@ import torch
 from torch import Tensor, nn
 
 from medner.errors import UsageError
-from medner.model.architecture import BertSpec
-from medner.model.encoders.base import Embeddings, Encoder
+from medner.model.architecture import Architecture, BertSpec
+from medner.model.encoders.base import Encoder
+from medner.model.encoders.embeddings import Embeddings
 from medner.model.features import Featuriser
 
 try:
@@ -25,15 +26,15 @@ class BertEncoder(Encoder):
     """BERT's own token table is cut down to its two markers. Characters use our vocabulary."""
 
     def __init__(
-        self, spec: BertSpec, features: Featuriser, dropout: float, config: Mapping[str, Any]
+        self, spec: BertSpec, whole: Architecture, features: Featuriser, config: Mapping[str, Any]
     ) -> None:
         super().__init__()
         self._spec = spec
         settings = transformers.BertConfig(**config) if config else self._published_config()
         self.width = settings.hidden_size
-        self.embeddings = Embeddings(features.sizes, self.width, scale=settings.initializer_range)
+        self.embeddings = Embeddings(whole, features, self.width, scale=settings.initializer_range)
         self.bert = transformers.BertModel(settings, add_pooling_layer=False)
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = nn.Dropout(whole.dropout)
 
     def config(self) -> dict[str, object]:
         return self.bert.config.to_diff_dict()
@@ -60,7 +61,7 @@ class BertEncoder(Encoder):
 
     def forward(self, ids: Tensor, lengths: Tensor) -> Tensor:
         markers = self.bert.embeddings.word_embeddings.weight
-        inputs = nn.functional.pad(self.embeddings(ids).transpose(0, 1), (0, 0, 1, 1))
+        inputs = nn.functional.pad(self.embeddings(ids, lengths).transpose(0, 1), (0, 0, 1, 1))
         position = torch.arange(inputs.shape[1], device=ids.device)
         end = lengths[:, None] + 1
         inputs = torch.where((position == 0)[:, None], markers[_START], inputs)

@@ -1,0 +1,28 @@
+"""Feature templates, which make a CRF decoder a classic linear-chain CRF."""
+
+import torch
+from torch import Tensor, nn
+
+from medner.model.architecture import Architecture, TemplateSpec
+from medner.model.encoders.base import Encoder
+from medner.model.encoders.embeddings import Embeddings
+from medner.model.features import Featuriser
+from medner.model.sequences import within
+
+
+class TemplateEncoder(Encoder):
+    """Each feature's value has its own weights for each offset in the window, and all are added."""
+
+    def __init__(self, spec: TemplateSpec, whole: Architecture, features: Featuriser) -> None:
+        super().__init__()
+        self.width, self._window = spec.width, spec.window
+        offsets = 2 * spec.window + 1
+        self.embeddings = Embeddings(whole, features, offsets * spec.width, scale=0.0)
+        self.dropout = nn.Dropout(whole.dropout)
+
+    def forward(self, ids: Tensor, lengths: Tensor) -> Tensor:
+        steps = len(ids)
+        weights = self.dropout(self.embeddings(ids, lengths)) * within(lengths, steps)[..., None]
+        padded = nn.functional.pad(weights, (0, 0, 0, 0, self._window, self._window))
+        by_offset = padded.split(self.width, -1)
+        return torch.stack([part[n : n + steps] for n, part in enumerate(by_offset)]).sum(0)
