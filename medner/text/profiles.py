@@ -104,7 +104,8 @@ def slots(previous: Any, code: Any) -> tuple[Any, Any]:
 def _score(weights: NDArray[np.int8], codes: Codes, start: Ints, end: Ints) -> Floats:
     scores = np.empty(len(start), np.float32)
     for row in range(len(start)):
-        total = count = previous = np.int64(0)
+        total = previous = np.int64(0)
+        count = 0
         for at in range(start[row], end[row]):
             code = np.int64(codes[at])
             # White space says how a text was laid out, not what it is about.

@@ -8,7 +8,7 @@ from medner.text.books.layout import Layout, Section
 _SIGNS = ("¶", "<PB:", "#+TITLE:", "&KR")
 _TITLE = re.compile(r"^#\+TITLE:(.*)", re.MULTILINE)
 _HEADER = re.compile(r"^#[ +].*\n", re.MULTILINE)
-_PAGE = re.compile(r"<PB:(?:[^>_\n]*_)*([^>_\n]*)>(?:¶?\n(?!\Z))?")
+_PAGE = re.compile(r"<PB:(?:[^<>_\n]*_)*([^<>_\n]*)>(?:¶?\n(?!\Z))?")
 _GLYPH = re.compile(r"&KR\d+;")
 _NOTE = re.compile(r"\(([^()/\n]*)/([^()\n]*)\)")
 _HAN_NOTE = re.compile(r"\([㐀-鿿]+/[㐀-鿿]+\)")
