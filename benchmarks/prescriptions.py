@@ -31,6 +31,8 @@ from medner.text.folding import fold_terms
 LABELS = Path(__file__).parent / "data" / "prescriptions.tsv"
 NAMED_BOOKS = ("457-伤寒论.txt", "499-金匮要略方论.txt")
 MOST_PER_BOOK = 5
+FIRST_SAMPLE = 110
+"""Rows with the first 100 prescriptions. Their errors were studied; the next 100's were not."""
 
 _DOSE = "[一二三四五六七八九十半][两钱分升]"
 _SIGN_OF_LIST = re.compile(f"{_DOSE}(?=.{{1,30}}{_DOSE})| (?:甘草|当归|茯苓|人参|白术) ", re.DOTALL)
@@ -48,7 +50,7 @@ class Label(NamedTuple):
 
 
 def held_out(books: list[Path]) -> list[Path]:
-    """The fifth of the books that the rules were not developed on."""
+    """The fifth of the books that was set aside before the rules were written."""
     return sorted(random.Random(0).sample(sorted(books), len(books) // 5))
 
 
@@ -98,8 +100,8 @@ def check_counts(extractor: Extractor, text: str) -> Counter[str]:
     return tally
 
 
-def check_labels(extractor: Extractor, text: str, labels: list[Label]) -> Counter[str]:
-    """A pair is right if its herb has the labelled span and its head the labelled name."""
+def found_pairs(extractor: Extractor, text: str) -> list[tuple[Span, Span]]:
+    """The formula and the herb of each `contains` relation."""
     tables = extractor(text)
     columns = tables["entities"].select(["entity_id", "start_char", "end_char"]).to_pydict()
     # A repaired name takes in the space that stood for its lost character. The labels don't.
@@ -107,27 +109,26 @@ def check_labels(extractor: Extractor, text: str, labels: list[Label]) -> Counte
         id: (start + text[start].isspace(), end - text[end - 1].isspace())
         for id, start, end in zip(*columns.values(), strict=True)
     }
-    pairs = [
+    return [
         (span_of[row["head_id"]], span_of[row["tail_id"]])
         for row in tables["relations"].to_pylist()
         if row["type"] == "contains"
     ]
 
+
+def check_label(text: str, pairs: list[tuple[Span, Span]], label: Label) -> Counter[str]:
+    """A pair is right if its herb has the labelled span and its head the labelled name."""
+
     def term(span: Span) -> str:
         return "".join(fold_terms([text[slice(*span)]])[0].as_py().split())
 
-    tally: Counter[str] = Counter()
-    for label in labels:
-        start, end = label.passage
-        heads = {head for head, herb in pairs if start <= herb[0] < end} | {label.name}
-        found = [(head, herb) for head, herb in pairs if head in heads]
-        tally["found"] += len(found)
-        if label.name:
-            tally["labelled"] += len(label.herbs)
-            tally["right"] += sum(
-                herb in label.herbs and term(head) == term(label.name) for head, herb in found
-            )
-    return tally
+    start, end = label.passage
+    heads = {head for head, herb in pairs if start <= herb[0] < end} | {label.name}
+    found = [(head, herb) for head, herb in pairs if head in heads]
+    if label.name is None:
+        return Counter(found=len(found))
+    right = sum(herb in label.herbs and term(head) == term(label.name) for head, herb in found)
+    return Counter(found=len(found), labelled=len(label.herbs), right=right)
 
 
 def main() -> None:
@@ -150,14 +151,18 @@ def main() -> None:
     labels = read_labels()
     if [label[:2] for label in labels] != [*islice(sampled_places(books), len(labels))]:
         parser.error(f"The books in {arguments.data} are not those that were labelled.")
-    tally = Counter()
+    scores: dict[tuple[str, int], Counter[str]] = {}
     for book in books:
         if own := [label for label in labels if label.book == book.name]:
-            tally += check_labels(extractor, decode(book.read_bytes()), own)
-    right, found, labelled = tally["right"], tally["found"], tally["labelled"]
-    print(" pairs  precision  recall     F1")
-    f1 = 2 * right / (found + labelled)
-    print(f"{labelled:6}  {right / found:9.1%}  {right / labelled:6.1%}  {f1:5.1%}")
+            text = decode(book.read_bytes())
+            pairs = found_pairs(extractor, text)
+            scores |= {label[:2]: check_label(text, pairs, label) for label in own}
+    print(" pairs  precision  recall     F1  sample")
+    for name, sample in {"first": labels[:FIRST_SAMPLE], "second": labels[FIRST_SAMPLE:]}.items():
+        tally = sum((scores[label[:2]] for label in sample), Counter())
+        right, found, labelled = tally["right"], tally["found"], tally["labelled"]
+        f1 = 2 * right / (found + labelled)
+        print(f"{labelled:6}  {right / found:9.1%}  {right / labelled:6.1%}  {f1:5.1%}  {name}")
 
 
 if __name__ == "__main__":

@@ -3,8 +3,10 @@
 import numpy as np
 
 from medner.arrays import Ints, Mask
+from medner.rules.prescriptions.items import Groups
 from medner.rules.prescriptions.names import FILLER, Names
 from medner.rules.prescriptions.page import NONE, Page, is_at, last_before, runs
+from medner.rules.prescriptions.tokens import Kind, Tokens
 from medner.spans import Spans
 from medner.text.codes import character_class
 
@@ -13,7 +15,7 @@ _ANNOUNCES = character_class("方:")
 _ENUMERATES = character_class(" 、")
 
 
-def find_heads(page: Page, names: Names, lists: Spans, directions: Spans) -> Ints:
+def find_heads(page: Page, names: Names, lists: Spans, tokens: Tokens) -> Ints:
     """For each list, the row of its name, or NONE. No name serves two lists.
 
     In order of preference: a name that announces the list (桂枝汤方：), the title above it, a name
@@ -36,8 +38,13 @@ def find_heads(page: Page, names: Names, lists: Spans, directions: Spans) -> Int
     is_announced = is_adjacent & _ANNOUNCES[page.body[spans.end[nearest]]]
 
     # Directions before the list mean that an earlier name's own prescription has gone by.
-    floor = np.maximum(floor, last_before(directions.start, lists.start))
-    title = latest(names.is_title, floor)
+    directions = tokens.starts(Kind.DIRECTION)
+    directions = directions[spans.containing(directions) == NONE]  # The 水丸 of 导水丸.
+    floor = np.maximum(floor, last_before(directions, lists.start))
+    # Under a formula's name, 李侍郎方 only says whose it is.
+    proper = latest(names.is_title & names.has_form, floor)
+    title = np.where(proper != NONE, proper, latest(names.is_title, floor))
+    is_announced &= names.has_form[nearest] | (proper == NONE)
     line = page.line_of(lists.start).start
     floor = np.maximum(floor, page.line_of(line - 1).start)
     subject = latest(names.is_prescribed | names.opens_line, floor)
@@ -46,8 +53,11 @@ def find_heads(page: Page, names: Names, lists: Spans, directions: Spans) -> Int
     choices = [is_announced, title != NONE, is_adjacent | is_subject]
     head = np.select(choices, [nearest, title, nearest], NONE)
     # Under several names in a row, a list may be that of any.
-    is_enumerated = is_at(spans.start - 1, spans.end) & _ENUMERATES[page.body[spans.start - 1]]
-    return np.where(is_enumerated[head], NONE, head)
+    joint = np.where(is_at(spans.start - 1, spans.end), page.body[spans.start - 1], 0)
+    # The list of 四君子汤合四物汤 goes to the first.
+    combined = Groups(joint != ord("合"))
+    has_head = (head != NONE) & ~_ENUMERATES[joint[head]]
+    return np.where(has_head, combined.first[combined.of[head]], NONE)
 
 
 def _is_adjacent(page: Page, names: Names, rows: Ints, lists: Spans) -> Mask:

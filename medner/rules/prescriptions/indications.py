@@ -48,11 +48,11 @@ class _Remedies:
         between = Spans(np.append(0, spans.end)[:-1], spans.start)
         is_apart = between.overlaps(runs(~_JOINS.take(page.body))) & (between.length > 0)
         is_apart[:1] = True
-        self._groups = groups = Groups(is_apart)
+        groups = Groups(is_apart)
         self._joined = Spans(spans.start[groups.first], spans.end[groups.last])[groups.of]
         self._previous = between.start[groups.first][groups.of]
         self._next = np.append(spans.start, len(page))[groups.last + 1][groups.of]
-        self._is_listed = (groups.last - groups.first < _MOST_JOINED)[groups.of]
+        self._in_catalogue = (groups.last - groups.first >= _MOST_JOINED)[groups.of]
 
     def is_warned_of(self, spans: Spans) -> Mask:
         """Which spans share a clause with 不可, 忌 or the like."""
@@ -101,7 +101,7 @@ class _Remedies:
         return np.maximum.reduce([floor, self._previous, previous_list, start - _REACH])
 
     def _where(self, wanted: Mask, start: Ints, end: Ints) -> Spans:
-        wanted = wanted & self._is_listed & ~self.is_warned_of(self.spans)
+        wanted = wanted & ~self._in_catalogue & ~self.is_warned_of(self.spans)
         return Spans(start, np.where(wanted, np.maximum(start, end), start))
 
     def _follows(self, *lists: str) -> Mask:

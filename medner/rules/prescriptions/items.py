@@ -47,6 +47,7 @@ class Items:
         )
         self.gap_before = np.where(is_gap[first - 1], kind[first - 1], NO_GAP)
         self.gap_after = np.where(is_gap[last + 1], kind[last + 1], NO_GAP)
+        self.is_spaced = (self.gap_after == Kind.SPACE) | self.has_note
         self.kind_before, self.kind_after = beside(kind, first, -1), beside(kind, last, 1)
         self.follows_item = np.roll(opens[stop], 1)
         """Whether only a gap parts it from the item before."""

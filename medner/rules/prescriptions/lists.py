@@ -13,6 +13,7 @@ from medner.spans import Spans
 # From a list's end to the 等分 of 上三味，各等分.
 _REACH_OF_SHARED_DOSE = 8
 _REACH_OF_CHANGE = 3
+_LONGEST_DAMAGE = 12
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +32,7 @@ def find_lists(page: Page, tokens: Tokens, formulas: Spans) -> tuple[Herbs, Span
     items = Items(page, tokens)
     is_herb = _are_herbs(items, items.names.overlaps(formulas))
     is_change = _are_changes(page, tokens, items)
-    is_garnish = _are_garnishes(items)
+    is_garnish = _are_garnishes(items, is_herb)
     groups = _runs(items, is_herb, _new_paragraphs(items, is_herb, is_change) | is_garnish)
     spans = Spans(items.names.start[groups.first], items.end[groups.last])
 
@@ -39,9 +40,14 @@ def find_lists(page: Page, tokens: Tokens, formulas: Spans) -> tuple[Herbs, Span
     dose = _share_doses(page, tokens, items, groups)
     is_dosed = (dose != NONE) & (items.is_known | groups.any(items.is_known) & items.has_note)
     kept = is_list[groups.of] | is_herb & is_dosed
-    row = np.where(is_list, np.cumsum(is_list) - 1, NONE)[groups.of]
-    herbs = Herbs(items.names[kept], dose[kept], items.preparation[kept], row[kept])
-    return herbs, spans[is_list]
+
+    pieces, is_spaced = spans[is_list], groups.count(items.is_spaced)[is_list] > 0
+    is_resumed = _are_resumed(page, tokens, pieces, formulas) & is_spaced & np.roll(is_spaced, 1)
+    lists = Groups(~is_resumed)
+    row = np.full(len(spans), NONE)
+    row[is_list] = lists.of
+    herbs = Herbs(items.names[kept], dose[kept], items.preparation[kept], row[groups.of][kept])
+    return herbs, Spans(pieces.start[lists.first], pieces.end[lists.last])
 
 
 def _runs(items: Items, members: Mask, cuts: Mask) -> Groups:
@@ -52,7 +58,7 @@ def _runs(items: Items, members: Mask, cuts: Mask) -> Groups:
 def _rows(items: Items, members: Mask) -> tuple[Groups, Mask]:
     """The runs on each line, and for each item whether its run is set out with spaces or notes."""
     rows = _runs(items, members, items.gap_before >= Kind.LINE_END)
-    return rows, rows.any((items.gap_after == Kind.SPACE) | items.has_note)
+    return rows, rows.any(items.is_spaced)
 
 
 def _are_herbs(items: Items, is_formula: Mask) -> Mask:
@@ -86,9 +92,8 @@ def _between_spaces(items: Items) -> Mask:
 
 def _stand_apart(items: Items) -> Mask:
     """Which names are not part of the running text that they touch: 大黄 in 大黄谓之将军."""
-    touching = Groups(
-        ~((items.gap_before == NO_GAP) & items.follows_item & np.roll(items.is_bare, 1))
-    )
+    touches = (items.gap_before == NO_GAP) & items.follows_item & np.roll(items.is_bare, 1)
+    touching = Groups(~touches)
     runs_on = items.is_bare & (items.gap_after == NO_GAP) & (items.kind_after == Kind.PROSE)
     runs_on &= ~items.ends_line & ~(items.is_known & (items.gap_before == Kind.PAUSE))
     runs_in = (items.gap_before == NO_GAP) & (items.kind_before >= Kind.DIRECTION)
@@ -116,11 +121,14 @@ def _are_changes(page: Page, tokens: Tokens, items: Items) -> Mask:
     return in_section & (touches | is_next & (distance <= 2))
 
 
-def _are_garnishes(items: Items) -> Mask:
-    """Where the directions start with a herb: 生姜三片，水煎 after doses in brackets."""
+def _are_garnishes(items: Items, is_herb: Mask) -> Mask:
+    """Where the directions start with a herb, after bracketed doses: 姜三片，水煎; 酒、蜜为丸."""
     after_brackets = items.follows_item & np.roll(items.has_note & ~items.has_inline_dose, 1)
-    in_sentence = ~items.ends_line & (items.gap_after != Kind.SPACE) & ~items.has_note
-    return items.has_inline_dose & after_brackets & in_sentence
+    in_sentence = ~items.ends_line & ~items.is_spaced
+    rows, _ = _rows(items, is_herb)
+    is_vehicle = ~rows.from_here(~in_sentence | ~items.is_bare)
+    is_vehicle &= rows.at_last(items.gap_after == NO_GAP) & np.roll(items.is_dosed, 1)
+    return after_brackets & (in_sentence & items.has_inline_dose | is_vehicle)
 
 
 def _are_lists(items: Items, groups: Groups) -> Mask:
@@ -134,11 +142,23 @@ def _are_lists(items: Items, groups: Groups) -> Mask:
     is_spaced = groups.count(items.gap_after == Kind.SPACE) > 1
 
     with_doses = (dosed > 0) & ((size > 1) | is_set_apart | opens_line & is_bracketed)
-    without = (
-        (known > 1) & (2 * known >= size) & (is_spaced | is_set_apart | opens_line & (size > 2))
-    )
-    return (known > 0) & (with_doses | without) | opens_line & is_directed & (
-        ends_line | is_bracketed | (known == size)
+    is_row = is_spaced | is_set_apart | opens_line & (size > 2)
+    without_doses = is_row & (known > 1) & (2 * known >= size)
+    is_recipe = opens_line & is_directed & (ends_line | is_bracketed | (known == size))
+    return (known > 0) & with_doses | without_doses | is_recipe
+
+
+def _are_resumed(page: Page, tokens: Tokens, lists: Spans, formulas: Spans) -> Mask:
+    """Which lists go on from the one before, past a few damaged or unreadable characters."""
+    gaps = Spans(np.append(0, lists.end)[:-1], lists.start)
+    ends = tokens.starts(Kind.STOP, Kind.COLON, Kind.PARAGRAPH_END, Kind.DIRECTION)
+    marks = np.sort(np.concatenate([ends, page.breaks, tokens.cues("changes").start]))
+    return (
+        (gaps.length > 1)
+        & (gaps.length <= _LONGEST_DAMAGE)
+        & (last_before(marks, gaps.end) < gaps.start)
+        & (page.line_of(gaps.end).start <= page.line_of(gaps.start).end + 1)
+        & ~gaps.overlaps(formulas)
     )
 
 

@@ -28,8 +28,8 @@ _LONGEST_UNTAGGED_NAME = 8
 _LONGEST_PLAIN_TITLE = 6
 _LONGEST_DESCRIPTION = 10
 FILLER = character_class(f" ,。、;:.\n)】”」{NOTE}第{NUMERALS}0123456789")
-_BEFORE_TITLE = character_class(f"\n{BREAK}〕】》○【")
-_AFTER_TITLE = character_class(f"\n{BREAK}{NOTE} :方】")
+_BEFORE_TITLE = character_class(f"\n{BREAK}〕】》○【[")
+_AFTER_TITLE = character_class(f"\n{BREAK}{NOTE} :方】]")
 _COUNTS_PILLS = character_class(f"{NUMERALS}数余两丸圆")
 
 
@@ -87,11 +87,13 @@ def _named(page: Page, batch: Batch, cues: Cues, phrases: Spans) -> Spans:
     end = np.union1d(cues("forms").end, page.spans(batch.matches, "formula").end)
     tagged_start = np.append(tagged.start, len(page))[tagged.containing(end - 1)]
     followers = cues("links", "indicates", "prescribed").start
+    combined = end[page.body[end] == ord("合")]  # 四君子汤合四物汤
+    followers = np.union1d(followers, combined)
     ends_name = is_at(end, phrases.end) | is_at(end, followers) | is_at(end, tagged.end)
     end, tagged_start = end[ends_name], tagged_start[ends_name]
     is_tagged = tagged_start < end
 
-    phrase = last_before(phrases.start, end - 1)
+    phrase = last_before(np.union1d(phrases.start, combined + 1), end - 1)
     phrase += page.body[phrase] == ord("又")
     leads = cues("leads", "prescribed")
     start = np.maximum(phrase, last_before(leads.end, end - 2))

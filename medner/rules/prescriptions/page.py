@@ -21,6 +21,8 @@ NONE = -1
 """In the place of a row number."""
 FINDINGS = ("symptom", "syndrome", "disease")
 _HEADED_SECTIONS = ("chapter", "formula", "subheading")
+# A page turn, or the 处方： after a formula's name, starts nothing new.
+_RUNNING_SECTIONS = ("page", "prescription")
 _LONGEST_NOTE = 400
 
 
@@ -48,7 +50,9 @@ class Page:
 
         kinds = batch.sections.kind
         starts = text.from_source(batch.sections.source_spans).start
-        self.breaks = np.sort(np.append(starts[~is_among(kinds, "page")], text.documents.start))
+        self.breaks = np.sort(
+            np.append(starts[~is_among(kinds, *_RUNNING_SECTIONS)], text.documents.start)
+        )
         """Where a section or a document starts."""
         headings = _disjoint(self.line_of(starts[is_among(kinds, *_HEADED_SECTIONS)]))
         self.headings = headings[headings.length > 0]

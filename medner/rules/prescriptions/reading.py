@@ -45,7 +45,7 @@ def add_prescriptions(batch: Batch, rules: RulePack) -> tuple[Batch, Prescriptio
     herbs, lists = find_lists(page, tokens, names.spans[names.has_form])
     # An ingredient may be a formula too, as 六一散 often is, but it then names no list.
     names = names[~names.spans.overlaps(herbs.spans)]
-    head = find_heads(page, names, lists, tokens.cues("directions"))
+    head = find_heads(page, names, lists, tokens)
 
     is_formula = names.is_prescribed | names.has_form & names.spans.overlaps(page.headings)
     is_formula[head[head != NONE]] = True

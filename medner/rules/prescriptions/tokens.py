@@ -71,6 +71,9 @@ class Tokens:
     remarks: Remarks
     cues: Cues
 
+    def starts(self, *kinds: int) -> Ints:
+        return self.spans.start[is_one_of(self.kind, *kinds)]
+
 
 class Tokenizer:
     def __init__(self, rules: RulePack) -> None:
@@ -116,6 +119,7 @@ class Tokenizer:
         kinds[cues("directions").positions()] = Kind.DIRECTION
         kinds[cues("scopes").positions()] = Kind.DOSE
         kinds[names.positions()] = Kind.HERB
+        kinds[_lost_characters(page, kinds, cues)] = Kind.WORD
         kinds[page.headings.positions()] = Kind.PROSE
         is_start = np.ones(len(page) + 1, np.bool_)
         is_start[1:-1] = np.diff(np.maximum(kinds, np.uint8(Kind.PARAGRAPH_END)))
@@ -154,6 +158,14 @@ def _known_herbs(page: Page, batch: Batch) -> Spans:
     return in_order(listed, tagged[~tagged.overlaps(listed)])
 
 
+def _lost_characters(page: Page, kinds: Kinds, cues: Cues) -> Ints:
+    """The spaces within names such as 刺 皮, where a book has lost a character."""
+    suffixes = cues("suffixes").start
+    at = suffixes[page.body[suffixes - 1] == SPACE] - 1
+    around = kinds.take(at[:, None] + (-2, -1, 1, 2), mode="wrap")
+    return at[(is_one_of(around, Kind.WORD, Kind.HERB) == (False, True, True, False)).all(axis=1)]
+
+
 def _sort_words(
     page: Page, cues: Cues, others: Spans, spans: Spans, kind: Kinds, is_known: Mask
 ) -> Ints:
@@ -174,6 +186,7 @@ def _sort_words(
     is_prose &= ~_are_flanked(kind, rows, words.length)
 
     is_attached = is_one_of(before, Kind.HERB, Kind.DOSE)
+    is_attached |= (before == Kind.COMMA) & (after == Kind.COMMA) & ~is_prose
     is_dosed = is_remarked & ~follows & (words.length > 1)
     is_preparation = covered("preparations")[words.end - 1] & ~is_prose
     is_preparation |= words.overlaps(cues("preparations")) & is_attached

@@ -65,6 +65,9 @@ def doses(text, **options):
         "人参（二两） 茯苓（一两） 甘草（一两）\n生姜三片，大枣二枚，水煎。",
         "人参（二两） 茯苓（一两） 甘草（一两）\n人参、茯苓为君，白术佐之。",
         "人参（二两） 茯苓（一两） 甘草（一\n上三味，为末（一方无甘草）。",
+        "人参（二两） 茯苓（一两） 甘草（一两） 酒、姜汁为丸。",
+        "人参（二两）\n分） 茯苓（一两） 甘草（一两）",
+        "人参二两，洗净，茯苓一两，甘草一两。",
         "渴加麦冬。\n人参 茯苓 甘草 蜜丸",
     ],
 )
@@ -81,13 +84,17 @@ def test_layouts_and_what_is_no_ingredient(ingredients):
         ("<篇名>诸虚\n内容：\\x养中汤方\\x\n", "养中汤"),
         ("<篇名>诸虚\n内容：\\x治气短。宜服养中散方。\\x\n", "养中散"),
         ("<篇名>诸虚\n内容：\\x《近效》养中汤\\x 治气短。\n", "养中汤"),
+        ("<篇名>养中汤\n内容：\n李侍郎方。\n", "养中汤"),
+        ("养中汤，培养真元。\n", "养中汤"),
         ("<篇名>治噎方\n内容：", "治噎方"),
         ("<篇名>养中汤\n内容：治气短，与理中汤相间服，误服白虎汤则剧。\n", "养中汤"),
         ("气短者，养中汤主之。方三。\n", "养中汤"),
         ("渴者，五苓散主之；不渴者，宜养中汤。\n", "养中汤"),
+        ("导水丸 治水肿。\n", "导水丸"),
         ("养中丸治气短乏力\n", "养中丸"),
         ("又云：养中汤主气短方：\n", "养中汤"),
         ("方药：四君子汤加减。", "四君子汤"),
+        ("方选四君子汤合养中汤加减，具体方药如下：\n", "四君子汤"),
         ("治当益气，予养中汤加味：", "养中汤"),
     ],
 )
@@ -104,6 +111,7 @@ def test_where_the_name_stands(opening, name):
         "<篇名>养中汤\n内容：治气短。\n<篇名>咳嗽\n内容：",
         "<篇名>养中散\n内容：上用白扁豆花为末，米饮下。\n治久泻不止\n",
         "<篇名>诸虚方\n内容：\\x理中汤 养中汤\\x\n",
+        "<篇名>腰痛通治方\n内容：治腰痛。\n",
         "前服理中汤未效，今拟益气。\n",
         "理中汤加",
     ],
@@ -158,6 +166,7 @@ def test_compound_dose_across_a_line_wrap_and_preparation_in_a_name():
 
 def test_a_lost_glyph():
     assert doses("人参（二两） 黄 （一两）") == [("人参", 2, "两"), ("黄芪", 1, "两")]
+    assert doses("人参（二两） 刺 皮（一两）") == [("人参", 2, "两"), ("刺 皮", 1, "两")]
 
 
 def test_numerals_in_names_are_no_doses():
@@ -199,6 +208,18 @@ def test_a_rule_file_adds_a_unit(tmp_path):
     (tmp_path / "rules.toml").write_text('[herb_doses]\ncounts = ["捻"]', "utf-8")
     assert doses("红花一捻") == []
     assert doses("红花一捻", rules=load_rules(tmp_path / "rules.toml")) == [("红花", 1, "捻")]
+
+
+def test_a_tcm_hospital_note():
+    note = (
+        "主诉：乏力3月。\n辅助检查：胸部CT未见异常。\n中医诊断：虚劳 脾气虚证\n治法：健脾益气\n"
+        "方药：四君子汤加减\n处方：党参15g 炒白术10g 茯苓10g 炙甘草6g\n7剂，水煎服。"
+    )
+    batch = shared_extractor(Settings()).prepare([note])
+    tables = to_tables(apply_rules(replace(batch, entities=batch.matches), RULES))
+    assert tables["documents"]["profile"].to_pylist() == ["emr"]
+    assert related(tables, "contains") == ["四君子汤: 党参 炒白术 茯苓 炙甘草"]
+    assert [herb["value"] for herb in of_type(tables, "herb")] == [15, 10, 10, 6]
 
 
 def test_ordinary_notes_are_left_alone():
