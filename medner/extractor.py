@@ -19,6 +19,7 @@ from medner.tables.schemas import Tables
 from medner.text.codes import Strings
 from medner.text.note_sections import Headings, add_note_sections
 from medner.text.segmentation import as_documents, segment
+from medner.text.words import classical_segmenter
 
 
 class Extractor:
@@ -31,6 +32,8 @@ class Extractor:
         self._linker = Linker(self.ontology)
         self.rules = load_rules(settings.rules)
         self._headings = Headings(self.rules["headings"].lists)
+        if settings.language_model:
+            classical_segmenter(settings.language_model)  # A bad file fails before any work.
 
     @cached_property
     def fingerprints(self) -> dict[str, str]:
