@@ -1,5 +1,6 @@
 """Convert a run's output for a graph database, an OMOP database or an annotation tool."""
 
+import signal
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError
 from collections.abc import Sequence
 
@@ -26,7 +27,12 @@ def main(parser: ArgumentParser, arguments: Sequence[str]) -> int:
 
     from medner.exports.export import export
 
-    export(**vars(options))
+    # So that the unfinished files are removed when a scheduler stops the job.
+    usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        export(**vars(options))
+    finally:
+        signal.signal(signal.SIGTERM, usual)
     print(f"Wrote {options.out}. {_NEXT_STEP[options.to]}")
     return 0
 

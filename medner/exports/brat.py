@@ -19,8 +19,9 @@ _CONFIGURATION = """\
 
 [attributes]
 """
-# A line of an .ann file can't hold a line break or a tab, so brat cuts spans at them.
-_FRAGMENT = re.compile(r"\S+(?: +\S+)*")
+# A line of an .ann file can't hold a line break or a tab, so brat cuts spans at them. Spaces
+# stay, because in a book one may stand for a lost glyph.
+_FRAGMENT = re.compile(r"[\S \u3000]+")
 
 
 def write_brat(

@@ -85,6 +85,10 @@ def open_database(output: Output, *, scratch: Path) -> Iterator[Database]:
             f"The tables could not be read or converted ({type(error).__name__}). "
             "Check that the disk has room, and that no Parquet file is missing or damaged."
         ) from None
+    except RuntimeError as error:
+        if str(error) == "Query interrupted":  # DuckDB's form of Ctrl-C.
+            raise KeyboardInterrupt from None
+        raise
 
 
 def quote(text: str) -> str:

@@ -56,8 +56,11 @@ CREATE TABLE links AS
 SELECT relation_id AS evidence, r.type, head_id, h.node AS head, t.node AS tail,
     t.start_char, t.value, t.value_text, t.unit, t.attributes['preparation'] AS preparation
 FROM relations r JOIN mentions h ON h.entity_id = head_id JOIN mentions t ON t.entity_id = tail_id
-WHERE affirmed(nullif(h.assertion, if(r.type = 'treats', 'conditional', '')), h.subject)
-    AND affirmed(nullif(t.assertion, if(r.type = 'treats', 'conditional', '')), t.subject);
+WHERE if(
+    r.type = 'treats' AND t.assertion = 'conditional',
+    affirmed(nullif(h.assertion, 'conditional'), t.subject),
+    affirmed(h.assertion, h.subject) AND affirmed(t.assertion, t.subject)
+);
 
 -- One name has many versions, so each list of ingredients is a node of its own.
 CREATE TABLE prescriptions AS
@@ -142,11 +145,15 @@ def _document_edges(tail: str, source: str) -> str:
 
 def _counted(query: str) -> str:
     """Rows that differ only in `evidence` as one edge, with their count and up to three of them."""
+    # A window, since DuckDB can't spill an aggregate's lists to disk.
     return f"""
-    SELECT *, md5(to_json(struct_pack(*COLUMNS(* EXCLUDE (count, evidence))))) AS id
-    FROM (
-        SELECT * EXCLUDE (evidence), count(*) AS count, min(evidence, 3) AS evidence
-        FROM ({query}) GROUP BY ALL
-    )
+    SELECT * EXCLUDE (evidence), count(*) OVER (PARTITION BY id) AS count,
+        list_filter(
+            [evidence, lead(evidence) OVER edge, lead(evidence, 2) OVER edge],
+            lambda item: item IS NOT NULL
+        ) AS evidence
+    FROM (SELECT *, md5(to_json(struct_pack(*COLUMNS(* EXCLUDE evidence)))) AS id FROM ({query}))
+    WINDOW edge AS (PARTITION BY id ORDER BY evidence)
+    QUALIFY row_number() OVER edge = 1
     ORDER BY head, tail, id
     """

@@ -104,7 +104,7 @@ def add_books(rows):
     rows.document("b1", text, profile="tcm", title="甲书", meta=meta)
     rows.chapter("卷上")
     rows.chapter("卷下")
-    chills = rows.entity("恶 \r\n寒", "symptom", **PRESENT)
+    chills = rows.entity("恶 \r\n寒", "symptom", **PRESENT | {"assertion": "conditional"})
     rows.relation(rows.entity("桂枝汤", "formula"), "treats", chills)
     formula = rows.entity("桂枝汤", "formula", "卷下")
     dose = {"value": 3, "value_text": "三两", "unit": "两"}

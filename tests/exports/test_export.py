@@ -1,8 +1,12 @@
 import json
+import os
+import signal
+import threading
 
 import pytest
 
 from medner.cli.main import main
+from medner.exports import export
 from tests.exports.outputs import Rows, sample_rows
 
 FORMATS = ["neo4j", "rdf", "omop", "label-studio", "brat"]
@@ -47,6 +51,17 @@ def test_a_failure_leaves_the_earlier_export_and_nothing_else(tmp_path, capsys):
     assert "damaged" in capsys.readouterr().err
     assert contents(tmp_path / "graph") == before
     assert {path.name for path in tmp_path.iterdir()} == {"run", "graph"}
+
+
+def test_a_stopped_export_leaves_nothing(output, tmp_path, monkeypatch):
+    def write_for_ever(database, folder):
+        (folder / "half.csv").write_text("id")
+        threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGTERM)).start()
+        database.execute("SELECT sum(range) FROM range(1e12::BIGINT)")
+
+    monkeypatch.setattr(export, "write_neo4j", write_for_ever)
+    assert run(output, "neo4j", tmp_path / "graph") == 130
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_second_export_removes_only_its_own_stale_files(output, tmp_path):

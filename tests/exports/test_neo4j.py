@@ -5,7 +5,7 @@ import pytest
 
 from medner.exports.export import export
 from tests.exports.cypher import load
-from tests.exports.outputs import AWKWARD, Rows
+from tests.exports.outputs import AWKWARD, PRESENT, Rows
 
 
 def read(path):
@@ -92,6 +92,18 @@ def test_the_script_names_every_file_from_any_folder(folder, tmp_path):
     assert lines[:5] == [str(folder), "database", "import", "full", "neo4j"]
     files = {line.partition("=")[2] for line in lines if line.endswith(".csv")}
     assert files == {path.name for path in folder.glob("*.csv")}
+
+
+def test_an_edge_counts_all_of_its_evidence_and_lists_three(tmp_path):
+    rows = Rows()
+    for doc_id in "edcba":
+        rows.document(doc_id, "胸痛", patient_id="p")
+        rows.entity("胸痛", "symptom", **PRESENT)
+        rows.entity("胸", "body_part", **PRESENT)
+    export(rows.write(tmp_path / "run"), to="neo4j", out=tmp_path / "graph")
+    [fact] = read(tmp_path / "graph" / "has_fact.csv")
+    assert fact["count:long"] == "5"
+    assert fact["evidence:string[]"] == "a:0:2:symptom;b:0:2:symptom;c:0:2:symptom"
 
 
 def test_ontologies_that_share_an_id_stay_apart(tmp_path):

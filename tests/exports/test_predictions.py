@@ -45,7 +45,9 @@ def test_training_reads_them_back_without_moving_an_offset(to, tmp_path):
 def test_whatever_lies_before_or_inside_an_entity(tmp_path_factory, to, fillers):
     rows = Rows()
     for number, filler in enumerate(fillers):
-        rows.document(f"d{number}", f"患者{filler}恶{filler}寒三天")
+        rows.document(f"d{number}", f"患者{filler}恶{filler}寒，用黄 、 虫")
+        rows.entity("黄 ", "herb")
+        rows.entity(" 虫", "herb")
         rows.entity(f"恶{filler}寒", "症状")
     assert_round_trip(rows, to, tmp_path_factory.mktemp("any"))
 

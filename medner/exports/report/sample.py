@@ -74,10 +74,10 @@ ORDER BY start_char
 class Passage:
     """A chapter, or all of a document that has none."""
 
-    volume: str
-    heading: str
     start: int
     end: int
+    volume: str
+    heading: str
     shown: int = 0
     """How many of its characters the reader holds."""
     html: str = ""
@@ -112,7 +112,7 @@ def _passages(document: Row, headings: Sequence[Row]) -> list[Passage]:
     """Chapters from all over the document, of which as many are shown as its share allows."""
     names = {0: ("", "")} | {row["start_char"]: (row["volume"], row["heading"]) for row in headings}
     ends = [*list(names)[1:], len(document["text"])]
-    passages = [Passage(*names[start], start, end) for start, end in zip(names, ends, strict=True)]
+    passages = [Passage(start, end, *names[start]) for start, end in zip(names, ends, strict=True)]
     passages = passages[:: ceil(len(passages) / (document["share"] * _CHAPTERS))]
 
     room = max(int(document["share"] * _CHARACTERS), _PASSAGE_CHARACTERS)
