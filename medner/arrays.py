@@ -20,6 +20,11 @@ def kernel(function: _Function) -> _Function:
     return cast(_Function, numba.njit(cache=True, nogil=True)(function))
 
 
+def inner_kernel(function: _Function) -> _Function:
+    """A kernel that allocates nothing. Not counting references makes its calls several times cheaper."""
+    return cast(_Function, numba.njit(cache=True, nogil=True, _nrt=False)(function))
+
+
 def offsets_of(lengths: Ints) -> Ints:
     """Where each of some consecutive runs starts, followed by where the last one ends."""
     offsets = np.zeros(len(lengths) + 1, np.int64)

@@ -84,8 +84,7 @@ class Entities:
 
     def is_type(self, *types: str) -> Mask:
         """Which entities are of a standard type, under its own name or a user's label for it."""
-        wanted = [standard_type(name) in types for name in self.type_names]
-        return np.array(wanted, np.bool_)[self.type]
+        return _among(self.type_names, types)[self.type]
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,6 +118,11 @@ class Annotations:
 def standard_type(label: str) -> str:
     """The standard type that a label such as 症状 or SYM stands for, else the label itself."""
     return _standard_types().get(label.casefold(), label)
+
+
+@cache
+def _among(names: tuple[str, ...], types: tuple[str, ...]) -> Mask:
+    return np.array([standard_type(name) in types for name in names], np.bool_)
 
 
 @cache

@@ -10,6 +10,7 @@ from medner.model.saved import BUNDLED_MODELS, SavedModel
 from medner.model.tagger import Tagger
 from medner.settings import Device
 from medner.spans import Spans
+from medner.text.sentences import unpunctuated_passages, with_breaks
 
 
 class Taggers:
@@ -29,6 +30,11 @@ class Taggers:
             emr = self._run("emr", batch, sentences[in_note])
             tcm = self._run("tcm", batch, sentences[batch.tcm_sentences])
             entities = _combine(emr, tcm)
+        # A break is the character before it. None may cut an entity in two.
+        breaks = self._run("breaks", batch, unpunctuated_passages(batch)).spans.start
+        if len(breaks):
+            joined = Spans(entities.spans.start, entities.spans.end - 1).mask(len(batch.text))
+            batch = with_breaks(batch, breaks[~joined[breaks]])
         return replace(batch, entities=entities)
 
     def _run(self, name: str, batch: Batch, passages: Spans) -> Entities:

@@ -1,6 +1,7 @@
 """Between Arrow strings and arrays of code points."""
 
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from medner.arrays import Codes, Ints, kernel
 from medner.spans import Spans
 
-Strings = Sequence[str] | pa.Array | pa.ChunkedArray
+Strings: TypeAlias = Sequence[str] | pa.Array | pa.ChunkedArray
 
 NEWLINE = ord("\n")
 SPACE = ord(" ")

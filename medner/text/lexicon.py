@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from medner.arrays import Codes, Ints, kernel
+from medner.arrays import Codes, Ints, inner_kernel, kernel
 from medner.spans import Spans
 from medner.text.codes import Strings, to_codes
 
@@ -40,14 +40,14 @@ class Lexicon:
         return _lookup(self.trie, codes, spans.start, spans.end)
 
 
-@kernel
+@inner_kernel
 def child(edges: Ints, node: int, code: int) -> int:
     """The node reached from `node` by one character, or MISSING."""
     slot = _slot(edges, node << 21 | code)
     return slot if edges[slot] >= 0 else MISSING
 
 
-@kernel
+@inner_kernel
 def longest_at(trie: Trie, codes: Codes, start: int) -> tuple[int, int]:
     """The end and index of the longest term at `start`, or `start` and MISSING."""
     edges, terms = trie
@@ -62,12 +62,12 @@ def longest_at(trie: Trie, codes: Codes, start: int) -> tuple[int, int]:
     return end, term
 
 
-@kernel
+@inner_kernel
 def _splits_latin_word(codes: Codes, at: int) -> bool:
     return 0 < at < len(codes) and 65 <= codes[at] <= 90 and 65 <= codes[at - 1] <= 90  # A to Z
 
 
-@kernel
+@inner_kernel
 def _slot(edges: Ints, edge: int) -> int:
     """Where an edge is, or would go. Slot 0 stands for the root and is never handed out."""
     last = len(edges) - 1
@@ -79,7 +79,7 @@ def _slot(edges: Ints, edge: int) -> int:
 
 @kernel
 def _build(codes: Codes, offsets: Ints) -> Trie:
-    size = 1024
+    size = 16_384  # roomy even for a short list, so that a miss takes one probe
     while size < 1.4 * len(codes):
         size *= 2
     edges = np.full(size, -1, np.int64)
