@@ -62,7 +62,7 @@ def _add_options(parser: ArgumentParser) -> None:
     parser.add_argument("--from", dest="start", metavar="MODEL", help="emr, tcm or a model folder")
     parser.add_argument(
         "--set",
-        type=_setting,
+        type=setting,
         action="append",
         default=[],
         metavar="KEY=VALUE",
@@ -73,7 +73,7 @@ def _add_options(parser: ArgumentParser) -> None:
     add_ontology_and_device(parser)
 
 
-def _setting(argument: str) -> tuple[str, Any]:
+def setting(argument: str) -> tuple[str, Any]:
     key, value = pair(argument)
     try:
         return key, tomllib.loads(f"value = {value}")["value"]

@@ -8,14 +8,13 @@ from torch import Tensor
 
 from medner.model.features import FeatureIds
 from medner.model.network import Network
-from medner.model.sequences import gather_windows, within
-from medner.model.tags import OUTSIDE
+from medner.model.sequences import gather_windows, reverse
 from medner.model.viterbi import Tagging, Transitions, decode
 from medner.model.windows import Windows, group_by_length
 
 _CPU_BUDGET = 2_048
 _GPU_STATES = 2**27
-"""Characters in a group, times the encoder's width."""
+"""Characters in a group, times the encoder's footprint."""
 
 
 class TorchBackend:
@@ -23,7 +22,7 @@ class TorchBackend:
 
     def __init__(self, network: Network, device: str) -> None:
         self._network, self._device = network, torch.device(device)
-        self._budget = _CPU_BUDGET if device == "cpu" else _GPU_STATES // network.encoder.width
+        self._budget = _CPU_BUDGET if device == "cpu" else _GPU_STATES // network.encoder.footprint
 
     @torch.no_grad()
     def tag(self, ids: FeatureIds, windows: Windows, out: Tagging) -> None:
@@ -44,7 +43,7 @@ class TorchBackend:
             return self._network(inputs, end - start), end - start
 
     def _tag_on_cpu(self, ids: Tensor, windows: Windows, out: Tagging) -> None:
-        transitions = Transitions(*(part.numpy() for part in self._network.decoder.transitions()))
+        transitions = valid_transitions(self._network)
         for rows in group_by_length(windows.read.length, self._budget):
             scores = self._scores(ids, windows[rows])[0].contiguous().numpy()
             decode(scores, windows[rows], transitions, self._network.scheme.type_counts, out)
@@ -70,33 +69,21 @@ class TorchBackend:
         return torch.from_numpy(bounds).to(self._device, non_blocking=True)
 
 
+def valid_transitions(network: Network) -> Transitions:
+    parts = (part.detach().cpu().numpy() for part in network.decoder.transitions())
+    return Transitions(*parts).only_valid(network.scheme)
+
+
 def best_tags(network: Network, scores: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
-    """Viterbi for all windows and layers at once: tags and margins, by step, window and layer."""
-    scheme = network.scheme
-    start, step, end = (
-        part.masked_fill(~torch.from_numpy(valid).to(part.device), -math.inf)
-        for part, valid in zip(
-            network.decoder.transitions(),
-            (scheme.may_open(), scheme.may_follow(), scheme.may_close()),
-            strict=True,
-        )
-    )
-    scores = scores.masked_fill(~network.decoder.used, -math.inf)
-
-    # Steps past a window's end are computed too, and then ignored.
-    real = within(lengths, len(scores))[:, :, None]
-    best, back = [start + scores[0]], []
+    """As `viterbi.decode`, on the scores' device: tags and margins by step, window and layer."""
+    start, step, end = (scores.new_tensor(part) for part in valid_transitions(network))
+    # The backward direction is the forward one on reversed windows, so both run together.
+    both, moves = torch.cat([scores, reverse(scores, lengths)], 2), torch.cat([step, step.mT])
+    arriving = torch.empty_like(both)
+    arriving[0] = torch.cat([start, end])
     for at in range(1, len(scores)):
-        arriving, source = (best[-1][..., None] + step).max(-2)
-        best.append(arriving + scores[at])
-        back.append(source)
-    windows = torch.arange(len(lengths), device=lengths.device)
-    final = (torch.stack(best)[lengths - 1, windows] + end).argmax(-1)
-
-    path = [final]
-    for at in range(len(scores) - 1, 0, -1):
-        before = back[at - 1].gather(-1, path[-1][..., None])[..., 0]
-        path.append(torch.where(real[at], before, final))
-    tags = torch.stack(path[::-1]).masked_fill(~real, OUTSIDE)
-    chosen = scores.gather(-1, tags[..., None])[..., 0]
-    return tags, chosen - scores.scatter(-1, tags[..., None], -math.inf).amax(-1)
+        torch.amax((arriving[at - 1] + both[at - 1])[..., None] + moves, -2, out=arriving[at])
+    before, after = arriving.chunk(2, 2)
+    paths = before + scores + reverse(after, lengths)
+    top, tags = paths.max(-1, keepdim=True)
+    return tags[..., 0], top[..., 0] - paths.scatter_(-1, tags, -math.inf).amax(-1)

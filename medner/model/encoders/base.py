@@ -17,6 +17,11 @@ class Encoder(nn.Module):
     width: int
     """Of the states."""
 
+    @property
+    def footprint(self) -> int:
+        """In proportion to the memory that a character takes on its way through."""
+        return max(self.width, self.embeddings.table.embedding_dim)
+
     def load_pretrained(self, features: Featuriser) -> list[nn.Parameter]:
         """Take over published weights before training, and say which they are."""
         return []

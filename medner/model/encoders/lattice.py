@@ -126,6 +126,7 @@ class LatticeEncoder(Encoder):
         if "lattice" not in features.columns:
             raise UsageError("The lattice encoder needs words. Add lattice to model.features.")
         self.width, self._words = spec.heads * spec.head_width, features.columns["lattice"]
+        self._heads = spec.heads
         self.embeddings = Embeddings(whole, features, self.width, scale=0.3, apart="lattice")
         distances = sinusoids(four_distances(), self.width).flatten(1)
         self.register_buffer("distances", distances, persistent=False)
@@ -133,6 +134,10 @@ class LatticeEncoder(Encoder):
         self.layers = nn.ModuleList(_Layer(spec) for _ in range(spec.layers))
         self.norm = nn.LayerNorm(self.width)
         self.dropout = SequenceDropout(whole.dropout)
+
+    @property
+    def footprint(self) -> int:
+        return self._heads * len(self.distances) // 4
 
     def forward(self, ids: Tensor, lengths: Tensor) -> Tensor:
         lattice = flatten(ids[..., self._words], lengths)
