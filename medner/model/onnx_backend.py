@@ -16,8 +16,11 @@ INPUT_BOUND = 3.0
 ANCHORS = 2
 """Units that always hold the two extreme values. See `onnx_export`."""
 
-_BUDGET = 1_024
+_BUDGET = 4_096
 """Characters in a group: the gates of so many stay in the processor's cache."""
+
+_LANES = 32
+"""Viterbi is quickest on a multiple of so many windows."""
 
 
 class OnnxBackend:
@@ -36,7 +39,7 @@ class OnnxBackend:
         self._transitions, self._scheme = model.transitions, model.scheme
 
     def tag(self, ids: FeatureIds, windows: Windows, out: Tagging) -> None:
-        for rows in group_by_length(windows.read.length, _BUDGET):
+        for rows in group_by_length(windows.read.length, _BUDGET, multiple=_LANES):
             group = windows[rows]
             lengths = group.read.length
             inputs = _embed(self._table, self._first_rows, ids, group.read.start, lengths)

@@ -46,7 +46,8 @@ class SavedModel:
 
     @property
     def transitions(self) -> Transitions:
-        return Transitions(*(self.tensor(f"transitions.{name}") for name in Transitions._fields))
+        parts = (self.tensor(f"transitions.{name}") for name in Transitions._fields)
+        return Transitions(*parts).only_valid(self.scheme)
 
     def tensor(self, name: str) -> Floats:
         return self._weights.get_tensor(name).astype(np.float32)

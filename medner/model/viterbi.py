@@ -1,12 +1,18 @@
-"""The best valid tag sequences for a group of windows, on the CPU."""
+"""The best valid tag sequences for a group of windows, on the CPU.
+
+Viterbi runs in both directions. Together the two give the best whole path through each tag of
+each character: the highest is the character's tag, and its lead says how sure the model is.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from medner.arrays import Floats, Ints, kernel
-from medner.model.tags import BEGIN, END, INSIDE, OUTSIDE, SINGLE, Tags
+from medner.arrays import Floats, Ints, inner_kernel, kernel
+from medner.model.tags import Tags, TagScheme
 from medner.model.windows import Windows
+
+_NEVER = np.float32(-np.inf)
 
 
 class Transitions(NamedTuple):
@@ -16,13 +22,17 @@ class Transitions(NamedTuple):
     step: Floats
     end: Floats
 
+    def only_valid(self, scheme: TagScheme) -> "Transitions":
+        valid = scheme.may_open(), scheme.may_follow(), scheme.may_close()
+        return Transitions(*(np.where(*pair, _NEVER) for pair in zip(valid, self, strict=True)))
+
 
 class Tagging(NamedTuple):
     """A result by character and layer."""
 
     tags: Tags
     margins: Floats
-    """Inside an entity, how far the chosen tag's score is above the best other tag's."""
+    """How far the best path is ahead of the best one that tags this character otherwise."""
 
 
 def decode(
@@ -30,14 +40,14 @@ def decode(
 ) -> None:
     """Write the kept part of each window to `out`. Scores are by step, window, layer and tag."""
     read, kept = windows.read, windows.kept
-    _decode(scores, read.start, read.end, kept.start, kept.end, *transitions, type_counts, *out)
+    _decode(scores, read.start, read.length, kept.start, kept.end, *transitions, type_counts, *out)
 
 
 @kernel
 def _decode(
     scores: Floats,
     start: Ints,
-    end: Ints,
+    lengths: Ints,
     kept_start: Ints,
     kept_end: Ints,
     first: Floats,
@@ -47,74 +57,62 @@ def _decode(
     tags: Tags,
     margins: Floats,
 ) -> None:
-    back = np.empty((scores.shape[0], scores.shape[3]), np.int16)
+    steps, windows = scores.shape[:2]
+    top, second = np.empty(windows, np.float32), np.empty(windows, np.float32)
+    best = np.empty(windows, np.int32)
     for layer in range(len(type_counts)):
         count = 1 + 4 * type_counts[layer]
-        moves = step[layer, :count, :count].copy()
-        spread = moves.max() - moves.min()
-        for window in range(len(start)):
-            own = scores[: end[window] - start[window], window, layer]
-            tag = _search(own, first[layer], moves, last[layer], spread, back)
-            for at in range(end[window] - 1, kept_start[window] - 1, -1):
-                offset = at - start[window]
-                if at < kept_end[window] and tag != OUTSIDE:
-                    rival = -np.inf
-                    for other in range(count):
-                        if other != tag:
-                            rival = max(rival, own[offset, other])
-                    tags[at, layer], margins[at, layer] = tag, own[offset, tag] - rival
-                tag = back[offset, tag]
+        # With the windows innermost, every loop below works on many of them at once.
+        own = np.empty((steps, count, windows), np.float32)
+        for at in range(steps):
+            for window in range(windows):
+                for tag in range(count):
+                    own[at, tag, window] = scores[at, window, layer, tag]
+        before = _sweep(own, np.zeros_like(lengths), first[layer], step[layer].T.copy(), 1)
+        after = _sweep(own, lengths - 1, last[layer], step[layer], -1)
+        for at in range(steps):
+            _rank(before[at], own[at], after[at], best, top, second)
+            for window in range(windows):
+                place = start[window] + at
+                if kept_start[window] <= place < kept_end[window]:
+                    tags[place, layer] = best[window]
+                    margins[place, layer] = top[window] - second[window]
 
 
 @kernel
-def _search(
-    scores: Floats, first: Floats, step: Floats, last: Floats, spread: float, back: Tags
-) -> int:
-    """Fill `back` with each tag's best predecessor, and give the best final tag.
-
-    Only valid steps are tried. A closed path that trails the best closed one by more than the
-    `spread` of the step scores can never win, and nearly all do, so a step takes linear time.
-    """
-    count = len(step)
-    best = np.full(count, -np.inf, np.float32)
-    new = np.empty(count, np.float32)
-    for tag in range(count):
-        if _opens(tag):
-            best[tag] = first[tag] + scores[0, tag]
-    for at in range(1, len(scores)):
-        leader, runner_up = OUTSIDE, np.float32(-np.inf)
-        for base in range(0, count - 1, 4):
-            for tag in range(base + END, base + SINGLE + 1):
-                runner_up = max(runner_up, min(best[tag], best[leader]))
-                if best[tag] > best[leader]:
-                    leader = tag
+def _sweep(scores: Floats, origin: Ints, first: Floats, step: Floats, direction: int) -> Floats:
+    """The best score that arrives at each step, tag and window, from each window's `origin`."""
+    steps, count, windows = scores.shape
+    targets, sources = np.nonzero(step[:count, :count] > _NEVER)
+    arriving = np.full(scores.shape, _NEVER, np.float32)
+    paths = np.zeros((count, windows), np.float32)
+    for at in range(steps) if direction > 0 else range(steps - 1, -1, -1):
+        for move in range(len(targets)):
+            tag, source = targets[move], sources[move]
+            gain = step[tag, source]
+            for window in range(windows):
+                score = paths[source, window] + gain
+                arriving[at, tag, window] = max(arriving[at, tag, window], score)
+        for window in range(windows):
+            if origin[window] == at:
+                for tag in range(count):
+                    arriving[at, tag, window] = first[tag]
         for tag in range(count):
-            new[tag], back[at, tag] = best[leader] + step[leader, tag], leader
-        if runner_up + spread > best[leader]:
-            for source in range(count):
-                if _closes(source) and source != leader and best[source] + spread > best[leader]:
-                    for tag in range(count):
-                        if best[source] + step[source, tag] > new[tag]:
-                            new[tag], back[at, tag] = best[source] + step[source, tag], source
-        for base in range(0, count - 1, 4):
-            for tag in range(base + INSIDE, base + END + 1):
-                begun = best[base + BEGIN] + step[base + BEGIN, tag]
-                going = best[base + INSIDE] + step[base + INSIDE, tag]
-                new[tag], back[at, tag] = max(begun, going), base + BEGIN + (going > begun)
-        for tag in range(count):
-            best[tag] = new[tag] + scores[at, tag]
-    final = OUTSIDE
-    for tag in range(count):
-        if _closes(tag) and best[tag] + last[tag] > best[final] + last[final]:
-            final = tag
-    return final
+            for window in range(windows):
+                paths[tag, window] = arriving[at, tag, window] + scores[at, tag, window]
+    return arriving
 
 
-@kernel
-def _opens(tag: int) -> bool:
-    return tag & 3 in (BEGIN, SINGLE & 3)
-
-
-@kernel
-def _closes(tag: int) -> bool:
-    return tag & 3 in (END, SINGLE & 3)
+@inner_kernel
+def _rank(
+    before: Floats, own: Floats, after: Floats, best: Ints, top: Floats, second: Floats
+) -> None:
+    """For each window, the best tag, and the scores of the best two."""
+    for window in range(len(best)):
+        top[window] = second[window] = _NEVER
+    for tag in range(len(own)):
+        for window in range(len(best)):
+            score = before[tag, window] + own[tag, window] + after[tag, window]
+            best[window] = tag if score > top[window] else best[window]
+            second[window] = max(second[window], min(top[window], score))
+            top[window] = max(top[window], score)

@@ -33,12 +33,13 @@ def make_windows(text: FoldedText, sentences: Spans, size: int) -> Windows:
     return Windows(Spans(start, end), Spans(kept_start, kept_end))
 
 
-def group_by_length(lengths: Ints, budget: int) -> Iterator[Ints]:
+def group_by_length(lengths: Ints, budget: int, *, multiple: int = 1) -> Iterator[Ints]:
     """Rows of similar length, each group within `budget` characters once padded."""
     order = np.argsort(-lengths, kind="stable")
     at = 0
     while at < len(order):
         count = max(1, budget // lengths[order[at]])
+        count = count // multiple * multiple or count
         yield order[at : at + count]
         at += count
 

@@ -12,8 +12,8 @@ from medner.model.features import Featuriser
 from medner.model.network import Network
 from medner.model.sequences import within
 from medner.model.tags import TagScheme
-from medner.model.torch_backend import best_tags
-from medner.model.viterbi import Tagging, Transitions, decode
+from medner.model.torch_backend import best_tags, valid_transitions
+from medner.model.viterbi import Tagging, decode
 from medner.model.windows import Windows
 from medner.spans import Spans
 
@@ -48,7 +48,7 @@ def test_both_decoders_find_the_path_that_pytorch_crf_finds(seed):
     scores = scores.detach()
     spans = Spans.between(np.append(0, lengths.cumsum(0)))
     out = Tagging(np.zeros((58, 2), np.int16), np.zeros((58, 2), np.float32))
-    transitions = Transitions(*(t.detach().numpy() for t in network.decoder.transitions()))
+    transitions = valid_transitions(network)
     decode(scores.numpy(), Windows(spans, spans), transitions, SCHEME.type_counts, out)
     tags, margins = best_tags(network, scores, lengths)
     real = within(lengths, 23)
@@ -57,14 +57,14 @@ def test_both_decoders_find_the_path_that_pytorch_crf_finds(seed):
         paths = reference(network, layer, open_ends=False).decode(scores[:, :, layer], real)
         assert out.tags[:, layer].tolist() == list(itertools.chain(*paths))
     assert tags.transpose(0, 1)[real.T].tolist() == out.tags.tolist()
-    inside = out.tags > 0
-    assert margins.transpose(0, 1)[real.T].numpy()[inside] == pytest.approx(out.margins[inside])
+    assert margins.transpose(0, 1)[real.T].numpy() == pytest.approx(out.margins, abs=1e-3)
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_with_all_tags_known_the_loss_and_its_gradients_are_those_of_pytorch_crf(seed):
     network, scores, lengths = random_case(seed, [14, 1, 6])
     gold = best_tags(network, torch.randn_like(scores), lengths)[0]
+    gold *= within(lengths, 14)[..., None]
     loss = network.decoder.loss(scores, lengths, gold[..., None] == torch.arange(13))
     crfs = [reference(network, layer, open_ends=True) for layer in range(2)]
     real = within(lengths, 14)
