@@ -2,9 +2,9 @@
 
     python -m benchmarks.prescriptions DATA_DIR [--skip-counts]
 
-data/prescriptions.tsv is model-labelled. A row is a book, the sampled place, and as offsets into
-that book the passage around the place, the prescription's name and its ingredients. A passage that
-holds no prescription has neither.
+data/prescriptions.tsv is model-labelled. A row is a sample's seed, a book, the sampled place, and
+as offsets into that book the passage around the place, the prescription's name and its
+ingredients. A passage that holds no prescription has neither.
 """
 
 import argparse
@@ -31,8 +31,8 @@ from medner.text.folding import fold_terms
 LABELS = Path(__file__).parent / "data" / "prescriptions.tsv"
 NAMED_BOOKS = ("457-伤寒论.txt", "499-金匮要略方论.txt")
 MOST_PER_BOOK = 5
-FIRST_SAMPLE = 110
-"""Rows with the first 100 prescriptions. Their errors were studied; the next 100's were not."""
+SAMPLES = {0: "development", 1: "test"}
+"""By seed. The rules were mended on the first one's errors."""
 
 _DOSE = "[一二三四五六七八九十半][两钱分升]"
 _SIGN_OF_LIST = re.compile(f"{_DOSE}(?=.{{1,30}}{_DOSE})| (?:甘草|当归|茯苓|人参|白术) ", re.DOTALL)
@@ -42,6 +42,7 @@ Span = tuple[int, int]
 
 
 class Label(NamedTuple):
+    seed: int
     book: str
     place: int
     passage: Span
@@ -54,7 +55,7 @@ def held_out(books: list[Path]) -> list[Path]:
     return sorted(random.Random(0).sample(sorted(books), len(books) // 5))
 
 
-def sampled_places(books: list[Path]) -> Iterator[tuple[str, int]]:
+def sampled_places(books: list[Path], seed: int) -> Iterator[tuple[str, int]]:
     """The starts of passages that hold doses or common herbs, in a seeded random order."""
     places = []
     for book in held_out(books):
@@ -63,7 +64,7 @@ def sampled_places(books: list[Path]) -> Iterator[tuple[str, int]]:
             if sign.start() - previous >= _BETWEEN_PASSAGES:
                 places.append((book.name, sign.start()))
             previous = sign.end()
-    random.Random(0).shuffle(places)
+    random.Random(seed).shuffle(places)
     taken: Counter[str] = Counter()
     for name, place in places:
         taken[name] += 1
@@ -75,11 +76,12 @@ def read_labels() -> list[Label]:
     def spans(cell: str) -> list[Span]:
         return [(int(start), int(end)) for start, end in re.findall(r"(\d+)-(\d+)", cell)]
 
-    rows = (line.split("\t") for line in LABELS.read_text("utf-8").splitlines()[1:])
-    return [
-        Label(book, int(place), spans(passage)[0], next(iter(spans(name)), None), spans(herbs))
-        for book, place, passage, name, herbs in rows
-    ]
+    labels = []
+    for line in LABELS.read_text("utf-8").splitlines()[1:]:
+        seed, book, place, *cells = line.split("\t")
+        (passage,), names, herbs = map(spans, cells)
+        labels.append(Label(int(seed), book, int(place), passage, next(iter(names), None), herbs))
+    return labels
 
 
 def check_counts(extractor: Extractor, text: str) -> Counter[str]:
@@ -149,17 +151,23 @@ def main() -> None:
         print(f"CPU microseconds a character: {tally['microseconds'] / tally['characters']:.2f}\n")
 
     labels = read_labels()
-    if [label[:2] for label in labels] != [*islice(sampled_places(books), len(labels))]:
-        parser.error(f"The books in {arguments.data} are not those that were labelled.")
-    scores: dict[tuple[str, int], Counter[str]] = {}
+    seen: list[tuple[str, int]] = []
+    for seed in SAMPLES:
+        places = [(label.book, label.place) for label in labels if label.seed == seed]
+        unseen = (place for place in sampled_places(books, seed) if place not in seen)
+        if places != [*islice(unseen, len(places))]:
+            parser.error(f"The books in {arguments.data} are not those that were labelled.")
+        seen += places
+    scores: dict[int, Counter[str]] = {seed: Counter() for seed in SAMPLES}
     for book in books:
         if own := [label for label in labels if label.book == book.name]:
             text = decode(book.read_bytes())
             pairs = found_pairs(extractor, text)
-            scores |= {label[:2]: check_label(text, pairs, label) for label in own}
+            for label in own:
+                scores[label.seed] += check_label(text, pairs, label)
     print(" pairs  precision  recall     F1  sample")
-    for name, sample in {"first": labels[:FIRST_SAMPLE], "second": labels[FIRST_SAMPLE:]}.items():
-        tally = sum((scores[label[:2]] for label in sample), Counter())
+    for seed, name in SAMPLES.items():
+        tally = scores[seed]
         right, found, labelled = tally["right"], tally["found"], tally["labelled"]
         f1 = 2 * right / (found + labelled)
         print(f"{labelled:6}  {right / found:9.1%}  {right / labelled:6.1%}  {f1:5.1%}  {name}")

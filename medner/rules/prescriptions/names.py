@@ -60,7 +60,9 @@ def find_names(page: Page, batch: Batch, table: WordTable) -> Names:
     is_han[spaces[~is_at(spaces, cues("forms", "links").end)]] = True
     phrases = runs(is_han)
     named = _named(page, batch, cues, phrases)
-    spans = in_order(named, _other_titles(page, cues, phrases[~phrases.overlaps(named)]))
+    titles = _other_titles(page, cues, phrases[~phrases.overlaps(named)])
+    spans = in_order(named, titles)
+    spans = in_order(spans, _amid_names(page, batch, cues, spans))
     herbs = page.spans(batch.matches, "herb")
     is_herb = np.append(herbs.start, len(page))[herbs.containing(spans.end - 1)] <= spans.start
     spans = spans[~is_herb & ~spans.overlaps(cues("generic", "others"))]
@@ -121,7 +123,7 @@ def _named(page: Page, batch: Batch, cues: Cues, phrases: Spans) -> Spans:
 
 
 def _other_titles(page: Page, cues: Cues, phrases: Spans) -> Spans:
-    """Short titles without such an ending: 肠风方, and in a heading 雷火神针 or 治噎方."""
+    """Short titles without such an ending: 肠风方, 雷火神针, and in a heading 治噎方."""
     titles = phrases[(phrases.length > 2) & (phrases.length <= _LONGEST_DESCRIPTION)]
     line, following = page.line_of(titles.start), page.body[titles.end]
     is_alone = (line.end - titles.end <= 1) | _AFTER_TITLE[following] & (following != SPACE)
@@ -129,5 +131,20 @@ def _other_titles(page: Page, cues: Cues, phrases: Spans) -> Spans:
     is_described = page.body[titles.end - 1] == ord("方")
     is_named = is_at(titles.end, cues("title_forms").end)
     is_sentence = Spans(titles.start, titles.end - 1).overlaps(cues("leads"))
-    in_heading = titles.overlaps(page.headings)
-    return titles[np.where(in_heading, is_described | is_named, is_described & ~is_sentence)]
+    return titles[(is_described | is_named) & (titles.overlaps(page.headings) | ~is_sentence)]
+
+
+def _amid_names(page: Page, batch: Batch, cues: Cues, names: Spans) -> Spans:
+    """Headings such as 紫泥金, which only those above and below them show to be names."""
+    headings = page.headings
+    is_named = headings.overlaps(names)
+    document = page.text.document_of(headings.start)
+    is_amid = is_named[:-2] & ~is_named[1:-1] & is_named[2:] & (document[:-2] == document[2:])
+    headings = headings[1:-1][is_amid]
+    end = last_before(runs(IS_HAN.take(page.body) & ~FILLER.take(page.body)).end, headings.end)
+    spans = Spans(headings.start, end)
+    spans = spans[(spans.length > 2) & (spans.length <= _LONGEST_PLAIN_TITLE)]
+    others = in_order(
+        cues("leads"), page.spans(batch.entities, *FINDINGS), runs(~IS_HAN[page.body])
+    )
+    return spans[~spans.overlaps(others) & ~is_at(spans.end, cues("topics").end)]

@@ -50,11 +50,12 @@ class Page:
 
         kinds = batch.sections.kind
         starts = text.from_source(batch.sections.source_spans).start
-        self.breaks = np.sort(
-            np.append(starts[~is_among(kinds, *_RUNNING_SECTIONS)], text.documents.start)
-        )
+        breaks = starts[~is_among(kinds, *_RUNNING_SECTIONS)]
+        self.breaks = np.sort(np.append(breaks, text.documents.start))
         """Where a section or a document starts."""
-        headings = _disjoint(self.line_of(starts[is_among(kinds, *_HEADED_SECTIONS)]))
+        # A heading that stood in mid-line has a line feed put before it.
+        starts = starts[is_among(kinds, *_HEADED_SECTIONS)]
+        headings = _disjoint(self.line_of(starts + (self.body[starts] == NEWLINE)))
         self.headings = headings[headings.length > 0]
 
         # 〔 after a word opens a note; elsewhere it opens a label such as 〔附方〕.

@@ -86,6 +86,8 @@ def test_layouts_and_what_is_no_ingredient(ingredients):
         ("<篇名>诸虚\n内容：\\x《近效》养中汤\\x 治气短。\n", "养中汤"),
         ("<篇名>养中汤\n内容：\n李侍郎方。\n", "养中汤"),
         ("养中汤，培养真元。\n", "养中汤"),
+        ("<篇名>诸虚\n内容：又有一证，方用\\x养中汤\\x 治气短。\n", "养中汤"),
+        ("养中汤：用", "养中汤"),
         ("<篇名>治噎方\n内容：", "治噎方"),
         ("<篇名>养中汤\n内容：治气短，与理中汤相间服，误服白虎汤则剧。\n", "养中汤"),
         ("气短者，养中汤主之。方三。\n", "养中汤"),
@@ -125,6 +127,18 @@ def test_a_nameless_list_has_doses_but_no_head(opening):
 def test_each_list_has_a_head_of_its_own():
     text = "养中汤方\n人参（二两） 甘草（一两）\n上二味。\n黄芪（一两） 当归（一两）\n上二味。\n"
     assert related(tables_of(text * 2), "contains") == ["养中汤: 人参 甘草"] * 2
+
+
+@pytest.mark.parametrize(("heading", "heads"), [("一捻金", ["一捻金: 人参 甘草"]), ("咳嗽门", [])])
+def test_a_heading_between_two_names(heading, heads):
+    entries = {"理中汤": "见前。", heading: "人参 甘草（各一两）", "养中汤": "见后。"}
+    book = "".join(f"<篇名>{name}\n内容：{text}\n" for name, text in entries.items())
+    assert related(tables_of(book), "contains") == heads
+
+
+def test_a_list_just_before_a_heading_in_mid_line():
+    book = "<篇名>诸虚\n内容：\\x养中汤\\x\n人参 茯苓 甘草（景岳）\\x理中汤\\x"
+    assert related(tables_of(book), "contains") == ["养中汤: 人参 茯苓 甘草"]
 
 
 def test_kanripo_form():
