@@ -4,11 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from medner.arrays import Mask
+from medner.arrays import Codes, Ints, Mask, kernel
 from medner.batch import Batch
 from medner.entities import Entities, standard_type
 from medner.spans import Spans
 
+_OPEN, _CLOSE = ord("("), ord(")")
+_NEVER_AT_AN_EDGE = tuple(map(ord, ' "“”,、:;。'))
 _NEVER_INSIDE = {
     "body_part": (
         "disease",
@@ -28,7 +30,11 @@ _NEVER_INSIDE = {
 
 def refine_bundled(batch: Batch) -> Batch:
     """Bring the bundled models' entities to the published types."""
-    entities = Entities.merge(batch.entities, _from_dictionary(batch))
+    found = batch.entities
+    found = replace(
+        found, spans=Spans(*_repair(batch.text.codes, found.spans.start, found.spans.end))
+    )
+    entities = Entities.merge(found[found.spans.length > 0], _from_dictionary(batch))
     dropped = np.zeros(len(entities), np.bool_)
     for inner, outer in _NEVER_INSIDE.items():
         rows = np.flatnonzero(entities.is_type(inner))
@@ -69,3 +75,27 @@ def _within(spans: Spans, others: Spans) -> Mask:
     """Which spans lie inside, or equal, one of `others`, which must be sorted by start."""
     reach = np.maximum.accumulate(np.append(0, others.end))
     return reach[np.searchsorted(others.start, spans.start, side="right")] >= spans.end
+
+
+@kernel
+def _repair(codes: Codes, starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
+    """Spans without stray punctuation at their edges, and with their brackets in pairs."""
+    starts, ends = starts.copy(), ends.copy()
+    for row in range(len(starts)):
+        start, end = starts[row], ends[row]
+        unclosed = 0
+        for at in range(start, end):
+            unclosed += (codes[at] == _OPEN) - (codes[at] == _CLOSE)
+        if unclosed > 0 and codes[end] == _CLOSE:
+            end += 1
+        elif unclosed < 0 and codes[start - 1] == _OPEN and codes[end - 1] != _CLOSE:
+            start -= 1
+        elif unclosed:
+            start += codes[start] == (_OPEN if unclosed > 0 else _CLOSE)
+            end -= codes[end - 1] == (_OPEN if unclosed > 0 else _CLOSE)
+        while start < end and codes[start] in _NEVER_AT_AN_EDGE:
+            start += 1
+        while start < end and codes[end - 1] in _NEVER_AT_AN_EDGE:
+            end -= 1
+        starts[row], ends[row] = start, end
+    return starts, ends

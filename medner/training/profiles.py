@@ -37,6 +37,7 @@ _NOTES = {
     "linking/diagnoses.jsonl": 8_000,
 }
 _TEXTBOOK = "tcm/formula_textbook/train.jsonl"
+_CASES = "tcm/mc_tcmner/train.jsonl"
 _PAPERS = "tcm/tcm_literature/train.jsonl"
 _LABELLED = "emr/ccks2019/train.jsonl"
 _LENGTHS = (2, 3, 4, 4, 5, 6, 8, 10, 14, 20, 30)
@@ -51,6 +52,7 @@ def train_profiles(data: Path, out: Path = WEIGHTS) -> None:
     notes = [s for name, n in _NOTES.items() for s in _stretches(_texts(data / name), n, draw)]
     textbook = _stretches(_texts(data / _TEXTBOOK), 12_000, draw)
     papers = _stretches(_texts(data / _PAPERS), 45_000, draw)
+    cases = _stretches(_texts(data / _CASES), 45_000, draw)
     headed = _headed(notes, draw)
     modern_tcm = textbook + headed["tcm"]
 
@@ -61,10 +63,10 @@ def train_profiles(data: Path, out: Path = WEIGHTS) -> None:
     clean_papers = list(compress(papers, first(*_as_spans(papers)) > -1))
     terms, narrative = _western_terms(data / _LABELLED, draw)
     scorers = {
-        "tcm": _fit(classics + modern_tcm + clean_papers, clean_notes + headed["western"]),
+        "tcm": _fit(classics + modern_tcm + cases + clean_papers, clean_notes + headed["western"]),
         "classical": _fit(classics, notes + papers),
         "western": _fit(
-            terms + headed["western"], narrative + classics[::4] + modern_tcm + clean_papers
+            terms + headed["western"], narrative + classics[::4] + modern_tcm + cases + clean_papers
         ),
     }
     tensors = {}
