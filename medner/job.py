@@ -15,7 +15,7 @@ _Item = TypeVar("_Item")
 _Several = Annotated[
     tuple[_Item, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 ]
-_PATH_OPTIONS = ("inputs", "out", "model", "ontology", "rules")
+_PATH_OPTIONS = ("inputs", "out", "model", "ontology", "rules", "language_model")
 
 Readers = Literal["owner", "group", "all"]
 
@@ -31,6 +31,7 @@ class Job(BaseModel):
     model: Path | None = Field(None, description="A model folder to use for every document")
     ontology: _Several[Path] = Field((), description="Concept tables to match and link")
     rules: Path | None = Field(None, description="A file that extends the bundled rules")
+    language_model: Path | None = Field(None, description="Cuts classical text into words")
     text_column: _Several[str] = Field((), description="The columns that hold the text")
     patient_column: str | None = Field(None, description="The column for patient_id")
     date_column: str | None = Field(None, description="The column for date")
@@ -66,6 +67,7 @@ class Job(BaseModel):
             ontology=tuple(path.absolute() for path in self.ontology),
             rules=self.rules and self.rules.absolute(),
             words=self.words,
+            language_model=self.language_model and self.language_model.absolute(),
             device=self.device,
         )
 

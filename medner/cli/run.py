@@ -5,7 +5,7 @@ import logging
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 from medner.settings import Device, Profile
 from medner.ticker import ticking
@@ -24,7 +24,9 @@ def main(parser: argparse.ArgumentParser, arguments: list[str]) -> int:
     given = vars(parser.parse_intermixed_args(arguments[:end])) | {
         "beam_options": arguments[end + 1 :]
     }
-    options = {name: value for name, value in given.items() if value not in (None, [])}
+    options: dict[str, Any] = {
+        name: value for name, value in given.items() if value not in (None, [])
+    }
 
     from medner.job import load_job
 
@@ -58,6 +60,7 @@ def _add_options(parser: argparse.ArgumentParser) -> None:
     add("--model", metavar="DIR", help="a model from `medner train`")
     add("--ontology", metavar="FILE", action="append", help="a concept table; repeatable")
     add("--rules", metavar="FILE", help="extends the bundled rules")
+    add("--language-model", metavar="FILE", help="from `medner embed`; cuts classical words")
     add("--words", action="store_true", default=None, help="write a words table too")
 
     add = parser.add_argument_group("columns").add_argument

@@ -43,8 +43,9 @@ class Commit:
 
     def complete(self, receipts: list[Receipt]) -> Manifest:
         """Check that the work is done, and make it the folder's content."""
-        entries = self.plan.after.entries.copy()
+        entries = self.plan.after.entries
         todo = np.flatnonzero(entries["stale"])
+        retried = self.plan.after.sources_of(entries[todo]).unique()
         is_failed = ~_point_at_rows(entries, todo, self.tickets, receipts)
         failures = {failure.ticket: failure for receipt in receipts for failure in receipt.failures}
         if not failures.keys() >= set(self.tickets[is_failed].tolist()):
@@ -62,7 +63,7 @@ class Commit:
             r.part: StoredPart(self.folder.work, r.rows) for r in receipts
         }
         parts = repack(self.folder, state, parts, outdated, self.tables, self.threads)
-        rejects = self._rejects(earlier_rejects, failed)
+        rejects = self._rejects(earlier_rejects, retried, failed)
         generation = self.previous.generation + 1 if self.previous else 1
         rows, places = self._gather_files(generation, state, parts, rejects)
         counts.resumed, counts.seconds = self.resumed, round(monotonic() - self.started, 2)
@@ -102,23 +103,23 @@ class Commit:
         }
         falls_back = is_failed & (entries["replaces"] != 0)
         earlier = known[lookup(entries["replaces"][falls_back], known["doc"])]
-        earlier["file"] = entries["file"][falls_back]
+        for name in ("file", "present"):
+            earlier[name] = entries[name][falls_back]
         entries[falls_back] = earlier
         entries["replaces"] = entries["doc"]
-        outdated = entries["part"][falls_back | self.plan.has_moved()]
-        return State(files, entries[falls_back | ~is_failed]), outdated
+        outdated = entries["part"][falls_back | self.plan.moved]
+        is_kept = falls_back | ~is_failed
+        return State(files, entries if is_kept.all() else entries[is_kept]), outdated
 
     def _earlier_rejects(self) -> pa.Table:
         names = self.previous.files["rejects"] if self.previous else ()
         tables = (self.folder.storage.read_table(f"{self.folder.root}/rejects/{n}") for n in names)
         return pa.concat_tables([REJECTS.empty_table(), *tables])
 
-    def _rejects(self, earlier: pa.Table, failed: list[Failure]) -> pa.Table:
+    def _rejects(self, earlier: pa.Table, retried: pa.Array, failed: list[Failure]) -> pa.Table:
         """Tonight's rejects, and the earlier ones of sources that this run has not tried."""
-        after = self.plan.after
         sources = earlier["source"].unique().to_pylist()
         settled = pa.array(filter(self.plan.is_settled, sources), pa.string())
-        retried = after.sources_of(after.entries[after.entries["stale"]]).unique()
         was_tried = pc.field("source").isin(settled) | (
             pc.field("source").isin(retried) & (pc.field("reason") == _FAILED)
         )

@@ -52,12 +52,16 @@ def numbered(hashes: Hashes) -> Hashes:
 
 def lookup(hashes: Hashes, among: Hashes) -> Ints:
     """Where each value first stands in `among`, or -1."""
-    rows = pc.index_in(pa.array(hashes, pa.uint64()), pa.array(among, pa.uint64()))
-    return rows.fill_null(-1).to_numpy().astype(np.int64)
+    # A hash table of a night's few values is cheaper than one of the whole archive.
+    is_few = 8 * len(hashes) < len(among)
+    rows = np.flatnonzero(is_in(among, hashes)) if is_few else np.arange(len(among))
+    found = pc.index_in(pa.array(hashes, pa.uint64()), pa.array(among[rows], pa.uint64()))
+    return np.append(rows, -1)[found.fill_null(-1).to_numpy()]
 
 
 def is_in(hashes: Hashes, among: Hashes | list[int]) -> Mask:
-    return lookup(hashes, np.asarray(among, np.uint64)) >= 0
+    found = pc.is_in(pa.array(hashes, pa.uint64()), pa.array(among, pa.uint64()))
+    return found.to_numpy(zero_copy_only=False, writable=True)
 
 
 def as_doc_ids(hashes: Hashes) -> pa.Array:

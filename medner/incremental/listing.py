@@ -32,7 +32,8 @@ class Listing:
 def list_inputs(storage: Storage, inputs: Sequence[str], *, may_be_empty: bool) -> Listing:
     """List files, folders, globs and URLs. With `may_be_empty`, an empty folder is no error."""
     patterns = [absolute(pattern) for pattern in inputs]
-    files, errors = {}, {}
+    files: dict[str, Listed] = {}
+    errors: dict[str, str] = {}
     for pattern in patterns:
         found = [
             file for file in storage.find(pattern) if file.path == pattern or is_wanted(file.path)

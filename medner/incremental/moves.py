@@ -1,8 +1,8 @@
 """Recognises known files under another path: a remounted archive, or a folder filed away."""
 
 from bisect import bisect_left
-from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Callable
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from medner.incremental.state import Entries, State
 _SHARE_IF_GONE = 0.5
 _SHARE_IF_COPIED = 0.9
 
+_Contents = dict[str, Hashes]
+"""By source, hashes of the file's name together with each of its records."""
+
 
 def find_moves(
     state: State, listing: Listing, scanned: Entries, exists: Callable[[str], bool]
@@ -22,25 +25,24 @@ def find_moves(
     Folders move, not single notes: two files of one name and text may be two patients' notes.
     So a folder is taken for another when most documents agree in the files that both have.
     """
-    missing = {
-        source: file.id for source, file in state.files.items() if source not in listing.files
-    }
     arrived = sorted(source for source in listing.files if source not in state.files)
-    if not missing or not arrived:
+    names = set(map(_name, arrived))
+    missing = {
+        source: file.id
+        for source, file in state.files.items()
+        if source not in listing.files and _name(source) in names
+    }
+    if not missing:
         return {}
     old = _contents(state.entries[state.entries["present"]], missing)
     new = _contents(scanned, {source: hash_of(source) for source in arrived})
     moves: dict[str, str] = {}
     for old_folder, new_folder in _candidates(old, new):
-        renamed = (
-            (s, old_folder + s.removeprefix(new_folder)) for s in _below(arrived, new_folder)
-        )
-        pairs = {now: then for now, then in renamed if then in missing and now not in moves}
-        compared = [
-            (old[then], new[now]) for now, then in pairs.items() if then in old and now in new
-        ]
-        same = sum(int(np.isin(before, after).sum()) for before, after in compared)
-        share = same / max(1, sum(len(before) for before, _ in compared))
+        below = [source for source in _below(arrived, new_folder) if source not in moves]
+        renamed = {source: old_folder + source.removeprefix(new_folder) for source in below}
+        pairs = {now: then for now, then in renamed.items() if then in missing}
+        same = sum(len(set(old[then]) & set(new[now])) for now, then in pairs.items())
+        share = same / max(1, sum(len(set(old[then])) for then in pairs.values()))
         is_copy = same > 1 and share >= _SHARE_IF_COPIED
         if is_copy or (share > _SHARE_IF_GONE and not any(map(exists, pairs.values()))):
             moves |= pairs
@@ -49,35 +51,28 @@ def find_moves(
     return moves
 
 
-def _contents(entries: Entries, files: dict[str, int]) -> dict[str, Hashes]:
-    """For each of some files, hashes of its name together with each of its records."""
-    sources = list(files)
-    owner = lookup(entries["file"], np.array(list(files.values()), np.uint64))
+def _contents(entries: Entries, ids: dict[str, int]) -> _Contents:
+    owner = lookup(entries["file"], np.array(list(ids.values()), np.uint64))
     rows = np.flatnonzero(owner >= 0)
-    rows = rows[np.argsort(owner[rows], kind="stable")]
-    names = np.array([hash_of(source.rpartition("/")[2]) for source in sources], np.uint64)
+    rows = rows[np.argsort(owner[rows])]
+    names = np.array([hash_of(_name(source)) for source in ids], np.uint64)
     records = mix(names[owner[rows]], entries["digest"][rows])
-    owners, starts = np.unique(owner[rows], return_index=True)
-    return {
-        sources[n]: part for n, part in zip(owners, np.split(records, starts[1:]), strict=False)
-    }
+    ends = np.cumsum(np.bincount(owner[rows], minlength=len(ids)))
+    return dict(zip(ids, np.split(records, ends[:-1]), strict=True))
 
 
-def _candidates(old: dict[str, Hashes], new: dict[str, Hashes]) -> list[tuple[str, str]]:
+def _candidates(old: _Contents, new: _Contents) -> list[tuple[str, str]]:
     """Pairs of folders that share a record in files of one name, those that share most first."""
-    if not old or not new:
-        return []
-    old_sources = list(old)
-    owners = np.repeat(np.arange(len(old)), [len(records) for records in old.values()])
     found = lookup(np.concatenate(list(new.values())), np.concatenate(list(old.values())))
-    ends = np.cumsum([len(records) for records in new.values()])
-    votes: dict[tuple[str, str], int] = defaultdict(int)
-    for source, rows in zip(new, np.split(found, ends[:-1]), strict=True):
-        for owner, count in zip(
-            *np.unique(owners[rows[rows >= 0]], return_counts=True), strict=True
-        ):
-            votes[_differing_folders(old_sources[owner], source)] += count
-    return sorted(votes, key=lambda pair: (-votes[pair], pair))
+    old_owner, new_owner = (
+        np.repeat(np.arange(len(files)), list(map(len, files.values()))) for files in (old, new)
+    )
+    shared = Counter(zip(old_owner[found[found >= 0]], new_owner[found >= 0], strict=True))
+    old_sources, new_sources = list(old), list(new)
+    votes: Counter[tuple[str, str]] = Counter()
+    for (then, now), records in shared.items():
+        votes[_differing_folders(old_sources[then], new_sources[now])] += records
+    return [folders for folders, _ in votes.most_common()]
 
 
 def _differing_folders(first: str, second: str) -> tuple[str, str]:
@@ -87,5 +82,9 @@ def _differing_folders(first: str, second: str) -> tuple[str, str]:
     return "/".join(a) + "/", "/".join(b) + "/"
 
 
-def _below(sources: list[str], folder: str) -> Iterable[str]:
+def _below(sources: list[str], folder: str) -> list[str]:
     return sources[bisect_left(sources, folder) : bisect_left(sources, folder + "\U0010ffff")]
+
+
+def _name(source: str) -> str:
+    return source.rpartition("/")[2]

@@ -25,6 +25,8 @@ class Plan:
     before: State
     after: State
     """Its stale entries are the work to do."""
+    moved: Mask
+    """Which entries of `after` have their rows, but under another source."""
     rejects: pa.Table
     """What couldn't be read tonight."""
     is_settled: Callable[[str], bool]
@@ -46,28 +48,20 @@ class Plan:
             new=int((earlier < 0).sum()),
             edited=int((earlier >= 0).sum()) - redone,
             redone=redone,
-            moved=int(self.has_moved().sum()),
+            moved=int(self.moved.sum()),
             pruned=self.pruned,
             warnings=int(done["warned"].sum()),
             characters=int(done["characters"].sum()),
-        )
-
-    def has_moved(self) -> Mask:
-        """Which entries of `after` have their rows, but under another source."""
-        entries, known = self.after.entries, self.before.entries
-        if not len(known):
-            return np.zeros(len(entries), np.bool_)
-        renamed = [f.id for s, f in self.after.files.items() if s not in self.before.files]
-        earlier_file = known["file"][lookup(entries["doc"], known["doc"])]
-        return ~entries["stale"] & (
-            is_in(entries["file"], renamed) | (entries["file"] != earlier_file)
         )
 
 
 def make_plan(
     job: Job, before: State, listing: Listing, scan: Scan, *, moves: dict[str, str], recipe: int
 ) -> Plan:
-    """Raises UsageError, rather than risk a loss, where the inputs are ambiguous."""
+    """Raises UsageError, rather than risk a loss, where the inputs are ambiguous.
+
+    The entries of `before` and `scan` are updated in place: there may be millions.
+    """
     known = before.entries
     files = register_files(before.files, scan, moves, recipe)
     sources = {file.id: source for source, file in files.items()}
@@ -75,17 +69,21 @@ def make_plan(
     is_keyed = scan.entries["kind"] == Kind.KEYED
     unkeyed = _identify(job, before, scan.entries[~is_keyed], reread, sources)
 
-    retained = known[~is_in(known["doc"], unkeyed["replaces"])]
     # A reject may stand for any number of records, so it is unknown what such a file has lost.
-    retained["present"] &= ~is_in(retained["file"], [file.id for file in reread if file.recipe])
-    gone = is_gone(retained, files, listing) if job.prunes else np.zeros(len(retained), np.bool_)
-    was_keyed = retained["kind"] == Kind.KEYED
-    keyed = latest_versions(retained[was_keyed & ~gone], scan.entries[is_keyed], sources)
-    keyed["replaces"] = _committed_ids(keyed, retained[was_keyed])
-    entries = np.concatenate([retained[~was_keyed & ~gone], unkeyed, keyed])
-    _reuse_rows(entries, known)
+    known["present"] &= ~is_in(known["file"], [file.id for file in reread if file.recipe])
+    is_left = ~is_in(known["doc"], unkeyed["replaces"])
+    gone = is_gone(known, files, listing) if job.prunes else np.zeros(len(known), np.bool_)
+    contested = _is_contested(known, scan.entries["name"][is_keyed], gone) & is_left
+    keyed = latest_versions(known[contested & ~gone], scan.entries[is_keyed], sources)
+    keyed["replaces"] = _committed_ids(keyed, known[contested])
 
-    pruned = int((~is_in(retained["doc"][gone], entries["replaces"])).sum())
+    fresh = np.concatenate([unkeyed, keyed])
+    changed_file = _reuse_rows(fresh, known)
+    entries = np.concatenate([known[is_left & ~gone & ~contested], fresh])
+    moved = is_in(entries["file"], [files[source].id for source in moves])
+    moved[len(entries) - len(fresh) :] |= changed_file
+
+    pruned = int((~is_in(known["doc"][gone], fresh["replaces"])).sum())
     if pruned and not job.force_prune:
         refuse_large_prune(pruned, known, files, listing)
 
@@ -98,6 +96,7 @@ def make_plan(
     return Plan(
         before=before,
         after=State({source: file for source, file in files.items() if file.id in in_use}, entries),
+        moved=moved & ~entries["stale"],
         rejects=rejects,
         is_settled=lambda source: source in settled or listing.covers(source),
         read=sum(file.records for file in listed) + len(rejects) + from_table,
@@ -109,13 +108,11 @@ def _identify(
     job: Job, before: State, scanned: Entries, reread: list[SourceFile], sources: dict[int, str]
 ) -> Entries:
     """Scanned entries that have no key, with their doc_ids."""
-    known = before.entries
-    known = known[
-        is_in(known["file"], [file.id for file in reread]) & (known["kind"] != Kind.KEYED)
-    ]
+    in_reread = is_in(before.entries["file"], [file.id for file in reread])
+    known = before.entries[in_reread & (before.entries["kind"] != Kind.KEYED)]
     matches = match_records(known, scanned)
-    # Where the file is the same, only the way of reading it can have changed a record.
-    versions = {file.id: file.version for file in before.files.values()}
+    # Where a file is as it was when last read in full, only an option can have changed a record.
+    versions = {file.id: file.version for file in before.files.values() if file.recipe}
     is_certain = is_in(scanned["file"], [f.id for f in reread if versions.get(f.id) == f.version])
     if job.append:
         matches.edited[~is_certain] = -1
@@ -126,19 +123,28 @@ def _identify(
     return scanned
 
 
+def _is_contested(known: Entries, scanned_keys: Hashes, gone: Mask) -> Mask:
+    """The keyed entries whose latest version has to be chosen again."""
+    keys = np.concatenate([scanned_keys, known["name"][gone | known["stale"]]])
+    return (known["kind"] == Kind.KEYED) & is_in(known["name"], keys)
+
+
 def _committed_ids(keyed: Entries, known: Entries) -> Hashes:
     """Found by key and not by doc_id, which changes when an output takes on a key."""
     return np.append(known["doc"], np.uint64(0))[lookup(keyed["doc"], numbered(known["name"]))]
 
 
-def _reuse_rows(entries: Entries, known: Entries) -> None:
-    """Point the entries whose committed rows are still right at those rows."""
+def _reuse_rows(entries: Entries, known: Entries) -> Mask:
+    """Point entries at their committed rows if those are still right. Tell which changed file."""
     earlier = lookup(entries["doc"], known["doc"])
     rows = np.flatnonzero(earlier >= 0)
     is_current = known["digest"][earlier[rows]] == entries["digest"][rows]
     rows = rows[is_current & ~known["stale"][earlier[rows]]]
     for name in ("part", "row", "stale"):
         entries[name][rows] = known[name][earlier[rows]]
+    changed_file = np.zeros(len(entries), np.bool_)
+    changed_file[rows] = entries["file"][rows] != known["file"][earlier[rows]]
+    return changed_file
 
 
 def _listing_rejects(listing: Listing) -> pa.Table:

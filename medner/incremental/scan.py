@@ -3,8 +3,9 @@
 Later steps read only the staged copy, so a file that changes during a run does no harm.
 """
 
+import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import partial
 from itertools import chain
 from typing import NamedTuple
@@ -14,14 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from medner.incremental.hashes import hash_of, hash_strings, lookup, mix
-from medner.incremental.state import (
-    ENTRY,
-    Entries,
-    Kind,
-    entries_from_table,
-    entries_to_table,
-    no_entries,
-)
+from medner.incremental.state import ENTRY, Entries, Kind, no_entries, read_entries, write_entries
 from medner.sources.reading import Part, ReadOptions, collect, read_records, split
 from medner.tables.parts import PartWriter, file_name
 from medner.tables.schemas import DOCUMENTS, REJECTS
@@ -34,17 +28,14 @@ _SEPARATOR = "\x1f"
 _ROW_NUMBER = r"(^|#)\d+$"
 
 
-class Piece(NamedTuple):
+class _Piece(NamedTuple):
     """A file, or a stretch of a large one."""
 
     source: str
-    file: Listed
-    part: Part
-
-
-class ScanShard(NamedTuple):
-    number: int
-    pieces: list[Piece]
+    path: str
+    modified: float
+    part: tuple
+    """The fields of a Part."""
 
 
 class Scan(NamedTuple):
@@ -62,28 +53,32 @@ class Scanner:
     options: ReadOptions
     stages_text: bool
 
-    def shards(self, files: dict[str, Listed], *, workers: int) -> list[ScanShard]:
-        """Large files split, and small ones packed together."""
+    def write_shards(self, files: dict[str, Listed], *, workers: int) -> list[str]:
+        """Split large files and pack small ones together, and give the shards' paths."""
         total = sum(file.size + _BYTES_TO_OPEN_A_FILE for file in files.values())
         target = int(np.clip(total / (4 * workers), *_SHARD_BYTES))
-        shards: list[ScanShard] = []
+        shards: list[list[_Piece]] = []
         room = 0
         for source, file in files.items():
             parts = self._split(source, file, target)
             for part in parts:
                 size = file.size // len(parts) + _BYTES_TO_OPEN_A_FILE
                 if size > room:
-                    shards.append(ScanShard(len(shards), []))
+                    shards.append([])
                     room = target
-                shards[-1].pieces.append(Piece(source, file, part))
+                shards[-1].append(_Piece(source, file.path, file.modified, part))
                 room -= size
-        return shards
+        paths = [f"{self.folder}/scans/{number}" for number in range(len(shards))]
+        for path, pieces in zip(paths, shards, strict=True):
+            self.storage.write(path, json.dumps(pieces).encode())
+        return paths
 
-    def scan(self, shard: ScanShard) -> None:
-        """Runs on a worker, which leaves its results in the folder."""
+    def scan(self, shard: str) -> None:
+        """Runs on a worker, which leaves its results beside the shard."""
+        pieces = [_Piece(*fields) for fields in json.loads(self.storage.read(shard))]
         records = chain.from_iterable(
-            read_records(source, partial(self.storage.open, file.path), part, self.options)
-            for source, file, part in shard.pieces
+            read_records(source, partial(self.storage.open, path), Part(*part), self.options)
+            for source, path, _, part in pieces
         )
         rejects = [REJECTS.empty_table()]
 
@@ -93,27 +88,26 @@ class Scanner:
                 yield batch.documents
 
         entries = self._stage(documents(), shard)
-        files = np.array([hash_of(piece.source) for piece in shard.pieces], np.uint64)
-        times = np.array([piece.file.modified for piece in shard.pieces])
+        files = np.array([hash_of(piece.source) for piece in pieces], np.uint64)
+        times = np.array([piece.modified for piece in pieces])
         entries["modified"] = times[lookup(entries["file"], files)]
-        self.storage.write_table(self._result(shard, "entries"), entries_to_table(entries))
-        self.storage.write_table(self._result(shard, "rejects"), pa.concat_tables(rejects))
+        write_entries(self.storage, f"{shard}.entries", entries)
+        self.storage.write_table(f"{shard}.rejects", pa.concat_tables(rejects))
 
-    def results(self, shards: list[ScanShard]) -> Scan:
-        read = self.storage.read_table
-        entries = [entries_from_table(read(self._result(shard, "entries"))) for shard in shards]
-        rejects = [read(self._result(shard, "rejects")) for shard in shards]
+    def results(self, files: dict[str, Listed], shards: list[str]) -> Scan:
+        entries = [read_entries(self.storage, f"{shard}.entries") for shard in shards]
+        rejects = [self.storage.read_table(f"{shard}.rejects") for shard in shards]
         return Scan(
-            {piece.source: piece.file for shard in shards for piece in shard.pieces},
+            files,
             np.concatenate([no_entries(), *entries]),
             pa.concat_tables([REJECTS.empty_table(), *rejects]),
         )
 
-    def _stage(self, batches: Iterator[pa.Table], shard: ScanShard) -> Entries:
+    def _stage(self, batches: Iterator[pa.Table], shard: str) -> Entries:
         """Keep documents for the extraction, in files of bounded size."""
         staged = [no_entries()]
         for first in batches:
-            part, writer = hash_of("staged", shard.number, len(staged)), PartWriter(["documents"])
+            part, writer = hash_of(ascii(shard), len(staged)), PartWriter(["documents"])
             rows = characters = 0
             for documents in chain([first], batches):
                 entries = _describe(documents, keyed=self.options.key is not None)
@@ -128,14 +122,12 @@ class Scanner:
             writer.save(self.storage, self.folder, file_name(part))
         return np.concatenate(staged)
 
-    def _split(self, source: str, file: Listed, target: int) -> list[Part]:
+    def _split(self, source: str, file: Listed, target: int) -> list[tuple]:
         if file.size <= target:
-            return [Part()]
+            return [()]
         open_file = partial(self.storage.open, file.path)
-        return split(source, open_file, file.size, self.options, target_bytes=target)
-
-    def _result(self, shard: ScanShard, table: str) -> str:
-        return f"{self.folder}/{table}/{shard.number}.parquet"
+        parts = split(source, open_file, file.size, self.options, target_bytes=target)
+        return [astuple(part) for part in parts]
 
 
 def _describe(documents: pa.Table, *, keyed: bool) -> Entries:

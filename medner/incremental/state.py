@@ -7,10 +7,12 @@ from typing import NamedTuple, Self
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from medner.tables.folder import STATE, Folder
 from medner.tables.manifest import Manifest
+from medner.tables.storage import Storage
 
 
 class Kind(IntEnum):
@@ -64,6 +66,8 @@ class SourceFile(NamedTuple):
     records: int
 
 
+_ENTRIES = pa.schema({name: pa.from_numpy_dtype(ENTRY[name]) for name in ENTRY.names or ()})
+_ROWS_AT_ONCE = 32_768
 _SOURCE_FILES = pa.schema(
     {"source": pa.string(), **dict.fromkeys(SourceFile._fields[1:], pa.uint64())}
 )
@@ -73,14 +77,24 @@ def no_entries() -> Entries:
     return np.zeros(0, ENTRY)
 
 
-def entries_to_table(entries: Entries) -> pa.Table:
-    return pa.table({name: entries[name] for name in ENTRY.names or ()})
+def write_entries(storage: Storage, path: str, entries: Entries) -> None:
+    sink = pa.BufferOutputStream()
+    with pq.ParquetWriter(sink, _ENTRIES, use_dictionary=False, write_statistics=False) as out:
+        for start in range(0, len(entries), _ROWS_AT_ONCE):
+            rows = entries[start : start + _ROWS_AT_ONCE]
+            out.write_table(pa.table([rows[name] for name in _ENTRIES.names], schema=_ENTRIES))
+    storage.write(path, sink.getvalue())
 
 
-def entries_from_table(table: pa.Table) -> Entries:
-    entries = np.zeros(len(table), ENTRY)
-    for name in table.column_names:
-        entries[name] = table[name].to_numpy()
+def read_entries(storage: Storage, path: str) -> Entries:
+    with storage.open(path) as file:
+        parquet = pq.ParquetFile(file)
+        entries = np.zeros(parquet.metadata.num_rows, ENTRY)
+        start = 0
+        for batch in parquet.iter_batches(_ROWS_AT_ONCE, use_threads=False):
+            for name in batch.column_names:
+                entries[name][start : start + len(batch)] = batch[name]
+            start += len(batch)
     return entries
 
 
@@ -94,20 +108,20 @@ class State:
     def load(cls, folder: Folder, manifest: Manifest | None) -> Self:
         if manifest is None:
             return cls()
-        files, entries = (
-            folder.storage.read_table(f"{folder.root}/{name}")
-            for name in _file_names(manifest.generation)
+        files_path, entries_path = (f"{folder.root}/{n}" for n in _file_names(manifest.generation))
+        columns = folder.storage.read_table(files_path).columns
+        files = map(SourceFile, *(column.to_pylist() for column in columns))
+        return cls(
+            {file.source: file for file in files}, read_entries(folder.storage, entries_path)
         )
-        rows = map(SourceFile, *(column.to_pylist() for column in files.columns))
-        return cls({file.source: file for file in rows}, entries_from_table(entries))
 
     def save(self, folder: Folder, generation: int) -> list[str]:
         """Write to the work folder, and give the files' relative paths."""
-        columns = list(zip(*self.files.values(), strict=True)) or [()] * len(_SOURCE_FILES)
-        tables = pa.table(columns, schema=_SOURCE_FILES), entries_to_table(self.entries)
         names = _file_names(generation)
-        for name, table in zip(names, tables, strict=True):
-            folder.storage.write_table(f"{folder.work}/{name}", table)
+        files_path, entries_path = (f"{folder.work}/{name}" for name in names)
+        columns = list(zip(*self.files.values(), strict=True)) or [()] * len(_SOURCE_FILES)
+        folder.storage.write_table(files_path, pa.table(columns, schema=_SOURCE_FILES))
+        write_entries(folder.storage, entries_path, self.entries)
         return names
 
     def sources_of(self, entries: Entries) -> pa.Array:

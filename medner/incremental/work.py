@@ -61,6 +61,10 @@ class Work:
     scratch: str
     key: str | None
 
+    @property
+    def _receipts(self) -> str:
+        return f"{self.folder}/receipts"
+
     def write_shards(
         self,
         todo: Entries,
@@ -122,23 +126,20 @@ class Work:
         part = hash_of(tickets.hex(), *(failure.ticket for failure in failures))
         writer.save(self.storage, self.folder, file_name(part))
         receipt = Receipt(part=part, tickets=tickets, failures=failures, rows=writer.rows)
-        self.storage.write(
-            f"{self.folder}/receipts/{part:016x}", receipt.model_dump_json().encode()
-        )
+        content = receipt.model_dump_json().encode()
+        self.storage.write(f"{self._receipts}/{part:016x}", content)
 
     def receipts(self, *, seen: set[str] | None = None) -> Iterator[Receipt]:
         """The receipts of finished parts. Those in `seen` are left out, and the others join it."""
         seen = set() if seen is None else seen
-        for name in self.storage.names(f"{self.folder}/receipts"):
+        for name in self.storage.names(self._receipts):
             if not name.startswith(".") and name not in seen:
-                yield Receipt.model_validate_json(
-                    self.storage.read(f"{self.folder}/receipts/{name}")
-                )
+                yield Receipt.model_validate_json(self.storage.read(f"{self._receipts}/{name}"))
                 seen.add(name)
 
     def clear(self) -> None:
         # Receipts first: if the run dies here, none may be left to vouch for a deleted part.
-        self.storage.delete_folder(f"{self.folder}/receipts")
+        self.storage.delete_folder(self._receipts)
         self.storage.delete_folder(self.folder)
 
 

@@ -12,6 +12,7 @@ from uuid import uuid4
 import apache_beam as beam
 
 from medner.extractor import shared_extractor
+from medner.fingerprints import fingerprints
 from medner.incremental.commit import Commit
 from medner.incremental.files import changed_files
 from medner.incremental.hashes import hash_of, is_in
@@ -19,7 +20,7 @@ from medner.incremental.keys import adopt_key, check_key
 from medner.incremental.listing import Listing, list_inputs
 from medner.incremental.moves import find_moves
 from medner.incremental.plan import Plan, make_plan
-from medner.incremental.scan import Scan, Scanner, ScanShard
+from medner.incremental.scan import Scan, Scanner
 from medner.incremental.state import State
 from medner.incremental.work import Work, finished_tickets, tickets_of
 from medner.job import Job
@@ -29,6 +30,7 @@ from medner.stages.chunks import PROBES
 from medner.stages.failures import safe_errors
 from medner.stages.filesystems import BeamStorage
 from medner.stages.runners import Distribute, is_local, new_pipeline
+from medner.stages.steps import current_extractor
 from medner.tables.folder import Folder, LocalFolder
 from medner.tables.manifest import Counts, Manifest
 from medner.tables.parts import part_tables
@@ -59,11 +61,13 @@ class Run:
         self._workers = job.workers or _cores()
         self._storage = BeamStorage(job.beam_options)
         self._folder = _open_folder(self._storage, job)
-        self._extractor = shared_extractor(self.settings)
-        self._fingerprints = self._extractor.fingerprints | {
+        shared_extractor(self.settings)  # It explains a bad path better than hashing does.
+        self._extractor = current_extractor(self.settings, fingerprints(self.settings))
+        self.fingerprints = self._extractor.fingerprints
+        self._made_with = self.fingerprints | {
             "options": f"profile={job.profile} words={job.words}"
         }
-        self._fingerprint = hash_of(sorted(self._fingerprints.items()))
+        self._made_with_hash = hash_of(sorted(self._made_with.items()))
         self._is_local = is_local(job.beam_options)
         self._on_gpu = self._is_local and resolve(job.device) == "cuda"
 
@@ -122,16 +126,14 @@ class Run:
     def _plan(self, previous: Manifest | None, listing: Listing) -> Plan:
         job = self.job
         state = State.load(self._folder, previous)
-        if previous and previous.fingerprints != self._fingerprints:
+        if previous and previous.fingerprints != self._made_with:
             state.entries["stale"] = True
         if previous and job.key and not previous.key:
             adopt_key(state.entries, self._folder, job.key)
-        recipe = hash_of(job.read_options, self._fingerprint)
+        recipe = hash_of(job.read_options, self._made_with_hash)
         # If a keyed document's latest version is pruned, the one before has to be found again.
-        reads_all = job.key and job.prunes
-        scan = self._scan(
-            listing.files if reads_all else changed_files(state.files, listing, recipe)
-        )
+        skippable = {} if job.key and job.prunes else state.files
+        scan = self._scan(changed_files(skippable, listing, recipe))
         moves = find_moves(state, listing, scan.entries, self._storage.exists)
         return make_plan(job, state, listing, scan, moves=moves, recipe=recipe)
 
@@ -143,17 +145,17 @@ class Run:
             options=job.read_options,
             stages_text=not job.dry_run,
         )
-        shards = scanner.shards(files, workers=self._workers)
+        shards = scanner.write_shards(files, workers=self._workers)
         if shards:
             flags = () if job.dry_run else job.beam_options
             pipeline = new_pipeline(flags, workers=min(self._workers, len(shards)))
             pipeline | Distribute(shards) | "ScanFiles" >> beam.Map(_scan_shard, scanner)
             pipeline.run().wait_until_finish()
-        return scanner.results(shards)
+        return scanner.results(files, shards)
 
     def _share_out(self, previous: Manifest | None, plan: Plan) -> Commit:
         stale = plan.after.entries[plan.after.entries["stale"]]
-        tickets = tickets_of(stale, plan.after, self._fingerprint)
+        tickets = tickets_of(stale, plan.after, self._made_with_hash)
         is_new = ~is_in(tickets, finished_tickets(list(self.work.receipts(seen=self._seen))))
         self.counts.resumed = self._finished = int((~is_new).sum())
         self.shards = self.work.write_shards(
@@ -172,7 +174,7 @@ class Run:
             tables=self.tables,
             concepts=self._extractor.concepts,
             key=self.job.key,
-            fingerprints=self._fingerprints,
+            fingerprints=self._made_with,
             resumed=self.counts.resumed,
             started=self._started,
             threads=self._workers,
@@ -193,7 +195,7 @@ def _open_folder(storage: BeamStorage, job: Job) -> Folder:
     return LocalFolder(storage, root, readable_by=job.readable_by)
 
 
-def _scan_shard(shard: ScanShard, scanner: Scanner) -> None:
+def _scan_shard(shard: str, scanner: Scanner) -> None:
     with safe_errors("Reading"):
         scanner.scan(shard)
 

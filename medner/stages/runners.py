@@ -8,7 +8,8 @@ import threading
 from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
 from multiprocessing.connection import Connection, wait
-from typing import Any
+from multiprocessing.context import ForkProcess
+from typing import Any, cast
 
 import apache_beam as beam
 from apache_beam.options.pipeline_options import PipelineOptions, StandardOptions
@@ -73,7 +74,7 @@ class LocalRunner(PipelineRunner):
         if self._workers == 1 or not _is_divisible(pipeline):
             return _run_in_memory(pipeline, options)
         counter = _FORK.Value("q", 0)
-        workers = {}
+        workers: dict[Connection, ForkProcess] = {}
         try:
             for _ in range(self._workers):
                 receiver, sender = _FORK.Pipe(duplex=False)
@@ -117,10 +118,10 @@ def _exit_with_parent() -> None:
         os._exit(1)
 
 
-def _wait_for_all(workers: dict[Any, Any]) -> None:
+def _wait_for_all(workers: dict[Connection, ForkProcess]) -> None:
     running = dict(workers)
     while running:
-        for receiver in wait(list(running)):
+        for receiver in cast(list[Connection], wait(list(running))):
             worker = running.pop(receiver)
             try:
                 outcome = receiver.recv_bytes().decode()

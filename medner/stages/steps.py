@@ -7,7 +7,8 @@ from typing import Any, ClassVar
 import apache_beam as beam
 
 from medner.batch import Batch
-from medner.extractor import shared_extractor
+from medner.errors import MednerError
+from medner.extractor import Extractor, shared_extractor
 from medner.settings import Settings
 from medner.stages.chunks import Chunk, advance
 
@@ -60,6 +61,21 @@ class Link(ExtractorStep):
     """Give entities their concepts."""
 
     method = "link"
+
+
+def current_extractor(settings: Settings, fingerprints: dict[str, str]) -> Extractor:
+    """The process's extractor, loaded again if it is left from a run with other files."""
+    if shared_extractor(settings).fingerprints != fingerprints:
+        shared_extractor.cache_clear()
+    extractor = shared_extractor(settings)
+    if differing := [
+        name for name in fingerprints if extractor.fingerprints[name] != fingerprints[name]
+    ]:
+        raise MednerError(
+            f"A worker's {' and '.join(differing)} differ from those that the run began with. "
+            "Install the same medner and the same files on every machine, and run again."
+        )
+    return extractor
 
 
 def _call(settings: Settings, method: str, value: Any) -> Any:

@@ -1,15 +1,17 @@
 """The transforms at the two ends of the pipeline."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import apache_beam as beam
 
 from medner.incremental.work import Failure, Work
+from medner.settings import Settings
 from medner.stages.chunks import Chunk
 from medner.stages.failures import safe_errors
 from medner.stages.run import Run
 from medner.stages.runners import Distribute
-from medner.stages.steps import ExtractorStep
+from medner.stages.steps import ExtractorStep, current_extractor
 from medner.tables.parts import PartWriter
 
 
@@ -18,11 +20,12 @@ class ReadDocuments(beam.PTransform):
 
     def __init__(self, run: Run) -> None:
         super().__init__()
-        self._work, self._shards = run.work, run.shards
+        self._shards = run.shards
+        self._read = partial(_read_shard, run.work, run.settings, run.fingerprints)
 
     def expand(self, pipeline: beam.Pipeline) -> beam.PCollection:
         shards = pipeline | Distribute(self._shards)
-        return shards | beam.FlatMap(_read_shard, self._work).with_output_types(Chunk)
+        return shards | "ReadShards" >> beam.FlatMap(self._read).with_output_types(Chunk)
 
 
 class WriteTables(beam.PTransform):
@@ -70,8 +73,11 @@ class _WriteParts(beam.DoFn):
             self.start_bundle()
 
 
-def _read_shard(path: str, work: Work) -> Iterator[Chunk]:
+def _read_shard(
+    work: Work, settings: Settings, fingerprints: dict[str, str], path: str
+) -> Iterator[Chunk]:
     with safe_errors("Reading"):
+        current_extractor(settings, fingerprints)
         batches = work.read_shard(path)
     for number, (documents, tickets) in enumerate(batches, 1):
         yield Chunk(documents, tickets, documents, ends_shard=number == len(batches))

@@ -92,8 +92,9 @@ class LocalFolder(Folder):
         for name in names:
             if not os.path.lexists(self._path / name):
                 self._link(name, Path(_CURRENT, name))
-        for folder in (self._path, generation.parent):
-            self._permit(folder)
+        self._permit(generation.parent)
+        with suppress(PermissionError):  # A mount point may be another's. What is in it is ours.
+            self._permit(self._path)
         self._link(_CURRENT, target)
         _sync(self._path)
         for name in names:

@@ -14,18 +14,26 @@ MANIFEST = "_manifest.json"
 class Counts(BaseModel):
     """What one run did, in documents. Always `read = done + unchanged + rejected`."""
 
-    read: int = Field(0, description="Records in the inputs, and retained documents redone")
-    done: int = Field(0, description="Documents whose rows this run wrote: new + edited + redone")
-    unchanged: int = Field(0, description="Records that needed no work")
-    rejected: int = Field(0, description="Rows that this run put in the rejects table")
+    read: int = Field(default=0, description="Records in the inputs, and retained documents redone")
+    done: int = Field(
+        default=0, description="Documents whose rows this run wrote: new + edited + redone"
+    )
+    unchanged: int = Field(default=0, description="Records that needed no work")
+    rejected: int = Field(default=0, description="Rows that this run put in the rejects table")
     new: int = 0
     edited: int = 0
-    redone: int = Field(0, description="Done again because a model, ontology or rule changed")
-    resumed: int = Field(0, description="Of those done, the ones an interrupted run had finished")
-    moved: int = Field(0, description="Documents recognised under another source")
+    redone: int = Field(
+        default=0, description="Done again because a model, ontology or rule changed"
+    )
+    resumed: int = Field(
+        default=0, description="Of those done, the ones an interrupted run had finished"
+    )
+    moved: int = Field(default=0, description="Documents recognised under another source")
     pruned: int = 0
-    warnings: int = Field(0, description="Records read with a warning, such as invalid bytes")
-    characters: int = Field(0, description="Characters in the documents done")
+    warnings: int = Field(
+        default=0, description="Records read with a warning, such as invalid bytes"
+    )
+    characters: int = Field(default=0, description="Characters in the documents done")
     seconds: float = 0
 
     @property

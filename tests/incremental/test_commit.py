@@ -39,7 +39,9 @@ def test_new_settings_redo_everything_even_without_the_files(archive, out):
     counts = run(archive, out, ontology=[ontology])
     assert (counts.read, counts.redone) == (5, 5)
     assert tables(out) == tables(clean)
-    assert "X1" in {entity["concept_id"] for entity in rows(out, "entities")}
+    write(ontology, "concept_id\ttype\tname\nX2\tsymptom\t发热\n")
+    assert run(archive, out, ontology=[ontology]).redone == 5
+    assert {"X1", "X2"} & {entity["concept_id"] for entity in rows(out, "entities")} == {"X2"}
 
 
 def test_the_words_table_comes_and_goes_with_its_option(archive, out):

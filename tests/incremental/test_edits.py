@@ -3,6 +3,7 @@ import os
 import pytest
 
 from medner.errors import UsageError
+from medner.sources.records import Reject
 from tests.runs import assert_same_as_clean_run, ids, note, notes, rows, run, tables, texts, write
 
 
@@ -12,6 +13,10 @@ def without_ids(numbers):
 
 def other_patients(numbers):
     return [{"id": str(row), "text": note(number)} for row, number in enumerate(numbers, 1)]
+
+
+def unreadable(source, *_):
+    return [Reject("unreadable", "Input/output error.", source=source)]
 
 
 def test_an_unchanged_archive_is_not_read_again(archive, out, monkeypatch):
@@ -95,6 +100,17 @@ def test_an_overwritten_export_stops_the_run_until_told_to_append(archive, out, 
     write(archive / "export.csv", export([21, 22, 23]))
     assert run(archive, out, append=True).new == 3
     assert texts(out) == sorted(map(note, [1, 2, 3, 11, 12, 21, 22, 23]))
+
+
+def test_an_export_that_was_unreadable_for_a_night_is_still_suspect(archive, out, monkeypatch):
+    write(archive / "export.csv", other_patients([1, 2, 3]))
+    run(archive, out)
+    write(archive / "export.csv", other_patients([11, 12, 13]))
+    with monkeypatch.context() as patch:
+        patch.setattr("medner.incremental.scan.read_records", unreadable)
+        assert run(archive, out).rejected == 1
+    with pytest.raises(UsageError, match="--append"):
+        run(archive, out)
 
 
 def test_replace_takes_a_rewritten_file_for_edits(archive, out):

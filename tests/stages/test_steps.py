@@ -9,6 +9,7 @@ from medner.job import load_job
 from medner.settings import Settings
 from medner.stages import AttachFeatures, ReadDocuments, Run, Segment, Step, Tag, WriteTables
 from medner.stages.runners import Distribute, new_pipeline
+from medner.stages.steps import current_extractor
 from tests.runs import note, notes, rows, run, tables, write
 
 
@@ -68,3 +69,9 @@ def test_a_pipeline_that_combines_is_not_split_among_workers(tmp_path):
         total = pipeline | Distribute(range(10)) | beam.CombineGlobally(sum)
         total | beam.Map(lambda value: (tmp_path / str(value)).touch())
     assert [path.name for path in tmp_path.iterdir()] == ["45"]
+
+
+def test_a_worker_with_other_files_refuses_to_work():
+    expected = shared_extractor(Settings()).fingerprints | {"models": "another"}
+    with pytest.raises(MednerError, match="worker's models differ"):
+        current_extractor(Settings(), expected)
