@@ -13,7 +13,8 @@ from medner.rules.pack import RulePack
 from medner.rules.patterns import NUMERALS, any_of, read_number
 from medner.rules.prescriptions.indications import find_indications
 from medner.rules.prescriptions.page import NONE, first_after, is_among
-from medner.rules.prescriptions.reading import Prescriptions, rows_at
+from medner.rules.prescriptions.reading import Prescriptions
+from medner.rules.prescriptions.settling import rows_at
 from medner.text.codes import to_string, to_strings
 
 # 以上三味 speaks of a part of a list.
@@ -64,7 +65,7 @@ def _of_herbs(batch: Batch, rules: RulePack, found: Prescriptions, rows: Ints) -
     # The source's own characters, without the line wraps between them.
     written = to_strings(text.source_codes[text.source_index], remarks.doses())
     prefixed = f"^(?P<prefix>{any_of(rules['herb_notes']['prefixes'])}).."
-    prefix = pc.struct_field(pc.extract_regex(text.terms(herbs.spans), prefixed), 0)
+    prefix = pc.struct_field(pc.extract_regex(text.terms(herbs.written), prefixed), 0)
     columns = {
         "value": said("value", herbs.dose, pa.float64()),
         "value_text": _take(written, herbs.dose),

@@ -4,7 +4,7 @@ import numpy as np
 
 from medner.arrays import Ints, Mask
 from medner.rules.prescriptions.page import NONE, Page, first_after
-from medner.rules.prescriptions.tokens import Kind, Tokens, beside
+from medner.rules.prescriptions.tokens import Kind, Tokens, beside, is_one_of
 from medner.spans import Spans
 
 NO_GAP = 0
@@ -53,6 +53,10 @@ class Items:
         """Whether only a gap parts it from the item before."""
         line = page.line_of(self.names.start)
         self.opens_line = (self.gap_before >= Kind.COLON) | (self.names.start == line.start)
+        is_cell = is_one_of(kind[first - 1], Kind.SPACE, Kind.LINE_END, Kind.NOTE) | self.opens_line
+        is_closed = is_one_of(kind[last_of_name + 1], Kind.SPACE, Kind.LINE_END, Kind.NOTE)
+        self.is_spaced_out = is_cell & is_closed
+        """Whether spaces, line ends or brackets show both edges of the name."""
         self.ends_line = (self.gap_after == Kind.LINE_END) | (self.end == line.end)
         self.ends_line |= (self.gap_after == NO_GAP) & page.is_wrap(self.end)
 

@@ -1,6 +1,6 @@
 """Which items make up ingredient lists, and which dose holds for each."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 
@@ -21,10 +21,16 @@ class Herbs:
     """Ingredients, and other herbs that have a dose. Remarks are as in `Items`."""
 
     spans: Spans
+    written: Spans
+    """With what qualifies the name, such as the 炒 of 炒白术, even if `spans` leaves that out."""
+    is_spaced_out: Mask
     dose: Ints
     preparation: Ints
     list: Ints
     """The row of the ingredient list that holds each, or NONE."""
+
+    def __getitem__(self, rows: Mask) -> "Herbs":
+        return Herbs(*(getattr(self, column.name)[rows] for column in fields(self)))
 
 
 def find_lists(page: Page, tokens: Tokens, formulas: Spans) -> tuple[Herbs, Spans]:
@@ -46,8 +52,9 @@ def find_lists(page: Page, tokens: Tokens, formulas: Spans) -> tuple[Herbs, Span
     lists = Groups(~is_resumed)
     row = np.full(len(spans), NONE)
     row[is_list] = lists.of
-    herbs = Herbs(items.names[kept], dose[kept], items.preparation[kept], row[groups.of][kept])
-    return herbs, Spans(pieces.start[lists.first], pieces.end[lists.last])
+    names, is_spaced_out = items.names, items.is_spaced_out
+    herbs = Herbs(names, names, is_spaced_out, dose, items.preparation, row[groups.of])
+    return herbs[kept], Spans(pieces.start[lists.first], pieces.end[lists.last])
 
 
 def _runs(items: Items, members: Mask, cuts: Mask) -> Groups:

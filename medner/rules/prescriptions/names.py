@@ -41,12 +41,14 @@ class Names:
     opens_line: Mask
     is_title: Mask
     """It stands in a heading or opens a line, and what follows is about it."""
+    is_spaced_out: Mask
+    """It fills a heading or a line, or opens one up to a space, colon or bracket."""
     is_prescribed: Mask
     """主之 or the like follows it."""
     cues: Cues
 
     def __getitem__(self, rows: Mask) -> "Names":
-        columns = ("spans", "has_form", "opens_line", "is_title", "is_prescribed")
+        columns = ("spans", "has_form", "opens_line", "is_title", "is_spaced_out", "is_prescribed")
         return replace(self, **{name: getattr(self, name)[rows] for name in columns})
 
 
@@ -73,11 +75,13 @@ def find_names(page: Page, batch: Batch, table: WordTable) -> Names:
     is_introduced = _AFTER_TITLE[body[spans.end]] | opens_statement
     is_introduced |= FILLER[body[spans.end]] & is_at(spans.end + 1, indicates)
     is_introduced |= page.line_of(spans.end).end == spans.end + 1
+    in_heading = spans.overlaps(page.headings)
     return Names(
         spans,
         has_form=is_at(spans.end, cues("forms").end),
         opens_line=opens_line,
-        is_title=spans.overlaps(page.headings) | opens_line & is_introduced | opens_statement,
+        is_title=in_heading | opens_line & is_introduced | opens_statement,
+        is_spaced_out=in_heading | opens_line & _AFTER_TITLE[body[spans.end]],
         is_prescribed=is_at(spans.end, cues("prescribed").start),
         cues=cues,
     )

@@ -6,13 +6,13 @@ import numpy as np
 
 from medner.arrays import Ints, Mask
 from medner.batch import Batch
-from medner.entities import Entities, Origin, standard_type
 from medner.rules.pack import RulePack
 from medner.rules.prescriptions.doses import Remarks
 from medner.rules.prescriptions.heads import find_heads
 from medner.rules.prescriptions.lists import Herbs, find_lists
 from medner.rules.prescriptions.names import find_names
-from medner.rules.prescriptions.page import NONE, Page, in_order
+from medner.rules.prescriptions.page import NONE, Page
+from medner.rules.prescriptions.settling import settle_formulas, settle_herbs, with_names
 from medner.rules.prescriptions.tokens import Tokenizer
 from medner.spans import Spans
 
@@ -43,14 +43,18 @@ def add_prescriptions(batch: Batch, rules: RulePack) -> tuple[Batch, Prescriptio
     tokens = rules.compiled(Tokenizer)(page, batch)
     names = find_names(page, batch, rules["formula_cues"])
     herbs, lists = find_lists(page, tokens, names.spans[names.has_form])
+    herbs = settle_herbs(page, batch.entities, herbs)
     # An ingredient may be a formula too, as 六一散 often is, but it then names no list.
     names = names[~names.spans.overlaps(herbs.spans)]
     head = find_heads(page, names, lists, tokens)
 
-    is_formula = names.is_prescribed | names.has_form & names.spans.overlaps(page.headings)
+    # Other names become entities where they fill a heading, or where the tagger saw nothing.
+    is_formula = names.has_form & names.spans.overlaps(page.headings)
+    is_formula |= names.is_prescribed & ~names.spans.overlaps(batch.entities.spans)
     is_formula[head[head != NONE]] = True
-    heads = Spans(np.append(names.spans.start, 0)[head], np.append(names.spans.end, 0)[head])
-    batch = replace(batch, entities=_settle(batch.entities, herbs.spans, names.spans[is_formula]))
+    formulas = settle_formulas(page, batch.entities, names)
+    heads = Spans(np.append(formulas.start, 0)[head], np.append(formulas.end, 0)[head])
+    batch = replace(batch, entities=with_names(batch.entities, herbs.spans, formulas[is_formula]))
     return batch, Prescriptions(page, lists, heads, herbs, tokens.remarks)
 
 
@@ -63,29 +67,3 @@ def _worth_reading(batch: Batch) -> Mask:
         starts = entities.spans.start[entities.is_type("herb", "formula", "acupoint")]
         has_remedy[batch.text.document_of(starts)] = True
     return batch.tcm_sentences & has_remedy[batch.text.document_of(batch.sentences.start)]
-
-
-def _settle(entities: Entities, herbs: Spans, formulas: Spans) -> Entities:
-    """The entities with these in the place of all that overlap them. One that agrees stays."""
-    # A user's model may have its own labels for the two types.
-    labels = {
-        standard_type(name): name for name in entities.type_names if name != standard_type(name)
-    }
-    is_kept = ~entities.spans.overlaps(in_order(herbs, formulas))
-    added = []
-    for name, spans in (("herb", herbs), ("formula", formulas)):
-        rows = rows_at(entities, spans, name)
-        is_kept[rows[rows != NONE]] = True
-        added.append(Entities.of(spans[rows == NONE], 0, [labels.get(name, name)], Origin.RULE))
-    return Entities.merge(entities[is_kept], *added)
-
-
-def rows_at(entities: Entities, spans: Spans, type: str) -> Ints:
-    """The entity of one type that has exactly each span, or NONE."""
-    rows = np.flatnonzero(entities.is_type(type))
-    keys = entities.spans.start[rows] << 32 | entities.spans.end[rows]
-    order = np.argsort(keys, kind="stable")
-    wanted = spans.start << 32 | spans.end
-    found = np.searchsorted(keys[order], wanted)
-    is_exact = np.append(keys[order], -1)[found] == wanted
-    return np.where(is_exact, np.append(rows[order], NONE)[found], NONE)

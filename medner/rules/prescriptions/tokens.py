@@ -188,8 +188,8 @@ def _sort_words(
     is_attached = is_one_of(before, Kind.HERB, Kind.DOSE)
     is_attached |= (before == Kind.COMMA) & (after == Kind.COMMA) & ~is_prose
     is_dosed = is_remarked & ~follows & (words.length > 1)
-    is_preparation = covered("preparations")[words.end - 1] & ~is_prose
-    is_preparation |= words.overlaps(cues("preparations")) & is_attached
+    is_process = covered("preparations")[words.end - 1] & ~is_prose
+    is_preparation = is_process | words.overlaps(cues("preparations")) & is_attached
     is_preparation |= is_prose & follows & (after == Kind.DOSE)  # 地黄取汁二钱
     is_preparation &= ~is_dosed & ~precedes
 
@@ -202,6 +202,7 @@ def _sort_words(
     is_suffix = follows & (is_affix | is_loose & is_tail & ~page.is_wrap(words.start))
     is_prefix = precedes & (is_affix | is_loose & ~page.is_wrap(words.end))
     is_prefix &= is_affix | (before < Kind.DIRECTION)
+    is_prefix |= precedes & is_process
     choices = (
         (is_change, Kind.PROSE),
         (is_preparation, Kind.PREPARATION),

@@ -212,6 +212,19 @@ def test_the_list_adds_and_repairs_entities():
     ]
 
 
+def test_the_taggers_edges_stand_where_nothing_spaces_the_names_out():
+    tables = marked_tables(
+        "宜仲景{养中汤|formula}：煅{石膏|herb}三钱，酒炒{黄芪|herb}一钱，鬼臼二钱。"
+    )
+    assert related(tables, "contains") == ["养中汤: 石膏 黄芪 鬼臼"]
+    herbs = of_type(tables, "herb")
+    assert [(herb["value"], herb["attributes"].get("preparation")) for herb in herbs] == [
+        (3, "煅"),
+        (1, "酒炒"),
+        (2, None),
+    ]
+
+
 def test_a_users_labels_are_kept():
     tables = marked_tables("{养中汤|ZF}方\n{人参|ZP}（二两） 鬼臼（一两）")
     assert tables["entities"]["type"].to_pylist() == ["ZF", "ZP", "ZP"]
