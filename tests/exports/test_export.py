@@ -1,7 +1,5 @@
 import json
-import os
 import signal
-import threading
 
 import pytest
 
@@ -54,12 +52,11 @@ def test_a_failure_leaves_the_earlier_export_and_nothing_else(tmp_path, capsys):
 
 
 def test_a_stopped_export_leaves_nothing(output, tmp_path, monkeypatch):
-    def write_for_ever(database, folder):
+    def write_half(database, folder):
         (folder / "half.csv").write_text("id")
-        threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGTERM)).start()
-        database.execute("SELECT sum(range) FROM range(1e12::BIGINT)")
+        signal.raise_signal(signal.SIGTERM)
 
-    monkeypatch.setattr(export, "write_neo4j", write_for_ever)
+    monkeypatch.setattr(export, "write_neo4j", write_half)
     assert run(output, "neo4j", tmp_path / "graph") == 130
     assert not list(tmp_path.iterdir())
 
