@@ -22,6 +22,15 @@ from medner.text.segmentation import as_documents, segment
 from medner.text.words import classical_segmenter
 
 
+class Result(Tables):
+    """Tables by name. A notebook shows them as marked-up text."""
+
+    def _repr_html_(self) -> str:
+        from medner.exports.display import to_html
+
+        return to_html(self)
+
+
 class Extractor:
     """Models, ontologies and rules, loaded. Call it with texts to get Arrow tables."""
 
@@ -43,9 +52,9 @@ class Extractor:
     def concepts(self) -> pa.Table:
         return self.ontology.concepts
 
-    def __call__(self, texts: str | Strings) -> Tables:
+    def __call__(self, texts: str | Strings) -> Result:
         batch = self.prepare([texts] if isinstance(texts, str) else texts)
-        return self.to_tables(self.link(self.apply_rules(self.tag(batch))))
+        return Result(self.to_tables(self.link(self.apply_rules(self.tag(batch)))))
 
     def prepare(self, texts: Strings) -> Batch:
         """Bare texts as a model meets them."""

@@ -59,7 +59,7 @@ def _decode(
 ) -> None:
     steps, windows = scores.shape[:2]
     top, second = np.empty(windows, np.float32), np.empty(windows, np.float32)
-    best = np.empty(windows, np.int32)
+    best = np.empty(windows, np.int64)
     for layer in range(len(type_counts)):
         count = 1 + 4 * type_counts[layer]
         # With the windows innermost, every loop below works on many of them at once.

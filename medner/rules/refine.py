@@ -8,8 +8,12 @@ from medner.arrays import Codes, Ints, Mask, kernel
 from medner.batch import Batch
 from medner.entities import Entities, standard_type
 from medner.spans import Spans
+from medner.text.codes import character_class
 
 _OPEN, _CLOSE = ord("("), ord(")")
+_LAST_ASCII = 0x7F
+_DIGITS = character_class("0123456789")
+_SEPARATORS = character_class(": 为")
 _NEVER_AT_AN_EDGE = tuple(map(ord, ' "“”,、:;。'))
 _NEVER_INSIDE = {
     "body_part": (
@@ -62,13 +66,27 @@ def add_terms(batch: Batch, terms: Entities) -> Batch:
 
 
 def _from_dictionary(batch: Batch) -> Entities:
-    """The types that no public corpus teaches well: treatments, and body parts in TCM text."""
+    """What the public corpora teach badly, since their labellers passed over it.
+
+    In notes these are treatments, many symptoms, and tests that stand right before a number.
+    In TCM text they are body parts.
+    """
     matches, found = batch.matches, batch.entities
-    is_tcm = batch.is_tcm[batch.text.document_of(matches.spans.start)]
-    treatments = matches[matches.is_type("treatment") & ~is_tcm]
-    treatments = treatments[~treatments.spans.overlaps(found.spans)]
-    body_parts = matches[matches.is_type("body_part") & is_tcm]
-    return Entities.merge(treatments, body_parts)
+    in_note = ~batch.is_tcm[batch.text.document_of(matches.spans.start)]
+    measured = matches.is_type("exam", "lab_test") & _before_number(batch.text.codes, matches.spans)
+    wanted = (matches.is_type("treatment", "symptom") | measured) & (matches.spans.length > 1)
+    added = matches[wanted & in_note]
+    added = added[~added.spans.overlaps(found.spans[~found.is_type("body_part")])]
+    words = batch.words  # a match that ends inside a word is chance, as 出血 is in 查出血糖
+    added = added[words.end[words.containing(added.spans.end - 1)] == added.spans.end]
+    return Entities.merge(added, matches[matches.is_type("body_part") & ~in_note])
+
+
+def _before_number(codes: Codes, spans: Spans) -> Mask:
+    # Inside a longer code, as CK is in CK20, a name is not followed by its value.
+    is_separated = _SEPARATORS[codes[spans.end]]
+    is_word = codes[spans.end - 1] > _LAST_ASCII
+    return _DIGITS[codes.take(spans.end + is_separated, mode="clip")] & (is_separated | is_word)
 
 
 def _within(spans: Spans, others: Spans) -> Mask:

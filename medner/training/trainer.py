@@ -87,7 +87,7 @@ def train(job: Training, out: Path) -> float:
     network.to(device)
 
     def loop(objective: nn.Module, phase: str) -> Loop:
-        _log.info("%s on the %s", phase, device.upper())
+        _log.info("%s on %s", phase, device)
         schedule, checkpoint = getattr(job.recipe, phase), checkpoints / f"{phase}.safetensors"
         module = objective.to(device)
         return Loop(module, schedule, pretrained=pretrained, checkpoint=checkpoint, seed=job.seed)

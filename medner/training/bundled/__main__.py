@@ -27,6 +27,7 @@ from medner.training.trainer import Training, train
 _TEACHERS = 3
 _COPIES_OF_TEMPLATES = 3
 _COPIES_OF_GOLD = 2
+_POLISHING_RATE = 4e-4
 
 
 def main() -> None:
@@ -41,7 +42,8 @@ def main() -> None:
         job = breaks_job(options.data)
     else:
         material = {"emr": emr, "tcm": tcm}[options.name].material(options.data)
-        job = student_job(material, options.work / f"{options.name}-steps")
+        steps = options.work / f"{options.name}-steps"
+        job = polishing_job(material, _trained(student_job(material, steps), steps / "student"))
     print(f"dev F1 {train(job, options.work / options.name):.2f}")
 
 
@@ -55,6 +57,15 @@ def student_job(material: Material, steps: Path) -> Training:
     gold = [replace(c, examples=[*c.examples] * _COPIES_OF_GOLD) for c in material.corpora]
     recipe = load_recipe("student", {"layers": material.layers})
     return Training(recipe=recipe, corpora=[*gold, taught], dev=material.dev)
+
+
+def polishing_job(material: Material, student: Path) -> Training:
+    """A last, gentle pass over the labelled sets alone. With no epochs it only calibrates."""
+    schedule: dict[str, float] = {"epochs": material.polishing_epochs, "batch_characters": 6_000}
+    schedule |= dict.fromkeys(("rate", "pretrained_rate"), _POLISHING_RATE)
+    recipe = load_recipe("student", {"layers": material.layers, "training": schedule})
+    gold = [replace(c, examples=material.vary(c.examples, Random(0))) for c in material.corpora]
+    return Training(recipe=recipe, corpora=gold, dev=material.dev, start=student)
 
 
 def _teachers(material: Material, steps: Path) -> list[Path]:

@@ -38,6 +38,7 @@ class Material:
     """Ontology terms to put in those, by type."""
     vary: Callable[[Sequence[Example], Random], list[Example]]
     """The labelled texts in all the forms that the small model must read."""
+    polishing_epochs: int = 0
 
 
 def read_as(path: Path, **labels: str) -> Corpus:

@@ -21,7 +21,7 @@ EVAHAN = {
     "acupoint": "ZA",
 }
 MC_TCMNER = {"symptom": "SYM", "herb": "HER", "formula": "PRE", "cause": "CAU", "effect": "EFF"}
-_LITERATURE = {
+LITERATURE = {
     "herb": "中药",
     "formula": "方剂",
     "symptom": "临床表现",
@@ -29,7 +29,7 @@ _LITERATURE = {
     "disease": "中医诊断|西医诊断",
     "effect": "中医治则",
 }
-_TEXTBOOK = {"herb": "组成", "formula": "方剂名", "effect": "功用"}
+TEXTBOOK = {"herb": "组成", "formula": "方剂名", "effect": "功用"}
 _TABLES = ("herbs_formulas", "symmap", "bencao_aliases", "acupoints")
 _PASSAGE = re.compile(r"(?s).{250,600}?[。\n]|.{600}")
 _PASSAGES_A_BOOK = 170
@@ -43,8 +43,8 @@ def material(data: Path) -> Material:
     corpora = [
         replace(evahan, examples=[*evahan.examples] * 2),  # the smallest set, and the only books
         read_as(sets / "mc_tcmner" / "train.jsonl", **MC_TCMNER),
-        read_as(sets / "tcm_literature" / "train.jsonl", **_LITERATURE),
-        read_as(sets / "formula_textbook" / "train.jsonl", **_TEXTBOOK),
+        read_as(sets / "tcm_literature" / "train.jsonl", **LITERATURE),
+        read_as(sets / "formula_textbook" / "train.jsonl", **TEXTBOOK),
         read_as(sets / "shanghan_sym" / "train.jsonl", symptom="SYM"),
     ]
     dev = [
@@ -68,6 +68,7 @@ def material(data: Path) -> Material:
         templates=[text for corpus in corpora for text in corpus.texts],
         terms=terms,
         vary=vary,
+        polishing_epochs=1,
     )
 
 
