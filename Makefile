@@ -1,10 +1,49 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# The folder of public corpora, for benchmarks and for rebuilding what is bundled.
+DATA ?= data
+WORK ?= build/models
 
-.PHONY: test
+.PHONY: demo test schemas bench models
 
-test:
+demo: .venv/base
+	$(BIN)/medner run medner/bundled/samples --out demo/tables
+	$(BIN)/medner tag - < medner/bundled/samples/notes/admission.txt
+	$(BIN)/medner report demo/tables --out demo/report.html
+
+test: .venv/dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/pytest
+
+schemas: .venv/base
+	$(BIN)/python -m medner.tables.contract schemas
+
+bench: .venv/bench
+	$(BIN)/python -m benchmarks.speed $(DATA)
+
+# Needs a GPU. The results are left in $(WORK), to be copied to medner/bundled/models.
+models: .venv/transformers
+	for name in emr tcm breaks; do \
+	  test -f $(WORK)/$$name/model.json || \
+	  $(BIN)/python -m medner.training.bundled $$name $(DATA) $(WORK) || exit; \
+	done
+
+# PyPI's torch for Linux brings gigabytes of CUDA. Without a GPU, look for a CPU build first: among
+# pip's own sources, then at PyTorch's. If there is none, installing medner takes the usual one.
+CPU_TORCH := $(BIN)/pip install --quiet --retries 0 --timeout 10 torch==2.13.0+cpu
+.venv/torch:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --upgrade pip
+	command -v nvidia-smi >/dev/null || $(CPU_TORCH) 2>/dev/null || \
+	  $(CPU_TORCH) --extra-index-url https://download.pytorch.org/whl/cpu 2>/dev/null || true
+	touch $@
+
+.venv/base: pyproject.toml .venv/torch
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/dev .venv/bench .venv/transformers: pyproject.toml .venv/torch
+	$(BIN)/pip install --quiet --editable '.[$(@F)]'
+	touch $@
