@@ -4,11 +4,7 @@ python -m benchmarks.exports --entities 10000000
 """
 
 import argparse
-import os
 import shutil
-import subprocess
-import sys
-import time
 from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,6 +12,7 @@ from tempfile import TemporaryDirectory
 import duckdb
 import pyarrow.parquet as pq
 
+from benchmarks.processes import timed
 from medner.tables.manifest import MANIFEST, Counts, Manifest
 from medner.tables.schemas import SCHEMAS, make_table
 
@@ -111,16 +108,10 @@ def write_output(folder: Path, entities: int) -> None:
 
 
 def measure(name: str, tables: Path, scratch: Path) -> None:
-    command = [sys.executable, "-m", "medner", *COMMANDS[name].split(), str(tables)]
-    start = time.perf_counter()
-    process = subprocess.Popen([*command, "--out", scratch / "out"], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - start
-    if status:
-        sys.exit(f"{name} failed")
+    timing = timed("medner", *COMMANDS[name].split(), str(tables), "--out", str(scratch / "out"))
     size = sum(path.stat().st_size for path in scratch.rglob("*") if path.is_file())
-    cpu, peak = usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024
-    print(f"{name:16}{seconds:8.1f}{cpu:8.1f}{peak / 1e6:9.0f}{size / 1e6:12.1f}", flush=True)
+    seconds, cpu, peak = timing
+    print(f"{name:16}{seconds:8.1f}{cpu:8.1f}{peak:9.0f}{size / 1e6:12.1f}", flush=True)
     shutil.rmtree(scratch)
 
 

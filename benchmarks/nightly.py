@@ -5,48 +5,20 @@ python -m benchmarks.nightly DATA_DIR [--notes 1000000] [--workers N]
 
 import argparse
 import json
-import os
-import subprocess
-import sys
 from collections.abc import Iterator
 from itertools import count, cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from time import perf_counter
-from typing import NamedTuple
 
+from benchmarks.notes import real_notes
+from benchmarks.processes import Timing, timed
 from medner.tables.output import open_output
-
-
-class Timing(NamedTuple):
-    seconds: float
-    cpu_seconds: float
-    peak_megabytes: float
-    """Of the largest process."""
-    done: int
 
 
 def note_lines(data: Path) -> Iterator[str]:
     """The real notes over and over, each made distinct by its number."""
-    files = sorted((data / "emr" / "unlabelled").glob("*.jsonl"))
-    texts = [json.loads(line)["text"] for file in files for line in file.read_bytes().splitlines()]
-    for number, text in zip(count(), cycle(texts)):
+    for number, text in zip(count(), cycle(real_notes(data))):
         yield json.dumps({"id": number, "text": f"{text}（{number}）"}, ensure_ascii=False) + "\n"
-
-
-def timed_run(archive: Path, out: Path, options: list[str]) -> Timing:
-    started = perf_counter()
-    command = [sys.executable, "-m", "medner", "run", str(archive), "--out", str(out), *options]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit("The run failed.")
-    return Timing(
-        perf_counter() - started,
-        usage.ru_utime + usage.ru_stime,
-        usage.ru_maxrss / 1024,
-        open_output(out).manifest.counts.done,
-    )
 
 
 def main() -> None:
@@ -70,10 +42,12 @@ def main() -> None:
             if name:
                 with (archive / name).open("a", encoding="utf-8") as file:
                     file.writelines(islice(lines, added))
-            timing = timed_run(archive, Path(folder, "out"), options)
+            out = Path(folder, "out")
+            timing = timed("medner", "run", str(archive), "--out", str(out), *options)
+            done = open_output(out).manifest.counts.done
             timings.append(timing)
             print(
-                f"{night:22}{timing.done:>11,}{timing.seconds:>9.1f}"
+                f"{night:22}{done:>11,}{timing.seconds:>9.1f}"
                 f"{timing.seconds / timings[0].seconds:>9.1%}{timing.cpu_seconds:>9.1f}"
                 f"{timing.peak_megabytes:>9.0f}",
                 flush=True,

@@ -1,0 +1,139 @@
+"""`medner run` against peer jobs, as whole processes, and the time of each interface.
+
+python -m benchmarks.speed DATA_DIR [PART...]
+
+The parts are peers, stages, scaling, books and interfaces.
+"""
+
+import argparse
+import statistics
+import tempfile
+import time
+from collections import Counter
+from itertools import count
+from pathlib import Path
+
+import medner
+from benchmarks.accuracy import ccks_2019
+from benchmarks.notes import real_notes, write_notes
+from benchmarks.peers import crfsuite_job
+from benchmarks.processes import Timing, timed
+from medner.bundled import BUNDLED
+from medner.tables.output import open_output
+from medner.text.segmentation import as_documents
+
+_CHARACTERS = 10_500_000
+_runs = count()
+
+
+def run_medner(source: Path, work: Path, *, cores: int) -> tuple[Timing, Path]:
+    out = work / f"tables-{next(_runs)}"
+    options = ["--out", str(out), "--device=cpu", f"--workers={cores}"]
+    return timed("medner", "run", str(source), *options, cores=cores), out
+
+
+def peers(data: Path, work: Path) -> None:
+    """Each on one core. The slower peers get less text, and their start-up is taken off."""
+    model = work / "crfsuite"
+    crfsuite_job.train(ccks_2019(data)[0].examples, model)
+
+    def peer(module: str, argument: str, characters: int) -> float:
+        source = write_notes(real_notes(data, characters), work / "peer.jsonl")
+        out = str(work / f"peer-{next(_runs)}")
+        return timed(f"benchmarks.peers.{module}", str(source), out, argument, cores=1).seconds
+
+    run_medner(BUNDLED / "samples", work, cores=1)  # compiles
+    peer("crfsuite_job", str(model), 1)  # writes jieba's cache
+    speeds = {}
+    for characters in (sum(map(len, real_notes(data))), _CHARACTERS):
+        source = write_notes(real_notes(data, characters), work / "notes.jsonl")
+        pairs = [
+            (
+                run_medner(source, work, cores=1)[0].seconds,
+                peer("crfsuite_job", str(model), characters),
+            )
+            for _ in range(3)
+        ]
+        ours, theirs = (characters / statistics.median(times) for times in zip(*pairs, strict=True))
+        print(
+            f"{characters:,} characters: medner {ours:,.0f} a second, CRFsuite job {theirs:,.0f}: {ours / theirs:.2f} times"
+        )
+    for name, characters in (("bilstm", 500_000), ("spacy", 500_000), ("bert", 20_000)):
+        speeds[name] = characters / (
+            peer("neural_jobs", name, characters) - peer("neural_jobs", name, 1)
+        )
+        print(
+            f"{name} job: {speeds[name]:,.0f} a second; medner is {ours / speeds[name]:,.1f} times that"
+        )
+
+
+def stages(data: Path, work: Path) -> None:
+    """One pass over distinct notes, so that the linker's memory of terms starts empty."""
+    notes, extractor = real_notes(data), medner.load(device="cpu")
+    extractor([(BUNDLED / "samples/notes/ward.csv").read_text("utf-8")])
+    steps = "segment", "attach_features", "tag", "apply_rules", "link", "to_tables"
+    for label in ("first pass", "second pass"):
+        seconds: Counter[str] = Counter()
+        for first in range(0, len(notes), 1000):
+            value = as_documents(notes[first : first + 1000])
+            for step in steps:
+                started = time.process_time_ns()
+                value = getattr(extractor, step)(value)
+                seconds[step] += time.process_time_ns() - started
+        size = sum(map(len, notes))
+        print(f"ns a character, {label}:", ", ".join(f"{s} {seconds[s] / size:.0f}" for s in steps))
+
+
+def scaling(data: Path, work: Path) -> None:
+    for characters, cores in ((_CHARACTERS, 2), (10 * _CHARACTERS, 2), (10 * _CHARACTERS, 1)):
+        source = write_notes(real_notes(data, characters), work / "notes.jsonl")
+        print(
+            f"{characters:,} characters, {cores} workers: {run_medner(source, work, cores=cores)[0]}"
+        )
+
+
+def books(data: Path, work: Path) -> None:
+    for source in (data / "emr" / "unlabelled", data / "classics"):
+        timing, out = run_medner(source, work, cores=2)
+        manifest = open_output(out).manifest
+        print(
+            f"{source.name}, {manifest.counts.characters:,} characters: {timing}; {manifest.rows}"
+        )
+        report = timed("medner", "report", str(out), "--out", f"{out}.html", cores=2)
+        print(f"  its report: {report}")
+
+
+def interfaces(data: Path, work: Path) -> None:
+    ten = write_notes(real_notes(data)[::880][:10], work / "ten.jsonl")
+    commands = {
+        "medner --help": lambda: timed("medner", "--help"),
+        "medner tag": lambda: timed("medner", "tag", "患者咳嗽三天，无发热。"),
+        "medner run, ten notes": lambda: run_medner(ten, work, cores=2)[0],
+    }
+    for name, command in commands.items():
+        print(f"{name}: {statistics.median(command().seconds for _ in range(5)):.2f} s")
+    extractor = medner.load(device="cpu")
+    sentences = [sentence for note in real_notes(data)[::20] for sentence in note.split("。")]
+    texts = {
+        "sentences of notes": [sentence for sentence in sentences if 10 <= len(sentence) <= 40],
+        "a classical sentence": ["头痛发热，汗出恶风者，桂枝汤主之。"] * 200,
+    }
+    for name, some in texts.items():
+        times = []
+        for text in some:
+            started = time.perf_counter()
+            extractor(text)
+            times.append(time.perf_counter() - started)
+        print(f"Python, {name}: median {1e3 * statistics.median(times):.2f} ms")
+
+
+PARTS = {part.__name__: part for part in (peers, stages, scaling, books, interfaces)}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("parts", nargs="*", metavar="PART")
+    options = parser.parse_args()
+    for part in options.parts or PARTS:
+        with tempfile.TemporaryDirectory() as folder:
+            PARTS[part](options.data, Path(folder))
