@@ -16,7 +16,7 @@ import numpy as np
 
 import medner
 from medner.extractor import Extractor
-from medner.model.saved import BUNDLED_MODELS, GRAPH
+from medner.model.saved import BUNDLED_MODELS, GATES_GRAPH
 from medner.training.bundled import emr, tcm
 from medner.training.bundled.breaks import breaks_corpus
 from medner.training.bundled.material import read_as
@@ -113,7 +113,7 @@ def eight_bits(data: Path) -> None:
         with tempfile.TemporaryDirectory() as folder:
             shutil.copytree(BUNDLED_MODELS / name, folder, dirs_exist_ok=True)
             show(f"{name} alone, 8 bits", corpus, medner.load(folder, device="cpu"))
-            Path(folder, GRAPH).unlink()
+            Path(folder, GATES_GRAPH).unlink()
             show(f"{name} alone, 32 bits", corpus, medner.load(folder, device="cpu"))
 
 

@@ -25,6 +25,14 @@ def inner_kernel(function: _Function) -> _Function:
     return cast(_Function, numba.njit(cache=True, nogil=True, _nrt=False)(function))
 
 
+def vector_kernel(function: _Function) -> _Function:
+    """An inner kernel for finite numbers, which the compiler may fuse and work on in vectors."""
+    options = {"_nrt": False, "error_model": "numpy", "fastmath": {"contract", "nnan", "nsz"}}
+    return cast(
+        _Function, numba.njit(cache=True, nogil=True, forceinline=True, **options)(function)
+    )
+
+
 def offsets_of(lengths: Ints) -> Ints:
     """Where each of some consecutive runs starts, followed by where the last one ends."""
     offsets = np.zeros(len(lengths) + 1, np.int64)

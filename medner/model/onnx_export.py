@@ -1,129 +1,101 @@
-"""A two-way LSTM and its decoder as an 8-bit ONNX graph.
-
-ONNX Runtime's 8-bit operators take their scale from the smallest and largest value in a group
-of windows, which would make a text's result depend on its neighbours. So the inputs and the
-states each get two anchor units that sit at the two bounds, and the scale never changes.
-"""
+"""The matrix products of a two-way LSTM and its decoder, as 8-bit ONNX graphs."""
 
 import numpy as np
-from numpy.typing import NDArray
-from onnx import TensorProto, helper, numpy_helper
+from onnx import NodeProto, TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 
 from medner.arrays import Floats
 from medner.model.decoders import SoftmaxDecoder
 from medner.model.encoders.rnn import RnnEncoder
 from medner.model.network import Network
-from medner.model.onnx_backend import ANCHORS
+from medner.model.onnx_backend import INPUT_BOUND, ONE, ZERO, padded
+from medner.model.saved import DECODER_GRAPH, GATES_GRAPH
 
-_ONNX_GATES = [0, 3, 1, 2]  # input, output, forget, cell, from torch's input, forget, cell, output
-_SATURATED = 30.0
 _LARGEST_WEIGHT = 63  # with all 8 bits, sums overflow on processors that lack VNNI
-_SIGNS = np.array([1, -1], np.float32)
 
 
-def can_export(network: Network) -> bool:
+def export(network: Network) -> dict[str, bytes]:
+    """The graphs by file name, or none if the network is not of the kind that has them."""
     encoder, decoder = network.encoder, network.decoder
-    return (
+    if not (
         isinstance(encoder, RnnEncoder)
+        and isinstance(encoder.onward, nn.LSTM)
         and isinstance(encoder.backward, nn.LSTM)
         and encoder.embeddings.is_plain_sum
         and isinstance(decoder, SoftmaxDecoder)
         and decoder.hidden is not None
-    )
+    ):
+        return {}
+    gates = _Graph()
+    for way, lstm in enumerate((encoder.onward, encoder.backward)):
+        gates.add_product(f"operands{way}", f"gates{way}", *_gate_weights(lstm))
 
-
-def export(network: Network) -> bytes:
-    """The graph from summed embeddings and lengths to tag scores."""
-    encoder, decoder = network.encoder, network.decoder
-    assert isinstance(encoder, RnnEncoder) and isinstance(decoder, SoftmaxDecoder)
-    assert isinstance(encoder.onward, nn.LSTM) and isinstance(encoder.backward, nn.LSTM)
-    assert decoder.hidden is not None
-    units = encoder.width // 2 + ANCHORS
-    inputs, states, biases = map(
-        np.stack, zip(*map(_anchored, (encoder.onward, encoder.backward)), strict=True)
+    scores = _Graph()
+    hidden = _padded_blocks(_array(decoder.hidden.weight).T, 2)
+    scores.add_product("states", "linear", hidden, _array(decoder.hidden.bias))
+    output = scores.constants(
+        _array(decoder.weight.flatten(0, 1)).T, _array(decoder.bias.flatten())
     )
-    hidden = _array(decoder.hidden.weight).T.reshape(2, units - ANCHORS, -1)
-    hidden = np.pad(hidden, ((0, 0), (0, ANCHORS), (0, 0))).reshape(2 * units, -1)
-    first_state = np.pad(_SIGNS, (units - ANCHORS, 0))
-    constants = {
-        **_quantised("w", inputs),
-        **_quantised("r", states),
-        **_quantised("hidden", hidden),
-        "bias": biases,
-        "hidden_bias": _array(decoder.hidden.bias),
-        "output": _array(decoder.weight.flatten(0, 1)).T,
-        "output_bias": _array(decoder.bias.flatten()),
-        "state": np.tile(first_state, (2, 1, 1)),
-        "cell": np.tile(first_state * _SATURATED, (2, 1, 1)),
-        "one": np.array([1]),
-        "rows": np.array([-1, 2 * units]),
-    }
-    node = helper.make_node
-    nodes = [
-        node("Shape", ["lengths"], ["count"]),
-        node("Concat", ["count", "one"], ["shape"], axis=0),
-        node("Expand", ["state", "shape"], ["states"]),
-        node("Expand", ["cell", "shape"], ["cells"]),
-        node(
-            "DynamicQuantizeLSTM",
-            [
-                *("inputs", "w", "r", "bias", "lengths", "states", "cells", ""),
-                *("w_scale", "w_zero", "r_scale", "r_zero"),
-            ],
-            ["by_direction"],
-            domain="com.microsoft",
-            direction="bidirectional",
-            hidden_size=units,
-        ),
-        node("Transpose", ["by_direction"], ["by_window"], perm=[0, 2, 1, 3]),
-        node("Reshape", ["by_window", "rows"], ["encoded"]),
-        node(
-            "DynamicQuantizeMatMul",
-            ["encoded", "hidden", "hidden_scale", "hidden_zero", "hidden_bias"],
-            ["linear"],
-            domain="com.microsoft",
-        ),
-        node("Relu", ["linear"], ["active"]),
-        node("Gemm", ["active", "output", "output_bias"], ["scores"]),
+    scores.nodes += [
+        helper.make_node("Relu", ["linear"], ["active"]),
+        helper.make_node("Gemm", ["active", *output], ["scores"]),
     ]
-    graph = helper.make_graph(
-        nodes,
-        "tagger",
-        [
-            helper.make_tensor_value_info("inputs", TensorProto.FLOAT, [None, None, None]),
-            helper.make_tensor_value_info("lengths", TensorProto.INT32, [None]),
-        ],
-        [helper.make_tensor_value_info("scores", TensorProto.FLOAT, [None, None])],
-        [numpy_helper.from_array(array, name) for name, array in constants.items()],
-    )
-    opsets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
-    return helper.make_model(graph, opset_imports=opsets, ir_version=9).SerializeToString()
-
-
-def _anchored(lstm: nn.LSTM) -> tuple[Floats, Floats, Floats]:
-    """One direction's input weights, state weights and biases, in ONNX's layout."""
-
-    def weights(name: str) -> Floats:
-        gates = _array(lstm.get_parameter(name)).reshape(4, lstm.hidden_size, -1)[_ONNX_GATES]
-        padded = np.pad(gates, ((0, 0), (0, ANCHORS), (0, ANCHORS)))
-        return padded.reshape(-1, padded.shape[2]).T
-
-    bias = _array(lstm.get_parameter("bias_ih_l0") + lstm.get_parameter("bias_hh_l0"))
-    # An anchor's gates are wide open, and its cell only ever grows in its own direction.
-    anchors = _SATURATED * np.stack([*np.ones((3, ANCHORS), np.float32), _SIGNS])
-    bias = np.hstack([bias.reshape(4, -1)[_ONNX_GATES], anchors]).ravel()
-    return weights("weight_ih_l0"), weights("weight_hh_l0"), np.pad(bias, (0, len(bias)))
-
-
-def _quantised(name: str, weights: Floats) -> dict[str, NDArray[np.generic]]:
-    """Whole-number weights, with a scale for each output."""
-    scale = np.maximum(np.abs(weights).max(-2), 1e-8) / _LARGEST_WEIGHT
     return {
-        name: np.round(weights / scale[..., None, :]).astype(np.int8),
-        f"{name}_scale": scale.astype(np.float32),
-        f"{name}_zero": np.zeros(scale.shape, np.int8),
+        GATES_GRAPH: gates.serialised("gates0", "gates1"),
+        DECODER_GRAPH: scores.serialised("scores"),
     }
+
+
+class _Graph:
+    def __init__(self) -> None:
+        self.nodes: list[NodeProto] = []
+        self._inputs: dict[str, int] = {}
+        self._constants: list[TensorProto] = []
+
+    def constants(self, *arrays: np.ndarray) -> list[str]:
+        names = [f"constant{len(self._constants) + n}" for n in range(len(arrays))]
+        self._constants += map(numpy_helper.from_array, arrays, names)
+        return names
+
+    def add_product(self, source: str, target: str, weights: Floats, bias: Floats) -> None:
+        """Bytes that stand for -1 to 1, times whole-number weights with a scale for each output."""
+        scale = np.maximum(np.abs(weights).max(0), 1e-8) / _LARGEST_WEIGHT
+        whole = np.round(weights / scale).astype(np.int8)
+        byte_scale, byte_zero = np.array(1 / ONE, np.float32), np.array(ZERO, np.uint8)
+        rest = self.constants(whole, byte_scale, scale, byte_zero, np.zeros((), np.int8), bias)
+        product = "MatMulIntegerToFloat"
+        self.nodes.append(
+            helper.make_node(product, [source, *rest], [target], domain="com.microsoft")
+        )
+        self._inputs[source] = len(weights)
+
+    def serialised(self, *outputs: str) -> bytes:
+        value = helper.make_tensor_value_info
+        graph = helper.make_graph(
+            self.nodes,
+            "tagger",
+            [value(name, TensorProto.UINT8, [None, width]) for name, width in self._inputs.items()],
+            [value(name, TensorProto.FLOAT, [None, None]) for name in outputs],
+            self._constants,
+        )
+        opsets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
+        return helper.make_model(graph, opset_imports=opsets, ir_version=9).SerializeToString()
+
+
+def _gate_weights(lstm: nn.LSTM) -> tuple[Floats, Floats]:
+    """From the inputs and then the state to the four gates, and the gates' biases."""
+    from_input, from_state, *biases = map(_array, lstm.parameters())
+    rows = np.vstack(
+        [_padded_blocks(INPUT_BOUND * from_input.T, 1), _padded_blocks(from_state.T, 1)]
+    )
+    return _padded_blocks(rows.T, 4).T, _padded_blocks(np.add(*biases)[:, None], 4).ravel()
+
+
+def _padded_blocks(matrix: Floats, blocks: int) -> Floats:
+    """With rows of zeros after each of some equal blocks of rows, to fill whole vectors."""
+    parts = matrix.reshape(blocks, -1, matrix.shape[1])
+    extra = padded(parts.shape[1]) - parts.shape[1]
+    return np.pad(parts, ((0, 0), (0, extra), (0, 0))).reshape(-1, matrix.shape[1])
 
 
 def _array(tensor: Tensor) -> Floats:

@@ -19,7 +19,8 @@ FORMAT_VERSION = 1
 DESCRIPTION = "model.json"
 VOCABULARIES = "vocabularies.json"
 WEIGHTS = "weights.safetensors"
-GRAPH = "network.onnx"
+GATES_GRAPH = "gates.onnx"
+DECODER_GRAPH = "decoder.onnx"
 CARD = "README.md"
 
 BUNDLED_MODELS = BUNDLED / "models"

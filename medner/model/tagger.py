@@ -11,7 +11,7 @@ from medner.batch import Batch
 from medner.entities import Entities, Origin
 from medner.model import devices
 from medner.model.features import FeatureIds, Featuriser
-from medner.model.saved import GRAPH, SavedModel
+from medner.model.saved import GATES_GRAPH, SavedModel
 from medner.model.tags import OUTSIDE, TagScheme
 from medner.model.viterbi import Tagging
 from medner.model.windows import Windows, make_windows
@@ -39,7 +39,7 @@ class Tagger:
     def load(cls, model: SavedModel, device: Device) -> Self:
         backend: Backend
         resolved = devices.resolve(device)
-        if resolved == "cpu" and (model.folder / GRAPH).exists():
+        if resolved == "cpu" and (model.folder / GATES_GRAPH).exists():
             from medner.model.onnx_backend import OnnxBackend
 
             backend = OnnxBackend(model)

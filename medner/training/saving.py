@@ -40,9 +40,8 @@ def save_model(
         saved.WEIGHTS: save(halved),
         saved.VOCABULARIES: vocabularies.encode(),
         saved.CARD: card.encode(),
+        **onnx_export.export(network),
     }
-    if onnx_export.can_export(network):
-        files[saved.GRAPH] = onnx_export.export(network)
     # The description comes last: until it is there, the folder is not taken for a model.
     files[saved.DESCRIPTION] = json.dumps(description, ensure_ascii=False, indent=1).encode()
     for name, data in files.items():

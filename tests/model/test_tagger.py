@@ -132,7 +132,7 @@ def from_the_future(folder):
         (from_the_future, "newer format"),
         (lambda folder: (folder / "vocabularies.json").unlink(), "is damaged"),
         (lambda folder: (folder / "weights.safetensors").write_bytes(b"cut"), "is damaged"),
-        (lambda folder: (folder / "network.onnx").write_bytes(b"cut"), "is damaged"),
+        (lambda folder: (folder / "gates.onnx").write_bytes(b"cut"), "is damaged"),
     ],
 )
 def test_a_broken_model_is_refused_on_loading(tmp_path, damage, message):

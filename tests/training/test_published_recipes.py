@@ -8,7 +8,7 @@ from medner.entities import Origin
 from medner.errors import UsageError
 from medner.extractor import Extractor, shared_extractor
 from medner.model.network import Network
-from medner.model.saved import GRAPH, SavedModel
+from medner.model.saved import GATES_GRAPH, SavedModel
 from medner.model.tagger import Tagger
 from medner.model.tags import TagScheme
 from medner.model.torch_backend import TorchBackend
@@ -135,7 +135,7 @@ def test_padding_is_ignored_and_half_precision_works(name, settings, recipe, mon
 def test_any_model_can_carry_the_name_rules(tmp_path):
     untrained = load_recipe("small", {"training.epochs": 0, "name_rules": [1]})
     trainer.train(trainer.Training(recipe=untrained, corpora=[CORPUS], dev=[CORPUS]), tmp_path)
-    assert (tmp_path / GRAPH).exists()
+    assert (tmp_path / GATES_GRAPH).exists()
     tagger, batch = Tagger.load(SavedModel(tmp_path), "cpu"), prepare(["其人头痛。"])
     found = tagger.name_rules(batch, batch.sentences, batch.entities)
     assert batch.text.terms(found.spans[found.origin == Origin.RULE]).to_pylist() == ["头痛"]
