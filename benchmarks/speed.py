@@ -21,6 +21,8 @@ from benchmarks.processes import Timing, timed
 from medner.bundled import BUNDLED
 from medner.tables.output import open_output
 from medner.text.segmentation import as_documents
+from medner.training.examples import Example, Label
+from medner.training.scores import Comparison
 
 _CHARACTERS = 10_500_000
 _runs = count()
@@ -35,7 +37,11 @@ def run_medner(source: Path, work: Path, *, cores: int) -> tuple[Timing, Path]:
 def peers(data: Path, work: Path) -> None:
     """Each on one core. The slower peers get less text, and their start-up is taken off."""
     model = work / "crfsuite"
-    crfsuite_job.train(ccks_2019(data)[0].examples, model)
+    rest, dev = ccks_2019(data)
+    crfsuite_job.train(rest.examples, model)
+    find = crfsuite_job.Finder(model)
+    found = [Example(text, [Label(*span) for span in find(text)]) for text in dev.texts]
+    print(f"CRFsuite's F1 on CCKS-2019 dev: {Comparison(dev.examples, found).score().f1:.1f}")
 
     def peer(module: str, argument: str, characters: int) -> float:
         source = write_notes(real_notes(data, characters), work / "peer.jsonl")
@@ -44,27 +50,18 @@ def peers(data: Path, work: Path) -> None:
 
     run_medner(BUNDLED / "samples", work, cores=1)  # compiles
     peer("crfsuite_job", str(model), 1)  # writes jieba's cache
-    speeds = {}
-    for characters in (sum(map(len, real_notes(data))), _CHARACTERS):
-        source = write_notes(real_notes(data, characters), work / "notes.jsonl")
+    for size in (sum(map(len, real_notes(data))), _CHARACTERS):
+        source = write_notes(real_notes(data, size), work / "notes.jsonl")
         pairs = [
-            (
-                run_medner(source, work, cores=1)[0].seconds,
-                peer("crfsuite_job", str(model), characters),
-            )
+            (run_medner(source, work, cores=1)[0].seconds, peer("crfsuite_job", str(model), size))
             for _ in range(3)
         ]
-        ours, theirs = (characters / statistics.median(times) for times in zip(*pairs, strict=True))
-        print(
-            f"{characters:,} characters: medner {ours:,.0f} a second, CRFsuite job {theirs:,.0f}: {ours / theirs:.2f} times"
-        )
-    for name, characters in (("bilstm", 500_000), ("spacy", 500_000), ("bert", 20_000)):
-        speeds[name] = characters / (
-            peer("neural_jobs", name, characters) - peer("neural_jobs", name, 1)
-        )
-        print(
-            f"{name} job: {speeds[name]:,.0f} a second; medner is {ours / speeds[name]:,.1f} times that"
-        )
+        ours, theirs = (size / statistics.median(times) for times in zip(*pairs, strict=True))
+        print(f"{size:,} characters: medner {ours:,.0f} a second")
+        print(f"  CRFsuite job {theirs:,.0f}: {ours / theirs:.2f} times")
+    for name, size in (("bilstm", 500_000), ("spacy", 500_000), ("bert", 20_000)):
+        theirs = size / (peer("neural_jobs", name, size) - peer("neural_jobs", name, 1))
+        print(f"  {name} job {theirs:,.0f}: {ours / theirs:,.1f} times")
 
 
 def stages(data: Path, work: Path) -> None:
@@ -87,9 +84,8 @@ def stages(data: Path, work: Path) -> None:
 def scaling(data: Path, work: Path) -> None:
     for characters, cores in ((_CHARACTERS, 2), (10 * _CHARACTERS, 2), (10 * _CHARACTERS, 1)):
         source = write_notes(real_notes(data, characters), work / "notes.jsonl")
-        print(
-            f"{characters:,} characters, {cores} workers: {run_medner(source, work, cores=cores)[0]}"
-        )
+        timing = run_medner(source, work, cores=cores)[0]
+        print(f"{characters:,} characters, {cores} workers: {timing}")
 
 
 def books(data: Path, work: Path) -> None:

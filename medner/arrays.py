@@ -21,7 +21,7 @@ def kernel(function: _Function) -> _Function:
 
 
 def inner_kernel(function: _Function) -> _Function:
-    """A kernel that allocates nothing. Not counting references makes its calls several times cheaper."""
+    """A kernel that allocates nothing. Without reference counting, its calls are far cheaper."""
     return cast(_Function, numba.njit(cache=True, nogil=True, _nrt=False)(function))
 
 

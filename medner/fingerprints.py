@@ -16,7 +16,9 @@ def fingerprints(settings: Settings) -> dict[str, str]:
     code = [file for pattern in _EXTRACTING_CODE for file in sorted(_PACKAGE.glob(pattern))]
     return {
         "code": _digest([*code, _PACKAGE / "tables" / "rows.py", BUNDLED / "text"]),
-        "models": _digest([BUNDLED_MODELS, *filter(None, [settings.model, settings.language_model])]),
+        "models": _digest(
+            [BUNDLED_MODELS, *filter(None, [settings.model, settings.language_model])]
+        ),
         "ontologies": _digest([BUNDLED / "ontology", BUNDLED / "linking", *settings.ontology]),
         "rules": _digest([BUNDLED / "rules", *filter(None, [settings.rules])]),
     }

@@ -1,6 +1,7 @@
 """Picks a command, runs it, and turns its errors into a message and an exit code."""
 
 import argparse
+import gc
 import logging
 import sys
 from collections.abc import Sequence
@@ -24,6 +25,8 @@ COMMANDS = {
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
     name = _command_parser().parse_args(arguments[:1]).command
+    # Imports make a million objects and no garbage. Collecting seldom saves a tenth of start-up.
+    gc.set_threshold(200_000)
     command = import_module(f"medner.cli.{name}")
     parser = argparse.ArgumentParser(prog=f"medner {name}", description=command.__doc__)
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")

@@ -18,13 +18,19 @@ def main(parser: ArgumentParser, arguments: Sequence[str]) -> int:
 
     from medner.exports.display import to_terminal
     from medner.extractor import Extractor
-    from medner.sources.decoding import decode
 
-    data = sys.stdin.buffer.read() if options.text == "-" else os.fsencode(options.text)
-    tables = Extractor(settings_from(options))(decode(data))
+    tables = Extractor(settings_from(options))(_text(options.text))
     if options.json:
         rows = tables["entities"].to_pylist(maps_as_pydicts="strict")
         print(json.dumps(rows, ensure_ascii=False, indent=2))
     else:
         print(to_terminal(tables, colour=sys.stdout.isatty() and not os.environ.get("NO_COLOR")))
     return 0
+
+
+def _text(argument: str) -> str:
+    if argument != "-":
+        return argument.encode(errors="replace").decode()
+    from medner.sources.decoding import decode
+
+    return decode(sys.stdin.buffer.read())

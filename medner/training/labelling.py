@@ -1,7 +1,6 @@
 """Labels made by models: for scoring them, and for teaching a smaller one."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-
 from dataclasses import replace
 
 import numpy as np

@@ -56,7 +56,7 @@ class GuessingCharacters(nn.Module):
 
 
 def _mixed_precision(architecture: Architecture, ids: Tensor) -> torch.autocast:
-    """For BERT alone: small networks gain nothing, and cuDNN's 16-bit LSTM loses small gradients."""
+    """For BERT alone: small networks gain nothing, and a 16-bit LSTM loses small gradients."""
     wanted = ids.is_cuda and architecture.encoder.kind == "bert"
     enabled = wanted and torch.cuda.is_bf16_supported(including_emulation=False)
     return torch.autocast("cuda", torch.bfloat16, enabled=enabled)

@@ -68,7 +68,7 @@ def apart_from(dev: Sequence[Corpus], texts: Sequence[str]) -> list[str]:
 
 
 def _names(tables: Iterable[Path]) -> defaultdict[str, list[str]]:
-    names = defaultdict(list)
+    names: defaultdict[str, list[str]] = defaultdict(list)
     for path in tables:
         lines = path.read_text("utf-8").splitlines()
         for row in csv.DictReader(lines, delimiter="\t", quoting=csv.QUOTE_NONE):
