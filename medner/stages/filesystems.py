@@ -83,6 +83,6 @@ class BeamStorage(Storage):
             return FileSystems.get_filesystem(url)
         except ValueError:
             raise UsageError(
-                f"No file system is installed for {url}. For s3://, run pip install 'medner[s3]'; "
-                "for gs://, pip install 'apache-beam[gcp]'."
+                f"No file system is installed for {url}. For s3://, run pip install '.[s3]' in "
+                "medner's folder; for gs://, pip install 'apache-beam[gcp]'."
             ) from None

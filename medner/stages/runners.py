@@ -164,7 +164,7 @@ def _runner_name(flags: Sequence[str]) -> str:
 def _dask_runner() -> PipelineRunner:
     """Beam doesn't know this runner by its short name."""
     if not find_spec("distributed"):
-        raise UsageError("DaskRunner needs Dask. Run pip install 'medner[dask]'.")
+        raise UsageError("DaskRunner needs Dask. In medner's folder: pip install '.[dask]'")
     from apache_beam.runners.dask.dask_runner import DaskRunner
 
     return DaskRunner()

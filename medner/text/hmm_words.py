@@ -20,7 +20,7 @@ class HmmSegmenter:
             from jiayan import CharHMMTokenizer
         except ImportError as error:
             raise UsageError(
-                "Jiayan's HMM tokenizer needs kenlm. Install it: pip install 'medner[kenlm]'"
+                "Jiayan's HMM tokenizer needs kenlm. In medner's folder: pip install '.[kenlm]'"
             ) from error
         config = kenlm.Config()
         config.show_progress = False
