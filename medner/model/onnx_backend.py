@@ -30,7 +30,7 @@ ZERO, ONE = 128, 127
 VECTOR = 32
 """Loops are quickest over a multiple of so many units or windows."""
 
-_BUDGET = 16_384
+_BUDGET = 8_192
 _FRACTION_BITS = 4  # of the embedding table, beyond the bytes that its rows are summed into
 
 
@@ -39,6 +39,8 @@ class OnnxBackend:
         self._gates = _session(model.folder / GATES_GRAPH)
         self._decoder = _session(model.folder / DECODER_GRAPH)
         self._units = self._decoder.get_inputs()[0].shape[1] // 2
+        nothing = {i.name: np.zeros((1, i.shape[1]), np.uint8) for i in self._gates.get_inputs()}
+        self._scales, self._biases = self._gates.run(["scales_and_biases"], nothing)[0]
         table = model.tensor("encoder.embeddings.table.weight")
         table *= (ONE << _FRACTION_BITS) / INPUT_BOUND
         self._table = np.zeros((len(table), padded(table.shape[1])), np.int16)
@@ -61,18 +63,21 @@ class OnnxBackend:
         steps, count, width = inputs.shape
         states = np.full((steps, count, 2, self._units), ZERO, np.uint8)
         cells = np.zeros((2, count, self._units), np.float32)
+        gates = np.empty(4 * self._units, np.float32)
         # ONNX Runtime reads and writes these two in place, which makes a step's calls cheap.
         operands = np.full((2, count, width + self._units), ZERO, np.uint8)
-        gates = np.empty((2, count, 4 * self._units), np.float32)
+        sums = np.empty((2, count, 4 * self._units), np.int32)
         binding = self._gates.io_binding()
         for way in range(2):
             binding.bind_cpu_input(f"operands{way}", operands[way])
-            place = gates[way].shape, gates[way].ctypes.data
-            binding.bind_output(f"gates{way}", "cpu", 0, np.float32, *place)
+            place = sums[way].shape, sums[way].ctypes.data
+            binding.bind_output(f"sums{way}", "cpu", 0, np.int32, *place)
         for step in range(steps):
             _load_inputs(inputs, lengths, step, operands)
             self._gates.run_with_iobinding(binding)
-            _work_gates(gates, lengths, step, cells, operands, states)
+            _work_gates(
+                sums, self._scales, self._biases, lengths, step, gates, cells, operands, states
+            )
         return states
 
 
@@ -123,23 +128,31 @@ def _load_inputs(inputs: Bytes, lengths: Ints, step: int, operands: Bytes) -> No
 
 @vector_kernel
 def _work_gates(
-    gates: Floats, lengths: Ints, step: int, cells: Floats, operands: Bytes, states: Bytes
+    sums: NDArray[np.int32],
+    scales: Floats,
+    biases: Floats,
+    lengths: Ints,
+    step: int,
+    gates: Floats,
+    cells: Floats,
+    operands: Bytes,
+    states: Bytes,
 ) -> None:
     """One step of the LSTM. Each new state goes to `states`, and after the inputs in `operands`."""
     units = cells.shape[2]
+    admit, keep, content, show = gates, gates[units:], gates[2 * units :], gates[3 * units :]
     for window in range(len(lengths)):
         if step < lengths[window]:
             for way, at in enumerate((step, lengths[window] - 1 - step)):
-                own, cell = gates[way, window], cells[way, window]
-                admit, keep, content, show = own, own[units:], own[2 * units :], own[3 * units :]
-                state, operand = states[at, window, way], operands[way, window, -units:]
+                cell, state = cells[way, window], states[at, window, way]
+                operand = operands[way, window, -units:]
+                for n in range(len(gates)):
+                    gates[n] = np.float32(sums[way, window, n]) * scales[way, n] + biases[way, n]
                 for n in range(units):
                     cell[n] = _sigmoid(keep[n]) * cell[n] + _sigmoid(admit[n]) * _tanh(content[n])
                 for n in range(units):
-                    value = _sigmoid(show[n]) * _tanh(cell[n])
-                    state[n] = operand[n] = np.int32(
-                        value * np.float32(ONE) + np.float32(ZERO + 0.5)
-                    )
+                    value = _sigmoid(show[n]) * _tanh(cell[n]) * np.float32(ONE)
+                    state[n] = operand[n] = np.int32(value + np.float32(ZERO + 0.5))
 
 
 @vector_kernel

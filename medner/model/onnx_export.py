@@ -1,6 +1,9 @@
 """The matrix products of a two-way LSTM and its decoder, as 8-bit ONNX graphs."""
 
+from collections.abc import Mapping
+
 import numpy as np
+from numpy.typing import NDArray
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 
@@ -26,60 +29,70 @@ def export(network: Network) -> dict[str, bytes]:
         and decoder.hidden is not None
     ):
         return {}
-    gates = _Graph()
-    for way, lstm in enumerate((encoder.onward, encoder.backward)):
-        gates.add_product(f"operands{way}", f"gates{way}", *_gate_weights(lstm))
-
-    scores = _Graph()
-    hidden = _padded_blocks(_array(decoder.hidden.weight).T, 2)
-    scores.add_product("states", "linear", hidden, _array(decoder.hidden.bias))
-    output = scores.constants(
-        _array(decoder.weight.flatten(0, 1)).T, _array(decoder.bias.flatten())
-    )
-    scores.nodes += [
-        helper.make_node("Relu", ["linear"], ["active"]),
-        helper.make_node("Gemm", ["active", *output], ["scores"]),
-    ]
     return {
-        GATES_GRAPH: gates.serialised("gates0", "gates1"),
-        DECODER_GRAPH: scores.serialised("scores"),
+        GATES_GRAPH: _gates_graph(encoder.onward, encoder.backward),
+        DECODER_GRAPH: _decoder_graph(decoder.hidden, decoder.weight, decoder.bias),
     }
 
 
-class _Graph:
-    def __init__(self) -> None:
-        self.nodes: list[NodeProto] = []
-        self._inputs: dict[str, int] = {}
-        self._constants: list[TensorProto] = []
+def _gates_graph(*lstms: nn.LSTM) -> bytes:
+    """Each direction's whole-number sums, and the scales and biases that make gates of them."""
+    products = [_quantised(*_gate_weights(lstm)) for lstm in lstms]
+    weights, scales, biases = map(np.stack, zip(*products, strict=True))
+    nodes = [helper.make_node("Identity", ["stacked"], ["scales_and_biases"])]
+    constants = {"stacked": np.stack([scales, biases])}
+    for way, own in enumerate(weights):
+        names = [f"operands{way}", f"weights{way}"]
+        nodes.append(helper.make_node("MatMulInteger", names, [f"sums{way}"]))
+        constants[f"weights{way}"] = own
+    inputs = dict.fromkeys(("operands0", "operands1"), weights.shape[1])
+    outputs = dict.fromkeys(("sums0", "sums1"), TensorProto.INT32)
+    return _serialised(nodes, constants, inputs, outputs | {"scales_and_biases": TensorProto.FLOAT})
 
-    def constants(self, *arrays: np.ndarray) -> list[str]:
-        names = [f"constant{len(self._constants) + n}" for n in range(len(arrays))]
-        self._constants += map(numpy_helper.from_array, arrays, names)
-        return names
 
-    def add_product(self, source: str, target: str, weights: Floats, bias: Floats) -> None:
-        """Bytes that stand for -1 to 1, times whole-number weights with a scale for each output."""
-        scale = np.maximum(np.abs(weights).max(0), 1e-8) / _LARGEST_WEIGHT
-        whole = np.round(weights / scale).astype(np.int8)
-        byte_scale, byte_zero = np.array(1 / ONE, np.float32), np.array(ZERO, np.uint8)
-        rest = self.constants(whole, byte_scale, scale, byte_zero, np.zeros((), np.int8), bias)
-        product = "MatMulIntegerToFloat"
-        self.nodes.append(
-            helper.make_node(product, [source, *rest], [target], domain="com.microsoft")
-        )
-        self._inputs[source] = len(weights)
+def _decoder_graph(hidden: nn.Linear, weight: Tensor, bias: Tensor) -> bytes:
+    from_states = _padded_blocks(_array(hidden.weight).T, 2)
+    weights, scales, biases = _quantised(from_states, _array(hidden.bias))
+    constants = {
+        "weights": weights,
+        "one": np.ones((), np.float32),
+        "scales": scales,
+        "biases": biases,
+        "output": _array(weight.flatten(0, 1)).T,
+        "output_biases": _array(bias.flatten()),
+    }
+    product = ["states", "weights", "one", "scales", "", "", "biases"]
+    nodes = [
+        helper.make_node("MatMulIntegerToFloat", product, ["linear"], domain="com.microsoft"),
+        helper.make_node("Relu", ["linear"], ["active"]),
+        helper.make_node("Gemm", ["active", "output", "output_biases"], ["scores"]),
+    ]
+    return _serialised(nodes, constants, {"states": len(weights)}, {"scores": TensorProto.FLOAT})
 
-    def serialised(self, *outputs: str) -> bytes:
-        value = helper.make_tensor_value_info
-        graph = helper.make_graph(
-            self.nodes,
-            "tagger",
-            [value(name, TensorProto.UINT8, [None, width]) for name, width in self._inputs.items()],
-            [value(name, TensorProto.FLOAT, [None, None]) for name in outputs],
-            self._constants,
-        )
-        opsets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
-        return helper.make_model(graph, opset_imports=opsets, ir_version=9).SerializeToString()
+
+def _quantised(weights: Floats, bias: Floats) -> tuple[NDArray[np.int8], Floats, Floats]:
+    """Whole-number weights for bytes that stand for -1 to 1, and each output's scale and bias."""
+    step = np.maximum(np.abs(weights).max(0), 1e-8) / _LARGEST_WEIGHT
+    whole = np.round(weights / step)
+    return whole.astype(np.int8), step / ONE, bias - ZERO * whole.sum(0) * step / ONE
+
+
+def _serialised(
+    nodes: list[NodeProto],
+    constants: Mapping[str, np.ndarray],
+    input_widths: Mapping[str, int],
+    output_types: Mapping[str, int],
+) -> bytes:
+    value = helper.make_tensor_value_info
+    graph = helper.make_graph(
+        nodes,
+        "tagger",
+        [value(name, TensorProto.UINT8, [None, width]) for name, width in input_widths.items()],
+        [value(name, kind, None) for name, kind in output_types.items()],
+        [numpy_helper.from_array(array, name) for name, array in constants.items()],
+    )
+    opsets = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
+    return helper.make_model(graph, opset_imports=opsets, ir_version=9).SerializeToString()
 
 
 def _gate_weights(lstm: nn.LSTM) -> tuple[Floats, Floats]:
