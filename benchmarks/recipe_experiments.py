@@ -159,19 +159,24 @@ def _case_lstm() -> dict[str, Experiment]:
         "-bilstm": replace(full, settings=plain),
         "-random": replace(full, settings=plain | {"model.features.characters.vectors": None}),
         "-words": replace(full, settings=plain | {"model.features": words}),
-        "-cases": Experiment("case-lstm", case_records, book_vectors=True),
+        "-cases": Experiment(
+            "case-lstm", case_records, unlabelled=("classics/419-*", "classics/420-*")
+        ),
     }
 
 
 def _flat_glyph() -> dict[str, Experiment]:
-    on_dev = Experiment("flat-glyph", ccks2019)
+    on_test = Experiment("flat-glyph", partial(ccks2019, test=True))
+    long = {"model.encoder.layers": 2, "training.epochs": 20}
+    on_dev = Experiment("flat-glyph", ccks2019, long)
     return {
-        "": replace(on_dev, splits=partial(ccks2019, test=True)),
-        "-resume": replace(on_dev, splits=resume),
-        "-no-shapes": replace(on_dev, without=("glyphs", "wubi")),
-        "-no-glyphs": replace(on_dev, without=("glyphs",)),
-        "-one-layer": replace(on_dev, settings={"model.encoder.layers": 1}),
-        "-grid-4": replace(on_dev, settings={"model.features.glyphs.grid": 4}),
+        "": on_test,
+        "-resume": replace(on_test, splits=resume),
+        "-long": replace(on_test, settings=long),
+        "-long-resume": replace(on_dev, splits=resume),
+        "-long-no-shapes": replace(on_dev, without=("glyphs", "wubi")),
+        "-long-no-glyphs": replace(on_dev, without=("glyphs",)),
+        "-long-grid-4": replace(on_dev, settings=long | {"model.features.glyphs.grid": 4}),
     }
 
 

@@ -21,13 +21,14 @@ from typing import Any
 import torch
 
 from benchmarks.recipe_experiments import EXPERIMENTS, Experiment, Split
+from medner.batch import Batch
 from medner.cli.train import setting
 from medner.entities import Entities
 from medner.extractor import shared_extractor
 from medner.model import devices
 from medner.model.saved import SavedModel
 from medner.model.tagger import Tagger
-from medner.settings import Settings
+from medner.settings import Device, Settings
 from medner.sources.texts import read_texts
 from medner.training.examples import Example, Label
 from medner.training.labelling import label
@@ -85,14 +86,14 @@ def train_recipe(
     train(job, folder)
     tagger = Tagger.load(SavedModel(folder), options.device)
 
-    def tag(texts: Sequence[str]) -> Any:
+    def tag(texts: Sequence[str]) -> Batch:
         batch = shared_extractor(Settings()).prepare(texts)
         return replace(batch, entities=Entities.merge(tagger(batch, batch.sentences)))
 
     return lambda texts: label(texts, tag)
 
 
-def speed(folder: Path, texts: Sequence[str], device: Any) -> int:
+def speed(folder: Path, texts: Sequence[str], device: Device) -> int:
     """By CPU time, or on a GPU by the clock. The batch grows until it takes long enough to time."""
     tagger = Tagger.load(SavedModel(folder), device)
     clock = time.process_time if device == "cpu" else time.perf_counter

@@ -1,4 +1,4 @@
-"""The three rules of Bao et al. (2022), which add names that a model missed.
+"""The three rules of Bao, Song, Zhang and Sun, which add names that a model missed.
 
 A candidate is a stretch between punctuation, cue words and the model's entities. It is added if:
 

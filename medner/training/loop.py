@@ -71,7 +71,7 @@ class Loop:
             loss = self._epoch(data)
             progress.epoch += 1
             result = score() if score else progress.epoch
-            if result >= progress.best_score:
+            if result >= progress.best_score or schedule.keep == "last":
                 progress.best_epoch, progress.best_score = progress.epoch, result
                 self._best = {name: t.clone() for name, t in self._module.state_dict().items()}
             dev = f", dev F1 {result:.2f}" if score else ""

@@ -18,6 +18,8 @@ class Schedule(Spec):
     epochs: NonNegativeInt = 30
     patience: PositiveInt = 10
     """Stop after so many epochs without a better dev score."""
+    keep: Literal["best", "last"] = "best"
+    """The epoch to save. A small dev set tells the best one no better than chance."""
     rate: PositiveFloat = 5e-3
     pretrained_rate: PositiveFloat = 1e-3
     """For weights that come from a published encoder or from the model that training starts at."""

@@ -5,15 +5,20 @@ import tomllib
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+
 from medner.bundled import BUNDLED
 from medner.model.features import Vocabulary
 from medner.text.folding import fold_terms
+from medner.text.lexicon import Lexicon
 from medner.text.words import package_folder
 from medner.training.material import Material
 
 _PLACES = {"first": slice(1), "middle": slice(1, -1), "last": slice(-1, None)}
 _LEAST_NAMES = 3
 """A character is listed for a place if it has that place in so many names."""
+_LEAST_SHARE = 0.02
+"""For the rules also in this share of all names, since nothing weighs what they add."""
 _COMMON_WORD = 50
 """In jieba's counts."""
 
@@ -26,14 +31,15 @@ def cue_kinds() -> Vocabulary:
     return _memberships(cue_words().values())
 
 
-def spelling(names: Iterable[str]) -> dict[str, list[str]]:
+def spelling(names: Iterable[str], least_share: float = 0) -> dict[str, list[str]]:
     """The characters that often stand first, in the middle and last in names."""
     longer = [name for name in names if len(name) > 1]
+    least = max(_LEAST_NAMES, least_share * len(longer))
     counts = {
         place: Counter("".join(name[part] for name in longer)) for place, part in _PLACES.items()
     }
     return {
-        place: sorted(character for character, count in own.items() if count >= _LEAST_NAMES)
+        place: sorted(character for character, count in own.items() if count >= least)
         for place, own in counts.items()
     }
 
@@ -45,9 +51,23 @@ def name_characters(material: Material) -> Vocabulary:
 
 def learn_name_rules(numbers: Sequence[int], material: Material) -> dict[str, object]:
     """The arguments of a `NameRules`."""
-    names = {label: material.names(label) for label in material.mentions}
-    types = {label: {"names": sorted(own), **spelling(own)} for label, own in names.items()}
+    names = {label: _reliable_names(label, material) for label in material.mentions}
+    types = {
+        label: {"names": sorted(own), **spelling(own, _LEAST_SHARE)} for label, own in names.items()
+    }
     return {"numbers": numbers, "cues": cue_words(), "types": types}
+
+
+def _reliable_names(label: str, material: Material) -> set[str]:
+    """Without those that the labellers mostly passed over, as they do 汗 in 发汗."""
+    names = sorted(material.names(label))
+    lexicon, passed_over = Lexicon(names), np.zeros(len(names), np.int64)
+    for part in material.parts:
+        if label in part.corpus.types and not part.corpus.partial:
+            spans, name = lexicon.every(part.batch.text.codes)
+            passed_over += np.bincount(name[~spans.overlaps(part.gold.spans)], minlength=len(names))
+    labelled = material.mentions[label]
+    return {name for name, count in zip(names, passed_over, strict=True) if count <= labelled[name]}
 
 
 def parts_of_speech(words: Iterable[str]) -> Vocabulary:

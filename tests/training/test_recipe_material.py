@@ -22,8 +22,11 @@ from medner.training.similarity import nearest_name_bins
 from medner.training.vocabularies import learn_features
 
 
-def material(vectors=None):
-    corpus = Corpus.of("tiny", [Example("其人恶寒而渴。", [Label(2, 4, "证"), Label(5, 6, "证")])])
+EXAMPLES = [Example("其人恶寒而渴。", [Label(2, 4, "证"), Label(5, 6, "证")])]
+
+
+def material(vectors=None, examples=EXAMPLES):
+    corpus = Corpus.of("tiny", examples)
     extractor = shared_extractor(Settings())
     return Material([Prepared.of(corpus, extractor.prepare)], extractor.ontology, vectors, 0)
 
@@ -81,6 +84,12 @@ def test_the_lattice_lists_the_texts_words_and_all_ontology_terms():
 def test_characters_are_listed_by_their_place_in_names():
     names = ["身热", "身灼热", "身大热", "头灼痛", "胸灼痛", "渴"]
     assert resources.spelling(names) == {"first": ["身"], "middle": ["灼"], "last": ["热"]}
+
+
+def test_rules_forget_a_name_that_the_labellers_mostly_passed_over():
+    texts = [Example("汗而渴", [Label(0, 1, "SYM"), Label(2, 3, "SYM")]), Example("发汗，发汗", [])]
+    names = resources.learn_name_rules([1], material(examples=texts))["types"]["SYM"]["names"]
+    assert "渴" in names and "汗" not in names
 
 
 def test_parts_of_speech():

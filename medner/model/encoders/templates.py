@@ -16,7 +16,9 @@ class TemplateEncoder(Encoder):
     def __init__(self, spec: TemplateSpec, whole: Architecture, features: Featuriser) -> None:
         super().__init__()
         self.width, self._window = spec.width, spec.window
-        offsets = 2 * spec.window + 1
+        # Far weights are scaled down, so it takes more evidence to make them count.
+        self._trust = [1 / max(1, offset**2) for offset in range(-spec.window, spec.window + 1)]
+        offsets = len(self._trust)
         self.embeddings = Embeddings(whole, features, offsets * spec.width, scale=0.0)
         self.dropout = nn.Dropout(whole.dropout)
 
@@ -25,4 +27,5 @@ class TemplateEncoder(Encoder):
         weights = self.dropout(self.embeddings(ids, lengths)) * within(lengths, steps)[..., None]
         padded = nn.functional.pad(weights, (0, 0, 0, 0, self._window, self._window))
         by_offset = padded.split(self.width, -1)
-        return torch.stack([part[n : n + steps] for n, part in enumerate(by_offset)]).sum(0)
+        shifted = [part[n : n + steps] * self._trust[n] for n, part in enumerate(by_offset)]
+        return torch.stack(shifted).sum(0)

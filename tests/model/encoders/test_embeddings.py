@@ -40,6 +40,6 @@ def test_a_glyph_is_pooled_to_four_cells_that_a_grouped_convolution_reads():
 def test_a_template_has_its_own_weight_at_each_offset_of_the_window():
     whole = Architecture(features={}, encoder={"kind": "templates", "window": 3, "width": 1})
     encoder = TemplateEncoder(whole.encoder, whole, Featuriser({"characters": {"者": 1}})).eval()
-    encoder.embeddings.characters[1] = torch.arange(1.0, 8)
+    encoder.embeddings.characters[1] = torch.tensor([1 * 9, 2 * 4, 3, 4, 5, 6 * 4, 7 * 9])
     ids = torch.tensor([0, 0, 0, 0, 1, 0, 0, 0, 0])[:, None, None]
-    assert encoder(ids, torch.tensor([9])).flatten().tolist() == [0, 7, 6, 5, 4, 3, 2, 1, 0]
+    assert encoder(ids, torch.tensor([9])).flatten().round().tolist() == [0, 7, 6, 5, 4, 3, 2, 1, 0]
