@@ -21,7 +21,6 @@ from medner.training.priming import prime
 from medner.training.similarity import nearest_name_bins
 from medner.training.vocabularies import learn_features
 
-
 EXAMPLES = [Example("其人恶寒而渴。", [Label(2, 4, "证"), Label(5, 6, "证")])]
 
 
@@ -89,7 +88,7 @@ def test_characters_are_listed_by_their_place_in_names():
 def test_rules_forget_a_name_that_the_labellers_mostly_passed_over():
     texts = [Example("汗而渴", [Label(0, 1, "SYM"), Label(2, 3, "SYM")]), Example("发汗，发汗", [])]
     names = resources.learn_name_rules([1], material(examples=texts))["types"]["SYM"]["names"]
-    assert "渴" in names and "汗" not in names
+    assert "渴" in names and "头痛" in names and "汗" not in names
 
 
 def test_parts_of_speech():
