@@ -110,39 +110,12 @@ def speed(folder: Path, texts: Sequence[str], device: Device) -> int:
 
 def train_crfsuite(split: Split, folder: Path) -> Find:
     """The usual baseline: character n-grams in a window of five."""
-    import pycrfsuite
+    from benchmarks.peers import crfsuite_job
 
-    def features(text: str) -> list[list[str]]:
-        padded = f"^^{text}$$"
-        grams = [*((n, 1) for n in range(5)), *((n, 2) for n in range(4)), (1, 3)]
-        return [
-            [f"{n}{size}{padded[at + n : at + n + size]}" for n, size in grams]
-            for at in range(len(text))
-        ]
-
-    trainer = pycrfsuite.Trainer(
-        params={"c1": 0.1, "c2": 0.1, "max_iterations": 100}, verbose=False
-    )
-    for text, labels in split.train[0].examples:
-        tags = ["O"] * len(text)
-        for start, end, name in labels:
-            tags[start:end] = [f"B{name}", *[f"I{name}"] * (end - start - 1)]
-        trainer.append(features(text), tags)
     folder.mkdir(parents=True)
-    trainer.train(str(folder / "model"))
-    tagger = pycrfsuite.Tagger()
-    tagger.open(str(folder / "model"))
-
-    def labels_of(text: str) -> list[Label]:
-        labels: list[Label] = []
-        for at, tag in enumerate(tagger.tag(features(text))):
-            if tag[0] == "I" and labels and labels[-1][1:] == (at, tag[1:]):
-                labels[-1] = labels[-1]._replace(end=at + 1)
-            elif tag != "O":
-                labels.append(Label(at, at + 1, tag[1:]))
-        return labels
-
-    return lambda texts: [Example(text, labels_of(text)) for text in texts]
+    crfsuite_job.train(split.train[0].examples, folder / "model")
+    find = crfsuite_job.Finder(folder / "model")
+    return lambda texts: [Example(text, [Label(*span) for span in find(text)]) for text in texts]
 
 
 def _recipe(experiment: Experiment, options: argparse.Namespace) -> Recipe:

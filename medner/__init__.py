@@ -20,7 +20,7 @@ def load(
     model: _Path | None = None,
     *,
     profile: Profile = Settings.profile,
-    ontology: _Path | Iterable[_Path] = (),
+    ontology: _Path | Iterable[_Path] | None = None,
     rules: _Path | None = None,
     words: bool = Settings.words,
     device: Device = Settings.device,
@@ -31,7 +31,7 @@ def load(
     """
     from medner.extractor import Extractor  # so that `medner --help` needn't import numba
 
-    ontologies = [ontology] if isinstance(ontology, str | PathLike) else ontology
+    ontologies = [ontology] if isinstance(ontology, str | PathLike) else ontology or ()
     return Extractor(
         Settings(
             model=Path(model) if model else None,

@@ -1,11 +1,14 @@
 """The steps from texts to tables. The Beam transforms and the Python API both call these."""
 
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, cached_property
 
 import pyarrow as pa
 
 from medner.batch import Batch
+from medner.errors import UsageError
 from medner.fingerprints import fingerprints
 from medner.model.taggers import Taggers
 from medner.ontology.catalog import load_ontology
@@ -52,8 +55,8 @@ class Extractor:
     def concepts(self) -> pa.Table:
         return self.ontology.concepts
 
-    def __call__(self, texts: str | Strings) -> Result:
-        batch = self.prepare([texts] if isinstance(texts, str) else texts)
+    def __call__(self, texts: str | Iterable[str | None]) -> Result:
+        batch = self.prepare(_as_array(texts))
         return Result(self.to_tables(self.link(self.apply_rules(self.tag(batch)))))
 
     def prepare(self, texts: Strings) -> Batch:
@@ -89,3 +92,12 @@ class Extractor:
 def shared_extractor(settings: Settings) -> Extractor:
     """The one extractor that a worker process keeps for these settings."""
     return Extractor(settings)
+
+
+def _as_array(texts: str | Iterable[str | None]) -> pa.Array:
+    """A missing value becomes an empty text."""
+    if not isinstance(texts, Mapping):  # a dict would give its keys
+        with suppress(TypeError, ValueError, KeyError):  # their messages can quote the text
+            values = [texts] if isinstance(texts, str) else texts
+            return pa.array(values, pa.string(), from_pandas=True).fill_null("")
+    raise UsageError("Give a string of valid Unicode, or a list or a column of such strings.")

@@ -2,6 +2,8 @@
 
 import json
 
+import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -38,11 +40,34 @@ def without_ids(table, doc_id):
         ("䗪虫𤸷痹，用桂枝", [("桂枝", 6, 8)]),
         ("主诉：\r\n头痛", [("头痛", 5, 7)]),
         ("一般情况可。" * 100 + "诊断：肺炎。", [("肺炎", 603, 605)]),
-        ("太阳病，发汗后，反恶 \r\n寒者，虚故也。", [("恶 \r\n寒", 9, 14)]),
+        ("反恶 \r\n寒者", [("恶 \r\n寒", 1, 6)]),
     ],
 )
 def test_offsets_point_into_the_source(extract, text, expected):
     assert set(expected) <= set(spans(extract(text)))
+
+
+@pytest.mark.parametrize(
+    ("text", "term", "assertion"),
+    [
+        ("否认高血压、糖尿病，但有咳嗽。", "糖尿病", "absent"),
+        ("否认高血压、糖尿病，但有咳嗽。", "咳嗽", "present"),
+        ("无明显诱因出现发热", "发热", "present"),
+        ("四肢无力", "无力", "present"),
+        ("非霍奇金淋巴瘤", "非霍奇金淋巴瘤", "present"),
+        ("未分化癌", "未分化癌", "present"),
+        ("不排除肺炎", "肺炎", "possible"),
+        ("肺癌？", "肺癌", "possible"),
+        ("肺结核待排", "肺结核", "possible"),
+        ("如出现胸痛，及时就诊", "胸痛", "conditional"),
+        ("压痛（-）", "压痛", "absent"),
+        ("移动性浊音阴性", "移动性浊音", "absent"),
+        ("太阳病，无汗而喘", "无汗", "present"),
+    ],
+)
+def test_models_and_rules_together_get_the_meaning(extract, text, term, assertion):
+    rows = extract(text)["entities"].to_pylist()
+    assert (term, assertion) in {(row["term"], row["assertion"]) for row in rows}
 
 
 def test_a_term_across_a_windows_edge_is_found_once_and_whole(extract):
@@ -124,3 +149,26 @@ def test_results_show_in_a_notebook_with_markup_escaped(extract):
     page = extract("<script>咳嗽")._repr_html_()
     assert "咳嗽" in page
     assert "<script>" not in page
+
+
+def test_any_column_of_strings_will_do(extract):
+    texts = ["咳嗽", None, "发热"]
+    expected = extract(["咳嗽", "", "发热"])["entities"]
+    for column in (
+        texts,
+        iter(texts),
+        pd.Series(texts),
+        pa.array(texts),
+        pa.chunked_array([texts]),
+    ):
+        assert extract(column)["entities"] == expected
+    assert len(extract([])["entities"]) == 0
+
+
+@pytest.mark.parametrize(
+    "texts", [None, [1], {"咳嗽": "发热"}, "咳嗽\ud800", pd.DataFrame({"a": ["咳"]})]
+)
+def test_anything_else_is_refused_without_quoting_it(extract, texts):
+    with pytest.raises(medner.UsageError, match="Give a string") as caught:
+        extract(texts)
+    assert caught.value.__context__ is None

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from medner.cli.options import add_label_map, add_model_options, settings_from
+from medner.cli.options import add_label_map, add_model_options, read_mapped, settings_from
 
 if TYPE_CHECKING:
     from medner.training.scores import Comparison
@@ -20,11 +20,10 @@ def main(parser: ArgumentParser, arguments: Sequence[str]) -> int:
     options = parser.parse_args(arguments)
 
     from medner.extractor import Extractor
-    from medner.training.corpora.reading import read_corpus
     from medner.training.evaluation import compare
 
     extractor = Extractor(settings_from(options))
-    for corpus in [read_corpus(path).renamed(dict(options.map)) for path in options.gold]:
+    for corpus in read_mapped(options, options.gold)[0]:
         comparison = compare(corpus, extractor)
         print(f"{corpus.name}: {len(corpus.examples):,} texts")
         _print_scores(comparison, sorted(corpus.types))

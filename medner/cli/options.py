@@ -2,9 +2,13 @@
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
-from typing import get_args
+from typing import TYPE_CHECKING, get_args
 
+from medner.errors import UsageError
 from medner.settings import Device, Profile, Settings
+
+if TYPE_CHECKING:
+    from medner.training.examples import Corpus
 
 
 def add_model_options(parser: ArgumentParser) -> None:
@@ -45,6 +49,17 @@ def add_label_map(parser: ArgumentParser) -> None:
         metavar="LABEL=TYPE",
         help="rename a label, or with nothing after = leave it out; may be repeated",
     )
+
+
+def read_mapped(options: Namespace, *groups: list[Path]) -> list[list["Corpus"]]:
+    """Each group of labelled files, with --map applied."""
+    from medner.training.corpora.reading import read_corpus
+
+    names, corpora = dict(options.map), [[*map(read_corpus, paths)] for paths in groups]
+    found = {label for group in corpora for corpus in group for label in corpus.types}
+    if unknown := sorted(names.keys() - found):
+        raise UsageError(f"--map {unknown[0]}: the files' labels are {', '.join(sorted(found))}.")
+    return [[corpus.renamed(names) for corpus in group] for group in corpora]
 
 
 def pair(argument: str) -> tuple[str, str]:

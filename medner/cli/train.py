@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from medner.cli.options import add_label_map, add_ontology_and_device, pair
+from medner.cli.options import add_label_map, add_ontology_and_device, pair, read_mapped
 
 
 def main(parser: ArgumentParser, arguments: Sequence[str]) -> int:
@@ -16,14 +16,10 @@ def main(parser: ArgumentParser, arguments: Sequence[str]) -> int:
 
     from medner.model.saved import find_model
     from medner.sources.texts import read_texts
-    from medner.training.corpora.reading import read_corpus
     from medner.training.recipe import load_recipe
 
     recipe = load_recipe(options.recipe, dict(options.set))
-    corpora, partial, dev = (
-        [read_corpus(path).renamed(dict(options.map)) for path in paths]
-        for paths in (options.train, options.partial, options.dev)
-    )
+    corpora, partial, dev = read_mapped(options, options.train, options.partial, options.dev)
     if not corpora and not partial:
         parser.error("give labelled texts with --train")
 

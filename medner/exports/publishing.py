@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from medner.errors import MednerError, UsageError
+from medner.tables.manifest import GENERATIONS
 
 _PRIVATE = 0o600
 
@@ -74,6 +75,8 @@ def _scratch(target: Path) -> Iterator[Path]:
     """On the target's file system, where a rename is atomic."""
     if ":/" in str(target):
         raise UsageError(f"--out {target} is a URL. Name a local path, and upload the result.")
+    if GENERATIONS in target.resolve().parts:
+        raise UsageError(f"--out {target} is inside a run's tables. Name a place beside them.")
     folder = target if target.is_dir() else target.parent
     try:
         folder.mkdir(parents=True, exist_ok=True)

@@ -68,14 +68,16 @@ def add_terms(batch: Batch, terms: Entities) -> Batch:
 def _from_dictionary(batch: Batch) -> Entities:
     """What the public corpora teach badly, since their labellers passed over it.
 
-    In notes these are treatments, many symptoms, and tests that stand right before a number.
-    In TCM text they are body parts.
+    In notes these are treatments, many symptoms, some diseases, and tests that stand right before
+    a number. In TCM text they are body parts.
     """
     matches, found = batch.matches, batch.entities
     in_note = ~batch.is_tcm[batch.text.document_of(matches.spans.start)]
     measured = matches.is_type("exam", "lab_test") & _before_number(batch.text.codes, matches.spans)
     wanted = (matches.is_type("treatment", "symptom") | measured) & (matches.spans.length > 1)
-    added = matches[wanted & in_note]
+    # A short name of a disease is often part of something else, as 感冒 is of 感冒药.
+    named = matches.is_type("disease") & (matches.spans.length > 3)
+    added = matches[(wanted | named & ~matches.spans.overlaps(found.spans)) & in_note]
     added = added[~added.spans.overlaps(found.spans[~found.is_type("body_part")])]
     words = batch.words  # a match that ends inside a word is chance, as 出血 is in 查出血糖
     added = added[words.end[words.containing(added.spans.end - 1)] == added.spans.end]

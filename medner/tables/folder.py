@@ -10,13 +10,12 @@ from pathlib import Path
 
 from medner.errors import MednerError, UsageError
 from medner.job import Readers
-from medner.tables.manifest import MANIFEST, Manifest, parse_manifest
+from medner.tables.manifest import GENERATIONS, MANIFEST, Manifest, parse_manifest
 from medner.tables.schemas import SCHEMAS
 from medner.tables.storage import LOCK, Storage
 
 STATE = "_state"
 _CURRENT = "_current"
-_GENERATIONS = "_generations"
 _FOLDER_MODES = {"owner": 0o700, "group": 0o750, "all": 0o755}
 
 
@@ -85,7 +84,7 @@ class LocalFolder(Folder):
             yield
 
     def commit(self, manifest: Manifest, files: dict[str, str]) -> None:
-        target = Path(_GENERATIONS, f"{manifest.generation:06}")
+        target = Path(GENERATIONS, f"{manifest.generation:06}")
         generation = self._path / target
         self._fill(generation, manifest, files)
         names = [MANIFEST, *(name for name in (STATE, *SCHEMAS) if (generation / name).exists())]

@@ -9,6 +9,7 @@ from medner.errors import UsageError
 from medner.tables.schemas import FORMAT_VERSION
 
 MANIFEST = "_manifest.json"
+GENERATIONS = "_generations"
 
 
 class Counts(BaseModel):
@@ -27,6 +28,10 @@ class Counts(BaseModel):
     )
     resumed: int = Field(
         default=0, description="Of those done, the ones an interrupted run had finished"
+    )
+    superseded: int = Field(
+        default=0,
+        description="Of those unchanged, the ones left out for a later version of their key",
     )
     moved: int = Field(default=0, description="Documents recognised under another source")
     pruned: int = 0

@@ -39,11 +39,15 @@ def choose_layers(parts: Sequence[Prepared]) -> TagScheme:
     return TagScheme(tuple(map(tuple, layers)))
 
 
-def extend_layers(known: TagScheme, wanted: TagScheme) -> TagScheme:
-    """A trained model's layers under the user's names for its types, then any new types."""
+def in_names_of(known: TagScheme, wanted: TagScheme) -> TagScheme:
+    """A trained model's layers, under the user's names for its types."""
     names = {standard_type(name): name for name in wanted.types}
     names |= {name: name for name in wanted.types}
-    kept = [tuple(names.get(name, name) for name in layer) for layer in known.layers]
-    placed = {name for layer in kept for name in layer}
-    added = (tuple(name for name in layer if name not in placed) for layer in wanted.layers)
-    return TagScheme((*kept, *filter(None, added)))
+    return TagScheme(tuple(tuple(names.get(n, n) for n in layer) for layer in known.layers))
+
+
+def extend_layers(known: TagScheme, wanted: TagScheme) -> TagScheme:
+    """The same, followed by the types that the model lacks."""
+    kept = in_names_of(known, wanted)
+    added = (tuple(name for name in layer if name not in kept.types) for layer in wanted.layers)
+    return TagScheme((*kept.layers, *filter(None, added)))

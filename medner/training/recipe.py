@@ -62,7 +62,9 @@ def load_recipe(name: str, overrides: Mapping[str, Any] | None = None) -> Recipe
         problem = error.errors()[0]
         keys = [str(key) for key in problem["loc"] if key != "[key]"]
         cause = "unknown key" if problem["type"] == "extra_forbidden" else problem["msg"]
-        raise UsageError(f"{_place(path, source, keys)}: {'.'.join(keys)}: {cause}") from error
+        is_override = any(set(key.split(".")) <= set(keys) for key in overrides or {})
+        place = "--set" if is_override else _place(path, source, keys)
+        raise UsageError(f"{place}: {'.'.join(keys)}: {cause}") from error
 
 
 def _place(path: Path, source: str, keys: list[str]) -> str:

@@ -49,7 +49,8 @@ def nearest_name_bins(material: Material, most_words: int) -> Vocabulary:
         cosines = unit[: len(words)] @ unit[row]
         cosines[row : row + 1] = -1  # a name is not its own neighbour
         nearest = np.maximum(nearest, cosines)
-    edges = np.linspace(*np.percentile(nearest, [1, 99]), _NAME_BINS + 1)[1:-1]
+    low, high = np.percentile(nearest, [1, 99])
+    edges = np.linspace(low, high, _NAME_BINS + 1)[1:-1]
     return dict(zip(words, (1 + np.digitize(nearest, edges)).tolist(), strict=True))
 
 

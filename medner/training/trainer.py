@@ -21,7 +21,7 @@ from medner.settings import Device, Settings
 from medner.training.dataset import Dataset, Prepare, Prepared
 from medner.training.examples import Corpus, Example
 from medner.training.labelling import teach
-from medner.training.layers import choose_layers, extend_layers
+from medner.training.layers import choose_layers, extend_layers, in_names_of
 from medner.training.loop import Loop
 from medner.training.material import Material
 from medner.training.objectives import GuessingCharacters, Labelling
@@ -68,6 +68,10 @@ def train(job: Training, out: Path) -> float:
 
     parts = [Prepared.of(corpus, prepare) for corpus in corpora]
     scheme = _scheme(job.recipe, parts, start)
+    if foreign := [corpus.name for corpus in dev if corpus.types.isdisjoint(scheme.types)]:
+        raise UsageError(
+            f"{foreign[0]} has none of the training labels. Rename its own with --map."
+        )
     parts += [
         Prepared.of(c, prepare) for c in _taught(job, corpora, scheme, start, teachers, prepare)
     ]
@@ -99,7 +103,7 @@ def train(job: Training, out: Path) -> float:
     loop(Labelling(network), "training").run(Dataset(parts, network, device), validation.f1)
 
     f1 = validation.f1()
-    card = _card([part.corpus for part in parts], scheme, f1)
+    card = _card([part.corpus for part in parts], scheme, f1, job)
     rules = learn_name_rules(job.recipe.name_rules, material) if job.recipe.name_rules else None
     save_model(network, out, calibration=validation.calibration(), card=card, name_rules=rules)
     shutil.rmtree(checkpoints.parent)
@@ -116,7 +120,7 @@ def _hold_out(corpora: Sequence[Corpus]) -> tuple[list[Corpus], list[Corpus]]:
             dev.append(held)
         rest.append(corpus)
     if not dev:
-        raise UsageError("One text is too few to hold some out. Label more, or give --dev.")
+        raise UsageError("One distinct text is too few to hold some out. Add more, or --dev.")
     return rest, dev
 
 
@@ -157,9 +161,15 @@ def _taught(
     """Corpora that models label."""
     taught = []
     if teachers:
+        teachers = [replace(t, scheme=in_names_of(t.scheme, scheme)) for t in teachers]
         types = set(scheme.types).intersection(*(teacher.scheme.types for teacher in teachers))
-        if not types or not job.unlabelled:
-            raise UsageError("--teacher needs --unlabelled text, and the labels of --train.")
+        if not job.unlabelled:
+            raise UsageError("--teacher needs some --unlabelled text to label.")
+        if not types:
+            raise UsageError(
+                f"The teachers find none of the labels {', '.join(scheme.types)}. Use --map to "
+                f"rename these to their types: {', '.join(teachers[0].scheme.types)}."
+            )
         _log.info("labelling %d texts", len(job.unlabelled))
         taught.append(teach(job.unlabelled, teachers, types, prepare))
     if start and (kept := set(scheme.types).difference(*(corpus.types for corpus in corpora))):
@@ -180,7 +190,7 @@ def _continued(start: SavedModel, scheme: TagScheme) -> Network:
     return network
 
 
-def _card(corpora: Sequence[Corpus], scheme: TagScheme, f1: float) -> str:
+def _card(corpora: Sequence[Corpus], scheme: TagScheme, f1: float, job: Training) -> str:
     rows = (
         f"| {Path(c.name).name} | {len(c.examples):,} | {sum(map(len, c.texts)):,} |"
         for c in corpora
@@ -192,4 +202,8 @@ def _card(corpora: Sequence[Corpus], scheme: TagScheme, f1: float) -> str:
         *rows,
         "\nIts vocabularies come from these texts. Share it only as you would share them.\n",
     ]
+    if sources := [folder.name for folder in filter(None, (job.start, *job.teachers))]:
+        lines.append(
+            f"It also learned from these models, whose terms apply: {', '.join(sources)}.\n"
+        )
     return "\n".join(lines)

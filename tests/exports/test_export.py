@@ -5,6 +5,7 @@ import pytest
 
 from medner.cli.main import main
 from medner.exports import export
+from tests import runs
 from tests.exports.outputs import Rows, sample_rows
 
 FORMATS = ["neo4j", "rdf", "omop", "label-studio", "brat"]
@@ -92,3 +93,13 @@ def test_wrong_calls(output, tmp_path, capsys):
         assert run(*arguments) == 2
         assert message in capsys.readouterr().err
     assert list(tmp_path.iterdir()) == [newer]
+
+
+def test_neither_an_input_nor_the_tables_are_written_over(tmp_path):
+    note, tables = runs.write(tmp_path / "note.txt", "咳嗽"), tmp_path / "tables"
+    runs.run(note, tables)
+    assert main(["report", str(tables), "--out", str(note)]) == 2
+    assert main(["report", str(tables), "--out", str(tables / "entities" / "report.html")]) == 2
+    assert run(tables, "rdf", tables / "entities") == 2
+    assert note.read_text("utf-8") == "咳嗽"
+    assert {path.suffix for path in (tables / "entities").iterdir()} == {".parquet"}

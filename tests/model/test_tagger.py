@@ -26,10 +26,10 @@ from medner.model.windows import group_by_length, make_windows
 from medner.spans import Spans
 from medner.text.folding import fold
 from medner.text.sentences import split_sentences
+from tests.training.toy import DEVICES
 
 NOTE = (BUNDLED / "samples/notes/admission.txt").read_text("utf-8")
 EMR = SavedModel(BUNDLED_MODELS / "emr")
-GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
 
 @pytest.fixture(scope="module")
@@ -69,7 +69,7 @@ def test_groups_hold_every_window_once_within_the_budget(lengths, budget, multip
     assert all(len(group) * lengths[group].max() <= budget for group in groups)
 
 
-@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=GPU)])
+@pytest.mark.parametrize("device", DEVICES)
 def test_torch_and_the_eight_bit_network_find_the_same(batch, device):
     exact, quick = found(in_torch(device), batch), found(Tagger.load(EMR, "cpu"), batch)
     assert len(exact) > 50

@@ -20,6 +20,7 @@ from medner.training.material import Material
 from medner.training.recipe import load_recipe
 from medner.training.vocabularies import learn_features
 from tests.helpers import parse_marked
+from tests.training.toy import DEVICES
 
 RECIPES = ["ontology-rnn", "cascade", "case-lstm", "flat-glyph", "classics-crf"]
 FRAMES = ["其人{%s|证}，宜{%s|方}。", "{%s|证}者，{%s|方}主之。"]
@@ -71,8 +72,9 @@ def mentions(tagger, texts):
     return list(zip(found.spans.start, found.spans.end, found.type, strict=True))
 
 
+@pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("name", RECIPES)
-def test_a_recipe_learns_and_is_the_same_after_saving(name, recipe, tmp_path, monkeypatch):
+def test_a_recipe_learns_and_is_the_same_after_saving(name, device, recipe, tmp_path, monkeypatch):
     if name == "flat-glyph":
         try:
             shapes.draw_glyphs("一", None)
@@ -84,18 +86,18 @@ def test_a_recipe_learns_and_is_the_same_after_saving(name, recipe, tmp_path, mo
     )
     settings = {"training.epochs": 30, "training.patience": 30, "training.rate": 0.01}
     job = trainer.Training(
-        recipe=recipe(name, **settings), corpora=[CORPUS], dev=[CORPUS], device="cpu"
+        recipe=recipe(name, **settings), corpora=[CORPUS], dev=[CORPUS], device=device
     )
     assert trainer.train(job, tmp_path) == 100
 
     for module in ("PIL.ImageFont", "pywubi"):  # a saved model needs neither
         monkeypatch.setitem(sys.modules, module, None)
-    loaded, [network] = Tagger.load(SavedModel(tmp_path), "cpu"), networks
-    backend = TorchBackend(network, "cpu")
+    loaded, [network] = Tagger.load(SavedModel(tmp_path), device), networks
+    backend = TorchBackend(network, device)
     before = Tagger(network.features, network.scheme, loaded.window, backend, loaded.calibration)
     assert sorted(mentions(loaded, CORPUS.texts)) == sorted(mentions(before, CORPUS.texts))
 
-    entities = Extractor(Settings(model=tmp_path, device="cpu"))(["", "渴", CORPUS.texts[0]])
+    entities = Extractor(Settings(model=tmp_path, device=device))(["", "渴", CORPUS.texts[0]])
     assert entities["entities"]["mention"].to_pylist()[-2:] == ["恶寒", "桂枝汤"]
 
 

@@ -128,3 +128,30 @@ def test_the_train_and_eval_commands(tmp_path, capsys):
     printed = capsys.readouterr().out
     assert "Strict F1 66.67" in printed
     assert 'text 1\tmissed\t9\t12\t药物\t"布洛芬"' in printed
+
+
+def test_a_bundled_model_teaches_under_the_users_names_and_is_credited(tmp_path):
+    notes = toy.notes()
+    one = replace(notes, examples=notes.examples[-1:])
+    train(
+        job([one], dev=[notes], unlabelled=notes.texts, teachers=[BUNDLED_MODELS / "emr"]), tmp_path
+    )
+    assert tagged(tmp_path) == ANSWER
+    assert "whose terms apply: emr" in (tmp_path / "README.md").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--map", "病名=disease"], "--map 病名: the files' labels are 症状, 药物"),
+        (["--set", "model.encoder.hidden=0"], "--set: model.encoder.rnn.hidden"),
+        (["--dev", "other.jsonl"], "other.jsonl has none of the training labels"),
+        (["--teacher", "emr"], "--teacher needs some --unlabelled text"),
+    ],
+)
+def test_a_wrong_call_names_its_cause(options, message, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    toy.write(toy.corpus("{甲|name}乙"), tmp_path / "other.jsonl")
+    gold = toy.write(toy.notes(), tmp_path / "gold.jsonl")
+    assert main(["train", "small", "--train", gold, "--out", "model", *options]) == 2
+    assert message in capsys.readouterr().err

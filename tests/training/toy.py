@@ -3,9 +3,14 @@
 import json
 from itertools import product
 
+import pytest
+import torch
+
 from medner.training.examples import Corpus, Example, Label
 from tests.helpers import parse_marked
 
+_NEEDS_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+DEVICES = ["cpu", pytest.param("cuda", marks=_NEEDS_GPU)]
 SYMPTOMS = ("头痛", "咳嗽", "发热", "乏力", "恶心")
 DRUGS = ("布洛芬", "阿莫西林", "维生素", "止咳糖浆")
 FORMS = ("患者{s}三天，服用{d}。", "予{d}后{s}好转。", "因{s}就诊，未用{d}。")

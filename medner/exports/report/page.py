@@ -6,6 +6,7 @@ from pathlib import Path
 
 import jinja2
 
+from medner.errors import UsageError
 from medner.exports.database import open_database
 from medner.exports.markup import TEMPLATES, hue
 from medner.exports.publishing import new_file
@@ -20,6 +21,8 @@ _SAMPLE_SCALES = (1, 1 / 2, 1 / 4, 1 / 16, 1 / 256, 0)
 
 def write_report(folder: str | Path, *, out: str | Path, counts_only: bool = False) -> bool:
     """Do what `medner report` does. Returns whether the page may hold patient text."""
+    if Path(out).suffix.lower() not in (".html", ".htm"):  # a slip must not overwrite an input
+        raise UsageError(f"--out {out} is not an HTML file. Give a name that ends in .html.")
     output = open_output(folder)
     with new_file(Path(out)) as draft, open_database(output, scratch=draft.parent) as database:
         counts = read_counts(database, counts_only=counts_only)
