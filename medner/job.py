@@ -49,8 +49,8 @@ class Job(BaseModel):
 
     @model_validator(mode="after")
     def _check_combinations(self) -> Self:
-        if sum((self.append, self.replace, self.key is not None)) > 1:
-            raise ValueError("--append, --replace and --key exclude each other: choose one")
+        if self.append and (self.replace or self.key is not None):
+            raise ValueError("--append and --replace or --key exclude each other: choose one")
         if self.append and self.prunes:
             raise ValueError("--prune would remove the documents that --append keeps: choose one")
         return self

@@ -28,7 +28,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     # Imports make a million objects and no garbage. Collecting seldom saves a tenth of start-up.
     gc.set_threshold(200_000)
     command = import_module(f"medner.cli.{name}")
-    parser = argparse.ArgumentParser(prog=f"medner {name}", description=command.__doc__)
+    parser = argparse.ArgumentParser(
+        prog=f"medner {name}", description=command.__doc__, allow_abbrev=False
+    )
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
     logging.getLogger("medner").setLevel(logging.INFO)
     try:

@@ -72,7 +72,7 @@ def _add_options(parser: argparse.ArgumentParser) -> None:
     add("--key", metavar="NAME", help="a column of archive-wide ids; the latest version stands")
     for flag, meaning in {
         "--append": "take changed records for new documents",
-        "--replace": "take changed records for edits, however many there are",
+        "--replace": "take changed records for edits or versions, however many there are",
         "--prune": "remove documents that the inputs no longer hold",
         "--force-prune": "prune even a suspiciously large share",
         "--dry-run": "only say what would be done",
@@ -114,6 +114,7 @@ def _summary(run: "Run") -> str:
         "redone": counts.redone,
         "finished by an interrupted run": counts.resumed,
         "with warnings (see documents.warnings)": counts.warnings,
+        "of the unchanged superseded: left out for a later version of their key": counts.superseded,
         "moved": counts.moved,
         "pruned": counts.pruned,
     }

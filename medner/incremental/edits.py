@@ -8,7 +8,7 @@ import numpy as np
 
 from medner.arrays import Ints, Mask
 from medner.errors import UsageError
-from medner.incremental.hashes import Hashes, is_in, lookup, mix, numbered
+from medner.incremental.hashes import Hashes, is_in, lookup, mix, numbered, occurrences
 from medner.incremental.state import Entries, Kind
 
 _FEWEST_SUSPECT_FILES = 5
@@ -50,10 +50,16 @@ def refuse_other_exports(
     other_patient = (after["patient"] != before["patient"]) & (before["patient"] != 0)
     for file in after["file"][other_patient & (after["patient"] != 0)][:1]:
         raise _ambiguous(f"In {sources[file]}, a record's id now belongs to another patient")
-    rewritten = after[after["text"] != before["text"]]
+    is_rewritten = after["text"] != before["text"]
+    rewritten = after[is_rewritten]
     is_file = rewritten["kind"] == Kind.FILE
 
-    compared = _count(scanned["file"][(matches.same >= 0) | (matches.edited >= 0)])
+    # Boilerplate such as 复诊配药。 is the same in any export, so it is no evidence.
+    repeated = np.concatenate([_repeated_texts(known), _repeated_texts(scanned)])
+    is_stock = is_in(mix(scanned["file"], scanned["text"]), repeated)
+    is_evidence = (matches.same >= 0) & ~is_stock
+    is_evidence[matches.edited >= 0] = is_rewritten | ~is_stock[matches.edited >= 0]
+    compared = _count(scanned["file"][is_evidence])
     for file, count in _count(rewritten["file"][~is_file]).items():
         if 2 * count > compared[file]:
             raise _ambiguous(f"In {sources[file]}, {count} of {compared[file]} texts have changed")
@@ -85,6 +91,11 @@ def _places(entries: Entries, contents: Hashes, is_kept: Mask) -> Hashes:
     has_anchor = (entries["kind"] == Kind.ROW) & (above >= 0)
     has_anchor &= entries["file"][above] == entries["file"]
     return mix(entries["file"], entries["name"], np.where(has_anchor, contents[above], 0))
+
+
+def _repeated_texts(entries: Entries) -> Hashes:
+    texts = mix(entries["file"], entries["text"])
+    return texts[occurrences(texts) > 0]
 
 
 def _count(files: Hashes) -> dict[int, int]:

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from medner.arrays import Mask
 from medner.errors import UsageError
 from medner.incremental.hashes import hash_strings, is_in, lookup, mix, numbered, occurrences
 from medner.incremental.state import Entries, Kind
@@ -13,6 +14,8 @@ from medner.sources.columns import known_names, name_key
 from medner.tables.folder import Folder
 from medner.tables.manifest import Manifest
 from medner.tables.parts import file_name, row_groups
+
+_FEWEST_SUSPECT_VERSIONS = 5
 
 
 def latest_versions(known: Entries, scanned: Entries, sources: Mapping[int, str]) -> Entries:
@@ -32,6 +35,41 @@ def latest_versions(known: Entries, scanned: Entries, sources: Mapping[int, str]
     entries = entries[occurrences(mix(entries["name"], entries["digest"])) == 0]
     entries["doc"] = numbered(entries["name"])
     return entries
+
+
+def is_superseded(entries: Entries, standing: Entries, field: str = "digest") -> Mask:
+    """Which entries agree in a field with none of those that stand for their key."""
+    return ~is_in(*(mix(e["name"], e[field]) for e in (entries, standing)))
+
+
+def refuse_other_notes(
+    known: Entries,
+    scanned: Entries,
+    standing: Entries,
+    untouched: list[int],
+    sources: Mapping[int, str],
+) -> None:
+    """Stop where the records that share a key look like different notes, not versions of one."""
+    # A key whose committed version still stands was judged by an earlier run.
+    changed = known["name"][is_superseded(known, standing)]
+    is_open = ~is_in(scanned["name"], known["name"]) | is_in(scanned["name"], changed)
+
+    # In an untouched file, only another --patient-column can have changed a patient.
+    named = standing[standing["patient"] != 0]
+    for entries, is_checked in ((known, ~is_in(known["file"], untouched)), (scanned, is_open)):
+        is_comparable = (
+            is_checked & (entries["patient"] != 0) & is_in(entries["name"], named["name"])
+        )
+        for name in entries["name"][is_comparable & is_superseded(entries, named, "patient")][:1]:
+            source = sources[named["file"][named["name"] == name][0]]
+            raise _doubtful_key(f"In {source}, a record's key now belongs to another patient")
+
+    lost = scanned["file"][is_open & is_superseded(scanned, standing, "text")]
+    if len(lost) >= _FEWEST_SUSPECT_VERSIONS and 4 * len(lost) > len(scanned):
+        raise _doubtful_key(
+            f"{len(lost)} of {len(scanned)} records, the first in {sources[lost[0]]}, would be "
+            "superseded by other texts under the same key"
+        )
 
 
 def check_key(previous: Manifest | None, key: str | None) -> None:
@@ -68,3 +106,11 @@ def _key_values(documents: pa.Table, key: str) -> pa.Array:
     if wanted in known_names("id"):
         values = pc.coalesce(values, documents["record_id"])
     return pc.if_else(pc.equal(values, ""), None, values)
+
+
+def _doubtful_key(observation: str) -> UsageError:
+    return UsageError(
+        f"{observation}, so the tables were left as they are. --key must identify one note, not a "
+        "stay, a patient or a row of one export. If it does, and only the latest versions are "
+        "wanted, add --replace."
+    )

@@ -35,9 +35,14 @@ def list_inputs(storage: Storage, inputs: Sequence[str], *, may_be_empty: bool) 
     files: dict[str, Listed] = {}
     errors: dict[str, str] = {}
     for pattern in patterns:
-        found = [
-            file for file in storage.find(pattern) if file.path == pattern or is_wanted(file.path)
-        ]
+        found: list[Listed] = []
+        clutter: list[Listed] = []
+        for file in storage.find(pattern):
+            (found if file.path == pattern or is_wanted(file.path) else clutter).append(file)
+        if clutter:
+            logger.info(
+                "Files passed over as no notes: %d, such as %s", len(clutter), clutter[0].path
+            )
         _check(storage, pattern, found, may_be_empty=may_be_empty)
         files |= {_source_name(file.path): file for file in found if not file.error}
         errors |= {_source_name(file.path): file.error for file in found if file.error}

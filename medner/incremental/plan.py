@@ -5,12 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from medner.arrays import Mask
+from medner.errors import UsageError
 from medner.incremental.edits import Matches, assign_ids, match_records, refuse_other_exports
 from medner.incremental.files import register_files
 from medner.incremental.hashes import Hashes, is_in, lookup, numbered
-from medner.incremental.keys import latest_versions
+from medner.incremental.keys import is_superseded, latest_versions, refuse_other_notes
 from medner.incremental.listing import Listing
 from medner.incremental.pruning import is_gone, refuse_large_prune
 from medner.incremental.scan import Scan
@@ -32,6 +34,7 @@ class Plan:
     is_settled: Callable[[str], bool]
     """Whether this run has the last word on a source, so that its earlier rejects can go."""
     read: int
+    superseded: int
     pruned: int
 
     def counts(self, done: Entries, *, failed: int = 0) -> Counts:
@@ -48,6 +51,7 @@ class Plan:
             new=int((earlier < 0).sum()),
             edited=int((earlier >= 0).sum()) - redone,
             redone=redone,
+            superseded=self.superseded,
             moved=int(self.moved.sum()),
             pruned=self.pruned,
             warnings=int(done["warned"].sum()),
@@ -66,15 +70,26 @@ def make_plan(
     files = register_files(before.files, scan, moves, recipe)
     sources = {file.id: source for source, file in files.items()}
     reread = [files[source] for source in scan.files]
+    listed = [files[source] for source in listing.files]
+    if not any(file.records for file in listed):
+        _refuse_tables_without_text(scan.rejects)
+    # Where a file is as it was when last read in full, only an option can have changed a record.
+    versions = {file.id: file.version for file in before.files.values() if file.recipe}
+    untouched = [file.id for file in reread if versions.get(file.id) == file.version]
     is_keyed = scan.entries["kind"] == Kind.KEYED
-    unkeyed = _identify(job, before, scan.entries[~is_keyed], reread, sources)
+    unkeyed = _identify(job, known, scan.entries[~is_keyed], reread, untouched, sources)
 
     # A reject may stand for any number of records, so it is unknown what such a file has lost.
     known["present"] &= ~is_in(known["file"], [file.id for file in reread if file.recipe])
     is_left = ~is_in(known["doc"], unkeyed["replaces"])
     gone = is_gone(known, files, listing) if job.prunes else np.zeros(len(known), np.bool_)
     contested = _is_contested(known, scan.entries["name"][is_keyed], gone) & is_left
-    keyed = latest_versions(known[contested & ~gone], scan.entries[is_keyed], sources)
+    earlier, tonight = known[contested & ~gone], scan.entries[is_keyed]
+    keyed = latest_versions(earlier, tonight, sources)
+    superseded = int(is_superseded(tonight, keyed).sum())
+    if not job.replace:
+        refuse_other_notes(earlier, tonight, keyed, untouched, sources)
+    del earlier, tonight
     keyed["replaces"] = _committed_ids(keyed, known[contested])
 
     fresh = np.concatenate([unkeyed, keyed])
@@ -87,7 +102,6 @@ def make_plan(
     if pruned and not job.force_prune:
         refuse_large_prune(pruned, known, files, listing)
 
-    listed = [files[source] for source in listing.files]
     in_use = {*(file.id for file in listed), *np.unique(entries["file"]).tolist()}
     rejects = pa.concat_tables([scan.rejects, _listing_rejects(listing)])
     in_inputs = entries["present"] & is_in(entries["file"], [file.id for file in listed])
@@ -100,20 +114,30 @@ def make_plan(
         rejects=rejects,
         is_settled=lambda source: source in settled or listing.covers(source),
         read=sum(file.records for file in listed) + len(rejects) + from_table,
+        superseded=superseded,
         pruned=pruned,
     )
 
 
+def _refuse_tables_without_text(rejects: pa.Table) -> None:
+    """Beside notes, such a table is a list of codes. Alone, it is what the user meant to read."""
+    for reject in rejects.filter(pc.field("reason") == "no_text_column")[:1].to_pylist():
+        raise UsageError(f"{reject['source']}: {reject['detail']}")
+
+
 def _identify(
-    job: Job, before: State, scanned: Entries, reread: list[SourceFile], sources: dict[int, str]
+    job: Job,
+    known: Entries,
+    scanned: Entries,
+    reread: list[SourceFile],
+    untouched: list[int],
+    sources: dict[int, str],
 ) -> Entries:
     """Scanned entries that have no key, with their doc_ids."""
-    in_reread = is_in(before.entries["file"], [file.id for file in reread])
-    known = before.entries[in_reread & (before.entries["kind"] != Kind.KEYED)]
+    in_reread = is_in(known["file"], [file.id for file in reread])
+    known = known[in_reread & (known["kind"] != Kind.KEYED)]
     matches = match_records(known, scanned)
-    # Where a file is as it was when last read in full, only an option can have changed a record.
-    versions = {file.id: file.version for file in before.files.values() if file.recipe}
-    is_certain = is_in(scanned["file"], [f.id for f in reread if versions.get(f.id) == f.version])
+    is_certain = is_in(scanned["file"], untouched)
     if job.append:
         matches.edited[~is_certain] = -1
     elif not job.replace:

@@ -21,6 +21,8 @@ _LISTED_COLUMNS = 60
 
 _HAN = re.compile("[\u3400-\u9fff]")
 _CLAUSE_END = re.compile("[\u3400-\u9fff][，。；！？,;.]")
+_NUMBER_OR_CODE = re.compile(r"[A-Za-z_-]*\d[ -~年月日时分岁床]*")
+_CUT_ROW = "The row has too few cells. A line break in a cell without quotes may have cut it."
 
 
 class NoProseError(UsageError):
@@ -70,6 +72,11 @@ class Layout:
         sections = [(name, fields[name]) for name in self.text if fields.get(name, "").strip()]
         return self.document(join_sections(sections), fields, position)
 
+    def fits(self, fields: Fields) -> bool:
+        """Whether a short row only lacks empty cells at its end, and is no piece of a cut one."""
+        has_text = not fields.keys().isdisjoint(self.text)
+        return has_text and (_value(fields, self.record_id) or "").isascii()
+
     def document(self, text: str, fields: Fields, position: str) -> Document:
         used = self.used
         meta = [field for field in fields.items() if field[1] and field[0] not in used]
@@ -100,6 +107,8 @@ def read_fields(
     for number, row in enumerate(rows, part.first + 1):
         if isinstance(row, Reject):
             yield row._replace(position=str(number))
+        elif len(row) < len(header) and not layout.fits(row):
+            yield Reject("bad_record", _CUT_ROW, str(number))
         else:
             yield layout.record(row, str(number))
 
@@ -144,6 +153,18 @@ def is_name(cell: str) -> bool:
         and len(_HAN.findall(cell)) <= 16
         and not re.search(r"[，。；！？,;]|\d{3}|^[\d\W]+$", cell)
     )
+
+
+def heads(cell: str, below: Sequence[str]) -> bool:
+    """Whether a cell differs from its column as a name does. A note may be short too."""
+    endings = known_names("header_ending")
+    if name_key(cell).rstrip("0123456789").endswith(endings):
+        return not any(value.endswith(endings) for value in below)
+    if not cell or not below:
+        return False
+    if cell.isascii() and all(map(_HAN.search, below)):
+        return True
+    return not _NUMBER_OR_CODE.match(cell) and all(map(_NUMBER_OR_CODE.fullmatch, below))
 
 
 def is_prose(values: Sequence[str]) -> bool:

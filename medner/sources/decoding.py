@@ -8,7 +8,10 @@ import chardet
 from medner.sources.records import UnreadableError
 
 REPLACEMENT = "\ufffd"
-NOT_TEXT = "The content is not text in UTF-8, GB18030, Big5 or UTF-16, or is badly damaged."
+NOT_TEXT = (
+    "The content is not text in UTF-8, GB18030, Big5 or UTF-16, or is damaged. "
+    "Mend damaged GB18030 with: iconv -c -f GB18030 -t UTF-8."
+)
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "gb18030", "big5", "utf-16", "utf-16-le", "utf-16-be")
 # Small, because one invalid byte in its sample makes chardet rule an encoding out.

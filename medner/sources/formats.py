@@ -38,7 +38,7 @@ _NEVER_A_NOTE = re.compile(
     r"""[.].* | ~\$.* | .*~
     | (readme|license|licence)([.]\w+)? | _success | _(common_)?metadata | (md5|sha\d+)sums
     | thumbs[.]db | desktop[.]ini
-    | .*[.](md5|sha1|sha256|crc|log|lock|tmp|part|crdownload|lnk|css|js|xsd|xslt?|dtd|py|sh|bat)
+    | .*[.](md5|sha1|sha256|crc|lock|tmp|part|crdownload|lnk|css|js|xsd|xslt?|dtd|py|sh|bat)
     """,
     re.IGNORECASE | re.VERBOSE,
 )
@@ -47,8 +47,8 @@ _NEVER_A_NOTE = re.compile(
 def is_wanted(name: str) -> bool:
     """Whether to read a file that was met in a folder or a zip file.
 
-    Only what is never a note is passed over. A .doc or a .jpg may be one, so it is wanted, and
-    comes back as a reject.
+    Only what is never a note is passed over. A .doc, .jpg or .log may be one, so it is wanted,
+    and comes back as a reject.
     """
     return not _NEVER_A_NOTE.fullmatch(_base_name(name))
 

@@ -5,12 +5,14 @@
 """
 
 import os
+import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
 from medner.errors import UsageError
 from medner.sources import limits
 from medner.sources.archives import Allowance, OpenFile, open_gzip, split_zip, zip_members
+from medner.sources.columns import NoProseError
 from medner.sources.decoding import NOT_TEXT, REPLACEMENT, is_garbled
 from medner.sources.formats import is_wanted, reader_for, splitter_for, suffix_of
 from medner.sources.records import (
@@ -86,6 +88,8 @@ def _read_file(
                 yield from _read_archive(name, stream, part, options, allowance, depth + 1)
             else:
                 yield Reject("too_large", f"Archives are nested more than {depth} deep.")
+    except NoProseError as error:
+        yield Reject("no_text_column", f"The file was not read: {error}")
     except (UsageError, ImportError, MemoryError):
         raise
     except Exception as error:
@@ -134,6 +138,13 @@ def _finished(record: Record, source: str) -> Record:
             elif not text or text.isspace():
                 warnings += ("empty_text",)
             return record._replace(source=source, warnings=warnings)
-    # The rejects table has no column for the position.
-    place = f" At: {record.position}" if record.position else ""
-    return record._replace(source=source, detail=record.detail + place)
+    return record._replace(source=source, detail=record.detail + _place(record))
+
+
+def _place(reject: Reject) -> str:
+    """The position in words, since the rejects table has no column for it."""
+    names = reject.position.split("#")
+    if names[-1].isdigit():
+        has_line = re.search(r"[Ll]ine \d", reject.detail)
+        names[-1] = "" if has_line else f"record {names[-1]}"
+    return f" In {', '.join(filter(None, names))}." if any(names) else ""

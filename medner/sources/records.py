@@ -21,6 +21,7 @@ Reason = Literal[
     "encrypted",
     "no_key",
     "no_text",
+    "no_text_column",
     "not_text",
     "too_large",
     "unreadable",

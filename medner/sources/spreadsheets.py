@@ -1,7 +1,7 @@
 """Documents from CSV, TSV and xlsx: tables with a header somewhere near the top."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import chain, islice, tee, zip_longest
+from itertools import chain, islice, takewhile, tee, zip_longest
 from statistics import median_high
 from typing import BinaryIO
 
@@ -12,6 +12,7 @@ from medner.sources.columns import (
     distinct_names,
     expected_names,
     has_name,
+    heads,
     is_name,
     is_prose,
     read_fields,
@@ -70,19 +71,45 @@ def find_header(head: Sequence[Row], expected: Collection[str]) -> Row:
     if not rows:
         return Row(0, 0, [])
     width = median_high(map(_width, rows))
-    named = [row for row in rows if has_name(row.cells, expected)]
+    # Among the notes, a name such as 病程记录 is a value.
+    top = takewhile(lambda row: not _holds_note(row, rows, expected), rows)
+    named = [row for row in top if has_name(row.cells, expected)]
     for row in named:
         if _filled(row) >= min(width, 2):
             return row
     # A title is narrower than the table, or leaves most of its cells empty.
     wide = (row for row in rows if _width(row) >= width and _filled(row) >= width / 2)
     header = next(chain(named, wide, rows))
-    if named or sum(not is_name(cell.strip()) for cell in header.cells) <= _width(header) // 8:
+    if named or _is_header(header, list(_below(header, rows))):
         return header
     has_prose = any(is_prose([cell]) for row in rows for cell in row.cells)
     raise (UsageError if has_prose else NoProseError)(
-        "the table has no header. Add a first row that names the columns, one of them `text`."
+        "the table has no header that can be told from its data. Add a first row that names the "
+        "columns, one of them `text`. If it has one, name the text's column with --text-column."
     )
+
+
+def _holds_note(row: Row, rows: Sequence[Row], expected: Collection[str]) -> bool:
+    others = [other for other in rows if other.cells != row.cells]
+    return _filled(row) > 1 and any(
+        is_prose([cell]) and is_prose(_column(others, number)) and not has_name([cell], expected)
+        for number, cell in enumerate(row.cells)
+    )
+
+
+def _is_header(row: Row, below: Sequence[Row]) -> bool:
+    """Whether more of a row's cells stand out from their columns than recur in them."""
+    cells = [cell.strip() for cell in row.cells]
+    if sum(not is_name(cell) for cell in cells) > _width(row) // 8:
+        return False
+    if not below and "".join(cells).isascii():
+        return True
+    columns = [(cell, _column(below, number)) for number, cell in enumerate(cells)]
+    return sum(heads(cell, column) - (cell in column) for cell, column in columns) > 0
+
+
+def _column(rows: Sequence[Row], number: int) -> list[str]:
+    return [cell.strip() for row in rows for cell in row.cells[number : number + 1] if cell.strip()]
 
 
 def _read_sheet(rows: Iterator[Row], options: ReadOptions) -> Iterator[Record]:

@@ -78,3 +78,15 @@ def test_progress_is_a_bar_on_a_terminal(monkeypatch, capsys):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     pause_after_extraction(monkeypatch, lambda: "3/3" in capsys.readouterr().err)
     assert main(["run", "notes.csv", "--out", "out"]) == 0
+
+
+def test_an_abbreviated_option_is_refused(capsys):
+    with pytest.raises(SystemExit):
+        main(["run", "notes.csv", "--out", "out", "--prun"])
+    assert "unrecognized arguments: --prun" in capsys.readouterr().err
+
+
+def test_the_summary_counts_superseded_records(tmp_path, capsys):
+    write(tmp_path / "notes.csv", notes([1], day="2024-05-01") + notes([1], day="2024-05-02"))
+    assert main(["run", "notes.csv", "--out", "out", "--key", "id", "--date-column", "day"]) == 0
+    assert "1 of the unchanged superseded" in capsys.readouterr().out

@@ -166,3 +166,13 @@ def test_a_dry_run_counts_and_writes_nothing(archive, out):
     counts = run(archive, out, dry_run=True, prune=True)
     assert (counts.new, counts.unchanged, counts.pruned) == (2, 2, 1)
     assert {path: path.lstat().st_mtime_ns for path in out.rglob("*")} == before
+
+
+@pytest.mark.parametrize("export", [other_patients, without_ids])
+def test_boilerplate_is_no_evidence_of_the_same_export(archive, out, export):
+    stock = [record | {"text": "复诊配药。"} for record in export(range(5))[2:]]
+    write(archive / "export.csv", export([1, 2]) + stock)
+    run(archive, out)
+    write(archive / "export.csv", export([11, 12]) + stock)
+    with pytest.raises(UsageError, match="2 of 2 texts"):
+        run(archive, out)

@@ -93,3 +93,44 @@ def test_a_key_cannot_be_dropped_or_changed(archive, out, key):
     run(archive, out, key="visit")
     with pytest.raises(UsageError, match="--key visit"):
         run(archive, out, key=key)
+
+
+def stays(count):
+    """Two notes of each stay, on two days."""
+    return [
+        {"visit": f"V{n // 2}", "day": f"2024-05-0{1 + n % 2}", "text": note(n)}
+        for n in range(2 * count)
+    ]
+
+
+def test_an_earlier_version_is_counted_as_superseded(archive, out):
+    counts = run(write(archive / "a.csv", stays(2)), out, key="visit", date_column="day")
+    assert (counts.done, counts.superseded) == (2, 2)
+
+
+def test_a_key_of_stays_stops_the_run_until_confirmed_once(archive, out):
+    options = {"key": "visit", "date_column": "day"}
+    write(archive / "a.csv", stays(5))
+    with pytest.raises(UsageError, match=r"5 of 10 records.*--replace"):
+        run(archive, out, **options)
+    assert run(archive, out, replace=True, **options).superseded == 5
+    write(archive / "a.csv", stays(5))
+    assert run(archive, out, **options).done == 0
+
+
+@pytest.mark.parametrize("name", ["a.csv", "b.csv"])
+def test_a_key_that_passes_to_another_patient_stops_the_run(archive, out, name):
+    options = {"key": "visit", "patient_column": "patient"}
+    written_at(1000, archive / "a.csv", visits(("V1", 1), patient="P1"))
+    run(archive, out, **options)
+    written_at(2000, archive / name, visits(("V1", 2), patient="P2"))
+    with pytest.raises(UsageError, match=r"another patient.*--replace"):
+        run(archive, out, **options)
+    assert texts(out) == [note(1)]
+    assert run(archive, out, replace=True, **options).edited == 1
+
+
+def test_another_patient_column_is_not_another_patient(archive, out):
+    write(archive / "a.csv", visits(("V1", 1), patient="P1", card="C1"))
+    run(archive, out, key="visit", patient_column="patient")
+    assert run(archive, out, key="visit", patient_column="card").edited == 1

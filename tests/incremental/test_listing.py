@@ -49,3 +49,21 @@ def test_a_file_name_in_another_encoding_is_read(archive, out):
 )
 def test_is_under(pattern, expected):
     assert is_under("/a/bc/d.txt", pattern) == expected
+
+
+def test_no_file_is_passed_over_in_silence(archive, caplog):
+    for name in ("病程.log", "a.tmp"):
+        write(archive / name, note(1))
+    with caplog.at_level("INFO", "medner"):
+        assert listed(archive) == ["病程.log"]
+    assert "a.tmp" in caplog.text
+
+
+def test_a_list_of_codes_is_a_wrong_call_alone_and_a_reject_beside_notes(archive, out):
+    write(archive / "dept.csv", "科室编码,科室名称\n01,内科\n02,外科\n")
+    with pytest.raises(UsageError, match=r"dept\.csv.*one of: 科室编码, 科室名称"):
+        run(archive, out)
+    write(archive / "a.txt", note(1))
+    assert run(archive, out).done == 1
+    assert run(archive, out).rejected == 1
+    assert [row["reason"] for row in rows(out, "rejects")] == ["no_text_column"]

@@ -22,7 +22,7 @@ def test_emr_nightly(tmp_path, monkeypatch):
     config = (PIPELINES / "emr_nightly.toml").read_text("utf-8").replace('"/srv/', '"')
     job = load_job(write(tmp_path / "job.toml", config))
     assert run_program("emr_nightly", tmp_path / "job.toml", monkeypatch) == 2
-    record = {"病历号": "0017", "患者编号": "P1", "修改时间": "2024-05-01"}
+    record = {"文书编号": "0017", "患者编号": "P1", "修改时间": "2024-05-01"}
     record |= {"主诉": "咳嗽3天。", "现病史": "伴发热。", "既往史": "否认高血压。"}
     write(Path(job.inputs[0], "export.csv"), [record])
     assert run_program("emr_nightly", tmp_path / "job.toml", monkeypatch) == 0

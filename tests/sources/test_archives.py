@@ -40,7 +40,7 @@ def test_an_encrypted_member_is_named_as_such():
 
 def test_a_wrong_call_names_the_member():
     with pytest.raises(UsageError, match=r"a\.zip: b\.csv: no text column"):
-        read_file("a.zip", as_zip({"b.csv": b"x,y\n1,2"}))
+        read_file("a.zip", as_zip({"b.csv": f"x,y\n{COUGH},{PAIN}".encode()}))
 
 
 def test_a_cut_off_gzip_file_keeps_its_whole_records():

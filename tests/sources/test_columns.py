@@ -45,7 +45,35 @@ def test_a_named_column_must_exist(option):
         read_file("a.csv", f"id,text\n1,{COUGH}", **option)
 
 
-@pytest.mark.parametrize("data", [f"1,{COUGH}\n2,{PAIN}", f"{COUGH}\n{PAIN}", "张三,P001,咳嗽\n"])
+@pytest.mark.parametrize(
+    "header", ["姓名,性别,病情描述", "xm,xb,jlnr", "列1,列2,列3", "谁,性别,大夫写的"]
+)
+def test_a_header_with_unusual_names_is_told_from_its_data(header):
+    assert texts_of("a.csv", f"{header}\n张三,男,{COUGH}\n李四,女,{PAIN}\n") == [COUGH, PAIN]
+    assert texts_of("a.csv", f"{header}\n") == []
+
+
+def test_words_above_numbers_are_a_header_and_a_known_name_among_the_notes_is_not():
+    assert texts_of("a.csv", f"甲,乙,丙\n1,病程记录,{COUGH}\n2,主诉,{PAIN}\n") == [COUGH, PAIN]
+
+
+@pytest.mark.parametrize("rows", ["张三,P001,咳嗽", "张三,男,咳嗽", "张三,男,咳嗽\n李四,女,头痛"])
+def test_short_rows_without_a_header_are_rejected_unquoted(rows):
+    documents, [reject] = read_file("a.csv", rows)
+    assert not documents
+    assert "no header" in reject["detail"]
+    assert reject["detail"].isascii()
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        f"1,{COUGH}\n2,{PAIN}",
+        f"{COUGH}\n{PAIN}",
+        f"张三,男,高血压,咳嗽三天伴发热\n李四,女,糖尿病,{COUGH}\n王五,男,肺癌,{PAIN}",
+        f"张三,病程记录,{COUGH}\n李四,病程记录,{PAIN}",
+    ],
+)
 def test_a_missing_header_is_named_without_quoting_the_first_row(data):
     with pytest.raises(UsageError, match="no header") as raised:
         read_file("a.csv", data)

@@ -72,12 +72,17 @@ def test_garbled_text_is_never_passed_on():
     assert reason_of("a.txt", b"a" * 5000 + (COUGH * 300).encode("gb18030")) == "not_text"
 
 
+def test_damaged_gb18030_is_rejected_with_the_way_to_mend_it():
+    _, [reject] = read_file("a.txt", b"a" * 5000 + (COUGH * 300).encode("gb18030"))
+    assert "iconv -c" in reject["detail"]
+
+
 def test_an_empty_text_file_is_a_document_and_an_empty_table_has_none():
     assert column(documents_of("a.txt", ""), "warnings") == [["empty_text"]]
     assert [documents_of(name, "\n") for name in ("a.csv", "a.jsonl", "a.json")] == [[]] * 3
 
 
-@pytest.mark.parametrize("name", ["a/1.TXT", "part-00000", "old.doc", "scan.jpg", "a.csv.gz"])
+@pytest.mark.parametrize("name", ["a/1.TXT", "part-00000", "病程.log", "scan.jpg", "a.csv.gz"])
 def test_what_may_be_a_note_is_wanted(name):
     assert is_wanted(name)
 

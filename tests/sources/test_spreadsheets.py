@@ -76,9 +76,22 @@ def test_every_sheet_of_notes_is_read_or_rejected():
     assert "unclear" in reject["detail"]
 
 
-def test_a_workbook_without_notes_is_a_wrong_call():
-    with pytest.raises(UsageError, match="one of: code, name"):
-        read_file("a.xlsx", as_xlsx([{"code": "A1", "name": "内科"}]))
+def test_a_workbook_without_notes_is_rejected_with_its_columns():
+    _, [reject] = read_file("a.xlsx", as_xlsx([{"code": "A1", "name": "内科"}]))
+    assert "one of: code, name" in reject["detail"]
+
+
+@pytest.mark.parametrize(("header", "end"), [("id,text", ""), ("id,text,bed", ",03")])
+def test_what_follows_an_unquoted_line_break_gives_no_id(header, end):
+    documents, [reject] = read_file("a.csv", f"{header}\n1,{COUGH}\n{PAIN}{end}\n2,{PAIN}{end}\n")
+    assert column(documents, "record_id") == ["1", "2"]
+    assert (reject["reason"], reject["record_id"]) == ("bad_record", None)
+    assert reject["detail"].endswith("In record 2.")
+
+
+def test_a_reject_that_names_its_line_has_no_second_number():
+    _, [reject] = read_file("a.csv", f"id,text\n1,{COUGH}\n2,咳嗽,发热\n")
+    assert reject["detail"] == "Line 3 has 3 cells, but the header has 2."
 
 
 def test_rows_have_their_line_numbers(tmp_path):
