@@ -64,7 +64,9 @@ class _Claims:
             yield rows, self._first_heading + self._section[rows]
         if tokens.roles_in_use & scope.after:
             cues = tokens.has(scope.after)
-            reached = tokens.preceding(cues, joins=scope.joins, reach=scope.reach_back)
+            reached = tokens.preceding(
+                cues, joins=scope.joins, reach=scope.reach_back, mixed=scope.mixed
+            )
             yield self._reached(scope, reached)
         if tokens.roles_in_use & scope.before:
             cues = tokens.has(scope.before)

@@ -41,7 +41,7 @@ class Readers:
         self._codes = {"route": rules["routes"].name_of, "frequency": rules["frequencies"].name_of}
 
     def result(self, text: str) -> Reading | None:
-        found = self._result.match(text)
+        found = self._result.match(text, self._latest(text))
         if not found or (found["comma"] and not found["unit"]):
             return None
         if found["words"]:
@@ -49,6 +49,9 @@ class Readers:
         groups = {"value_text": "quantity", "flag": "flag", "unit": "unlisted_unit"}
         quotes = {field: found.span(group) for field, group in groups.items() if found[group]}
         fields = {"value": _value(found["quantity"]), "unit": self._units.get(found["unit"])}
+        if found["decimals"] and found["quantity"].isdigit():
+            fields["value"] = _value(f"{found['quantity']}.{found['decimals']}")
+            quotes["value_text"] = found.start("quantity"), found.end("decimals")
         return Reading(fields, quotes)
 
     def blood_pressure(self, text: str) -> Reading | None:
@@ -66,7 +69,7 @@ class Readers:
     def dosage(self, text: str) -> Reading | None:
         """Dose, route and frequency, in any order."""
         fields: dict[str, str | float | None] = {}
-        quotes, at = {}, 0
+        quotes, at = {}, self._latest(text)
         while (found := self._dosage_part.match(text, at)) and found.lastgroup not in quotes:
             part, at = str(found.lastgroup), found.end()
             quotes[part] = found.span(part)
@@ -86,6 +89,28 @@ class Readers:
         fields = {"value": value, "unit": found["unit"].lstrip("个半多").lower()}
         return Reading(fields, {"value_text": found.span("count"), "duration": found.span("whole")})
 
+    def _latest(self, text: str) -> int:
+        """Where the last value of 由120g/L降至80g/L starts. Most texts have only one, at 0."""
+        at = 0
+        while self._change.search(text, at) and (found := self._earlier_value.match(text, at)):
+            at = found.end()
+        return at
+
+    @cached_property
+    def _change(self) -> re.Pattern[str]:
+        return re.compile(rf"{self._words['changes']}[ ]?(?=\d)")
+
+    @cached_property
+    def _earlier_value(self) -> re.Pattern[str]:
+        words = self._words
+        return re.compile(
+            rf"""(?:[ :()] | {words["links"]} | {words["dose_links"]}){{0,4}}
+            (?:[由从自]\D{{0,6}}?)? {_QUANTITY} [ ×X*]* {any_of(self._units)}?
+            [ ]? {any_of(self._codes["frequency"])}?
+            [ ]? (?:逐[渐步] | 迅速 | [渐已再又])? {self._change.pattern}""",
+            re.VERBOSE,
+        )
+
     @cached_property
     def _result(self) -> re.Pattern[str]:
         words = self._words
@@ -95,6 +120,8 @@ class Readers:
             (?: (?:{words["flags"]}[:,至达为]?)? (?!{_DATE_OR_ITEM_NUMBER}|{_SIGNS}|{_GRADE})
                 (?P<quantity>{_QUANTITY})
                 (?: [ ×X*]* (?P<unit>{any_of(self._units)}) (?!(?<=[A-Z])[A-Z/]|钟)
+                    (?: (?P<decimals>(?<=度)\d | (?<=米)\d\d?)  # 38度5, but not 38度5天
+                        (?![\d次点号] | [-.:~]\d | [余多]?{words["periods"]}) )?
                   | [ ]? (?P<unlisted_unit>[A-ZΜ]+(?:/[A-ZΜ\d]+)+)
                   | (?![\dA-Z^/+] | [-,:~]\d | [ ]?{words["counters"]}) )
                 (?:[ (]* (?P<flag>{words["flags"]}))?

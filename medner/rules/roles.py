@@ -7,7 +7,11 @@ from medner.text.lexicon import MISSING
 
 
 class Role(IntEnum):
-    """One role for each list in cues.toml, then those that no list gives."""
+    """One role for each list in cues.toml, then those that no list gives.
+
+    Kernels keep these bits in their cached code, which is renewed only when their own file
+    changes. So whoever moves a bit must also change tokens.py and sites.py.
+    """
 
     @staticmethod
     def _generate_next_value_(name: str, start: int, count: int, last_values: list[int]) -> int:
@@ -16,15 +20,19 @@ class Role(IntEnum):
     DENIED_BEFORE = auto()
     DENIED_NEXT = auto()
     DENIED_AFTER = auto()
+    AFFIRMED_AFTER = auto()
     POSSIBLE_BEFORE = auto()
     POSSIBLE_AFTER = auto()
+    POSSIBLE_LAST = auto()
     CERTAIN_FOR_SYMPTOMS = auto()
     CONDITIONAL_BEFORE = auto()
     CONDITIONAL_OPENING = auto()
     CONDITIONAL_AFTER = auto()
     WITHHELD_BEFORE = auto()
     WITHHELD_AFTER = auto()
+    REMOVED_BEFORE = auto()
     AS_NEEDED = auto()
+    PERMITTING = auto()
     PLANNED_BEFORE = auto()
     ALLERGY_AFTER = auto()
     FAMILY_BEFORE = auto()
@@ -33,6 +41,7 @@ class Role(IntEnum):
     COMPANY = auto()
     PATIENT = auto()
     FAMILY_ENDS = auto()
+    PATIENT_AGAIN = auto()
     PAST_BEFORE = auto()
     EARLIER = auto()
     PAST_AFTER = auto()
@@ -41,6 +50,7 @@ class Role(IntEnum):
     CURRENT = auto()
     SENTENCE_ENDS = auto()
     COMMAS = auto()
+    COLONS = auto()
     ITEM_NUMBERS = auto()
     CONTRASTS = auto()
     DENIAL_ENDS = auto()
@@ -78,12 +88,45 @@ LIST_MARKS = Role.JOINERS | Role.CONJUNCTIONS
 CLAUSE_ENDS = Role.SENTENCE_ENDS | Role.COMMAS | Role.CLASSICAL_COMMA
 _VERBS = Role.STATEMENTS | Role.ACTIONS | Role.DENIAL_ENDS
 _LOOKS_AHEAD = Role.DENIED_BEFORE | Role.POSSIBLE_BEFORE | Role.WITHHELD_BEFORE
-_LOOKS_BACK = Role.DENIED_AFTER | Role.POSSIBLE_AFTER | Role.WITHHELD_AFTER
+_LOOKS_BACK = Role.DENIED_AFTER | Role.POSSIBLE_AFTER | Role.POSSIBLE_LAST | Role.WITHHELD_AFTER
 _OPENS_CLAUSE = CLAUSE_ENDS | Role.SPACES | Role.STATEMENTS
+_ANSWERS = Role.DENIED_AFTER | Role.AFFIRMED_AFTER
 
 
 @kernel
-def settle_roles(roles: Ints, gap: Ints, length: Ints, ends_phrase: Mask) -> None:
+def settle_answers(roles: Ints, gap: Ints, length: Ints) -> None:
+    """Keep each answer in a form to its own field, as in 高血压：无 糖尿病：有.
+
+    A word is an answer where it is set off from the field's name, and is followed by the end of
+    the clause or by another answered field. So this reads backwards.
+    """
+    answer = candidate = MISSING
+    for at in range(len(roles) - 2, 0, -1):
+        if not roles[at] & _ANSWERS:
+            continue
+        is_answer = False
+        if not gap[at] and roles[at - 1] & (Role.COLONS | Role.SPACES | Role.OPENING_BRACKETS):
+            before, after, names = at - 1, at + 1, 0
+            while roles[before] & Role.SPACES and not gap[before]:
+                before -= 1
+            while roles[after] & (ENTITY | Role.FILLERS | Role.JOINERS) and not gap[after]:
+                if after == candidate or roles[after] & Role.CLOSING_BRACKETS:
+                    break
+                names += roles[after] & ENTITY != 0
+                after += 1
+            is_last = not names and roles[after] & (CLAUSE_ENDS | Role.CLOSING_BRACKETS) != 0
+            is_answer = not gap[after] and (is_last or (names == 1 and after == answer))
+            # A longer word may be a verb with a stray space: 心脏：未闻及 杂音.
+            if length[at] == 1 and roles[before] & Role.COLONS:
+                is_answer |= not gap[at + 1] and roles[at + 1] & Role.SPACES != 0
+        answer, candidate = at if is_answer else MISSING, at
+        roles[at] &= ~_LOOKS_AHEAD if is_answer else ~Role.AFFIRMED_AFTER.value
+
+
+@kernel
+def settle_roles(
+    roles: Ints, gap: Ints, length: Ints, ends_phrase: Mask, is_classical: Mask
+) -> None:
     """Keep of each word's roles those that fit where it stands."""
     for at in range(len(roles) - 1):
         role = roles[at]
@@ -98,6 +141,8 @@ def settle_roles(roles: Ints, gap: Ints, length: Ints, ends_phrase: Mask) -> Non
             role |= Role.CONDITIONAL_BEFORE
         if before & _OPENS_CLAUSE and role & Role.FAMILY_OPENING:
             role |= Role.FAMILY_BEFORE
+        if before & Role.PERMITTING and role & Role.GIVING and not is_classical[at]:
+            roles[at - 1] |= Role.AS_NEEDED
         if before & Role.COMPANY:
             role ^= role & Role.FAMILY_BEFORE
         roles[at] = role

@@ -27,6 +27,8 @@ class Scope:
     """The role of the cues that stand after their entities."""
     joins: int = _LIST
     reach_back: int = 0
+    mixed: bool = False
+    """Whether the list before a cue may mix types, as 出血、肺栓塞等风险 does."""
     sections: tuple[str, ...] = ()
     """The kinds of section that give the label without a cue."""
     only: tuple[str, ...] = ()
@@ -39,6 +41,7 @@ _NEW_STATEMENT = Role.STATEMENTS | Role.ACTIONS
 
 # In each of these, the first scope that holds an entity labels it.
 ASSERTION = (
+    Scope(label="present", after=Role.AFFIRMED_AFTER, joins=0, never=THERAPIES),
     Scope(
         label="absent",
         before=Role.DENIED_BEFORE,
@@ -63,6 +66,13 @@ ASSERTION = (
         only=THERAPIES + _TESTS,
     ),
     Scope(
+        label="absent",
+        before=Role.REMOVED_BEFORE,
+        ends=~(Role.ITEM | LIST_MARKS | Role.SPACES | Role.OUTSIDE_LIST),
+        reach=0,
+        only=("herb",),
+    ),
+    Scope(
         label="conditional",
         after=Role.ALLERGY_AFTER,
         reach_back=4,
@@ -75,6 +85,7 @@ ASSERTION = (
         ends=_STATEMENT_ENDS & ~Role.CLASSICAL_COMMA,
         later_ends=Role.ACTIONS,
         after=Role.CONDITIONAL_AFTER,
+        mixed=True,
         sections=("risks",),
         never=THERAPIES + _TESTS_ORDERED,
     ),
@@ -84,9 +95,11 @@ ASSERTION = (
         before=Role.POSSIBLE_BEFORE,
         later_ends=Role.ACTIONS | Role.OUTSIDE_LIST | Role.ITEM_NUMBERS,
         after=Role.POSSIBLE_AFTER,
-        joins=Role.CONJUNCTIONS,
+        joins=_LIST & ~Role.ITEM,
+        mixed=True,
         sections=("differential_diagnosis",),
     ),
+    Scope(label="possible", after=Role.POSSIBLE_LAST, joins=Role.CONJUNCTIONS),
     Scope(label="possible", before=Role.PLANNED_BEFORE, only=THERAPIES + _TESTS),
 )
 SUBJECT = (
@@ -94,6 +107,7 @@ SUBJECT = (
         label="family",
         before=Role.FAMILY_BEFORE,
         ends=Role.SENTENCE_ENDS | Role.PATIENT | Role.FAMILY_ENDS | Role.ITEM_NUMBERS,
+        later_ends=Role.PATIENT_AGAIN,
         after=Role.FAMILY_AFTER,
     ),
     Scope(label="patient", before=Role.PATIENT, ends=Role.SENTENCE_ENDS | Role.DENIED_BEFORE),

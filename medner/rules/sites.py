@@ -12,7 +12,7 @@ from medner.text.lexicon import MISSING
 
 _REACH = 4
 _MOST_SITES = 8
-_IN_A_LIST = LIST_MARKS | Role.OBJECTS
+_BETWEEN_ITEMS = LIST_MARKS | Role.OBJECTS
 _BEFORE_FINDING = Role.DENIED_BEFORE | Role.STATEMENTS | Role.FILLERS | Role.POSSIBLE_BEFORE
 
 
@@ -78,7 +78,7 @@ def _apart(
             else:
                 named.clear()
             is_used, awaiting = True, MISSING
-        elif not role & _IN_A_LIST:
+        elif not role & _BETWEEN_ITEMS:
             awaiting = MISSING
             if not role & _BEFORE_FINDING:
                 named.clear()

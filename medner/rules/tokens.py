@@ -4,18 +4,30 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from medner.arrays import Codes, Ints, Mask, kernel
+from medner.arrays import Ints, Mask, kernel
 from medner.batch import Batch
 from medner.rules.pack import RulePack
-from medner.rules.roles import CLAUSE_ENDS, ENTITY, Role, settle_commas, settle_items, settle_roles
+from medner.rules.roles import (
+    CLAUSE_ENDS,
+    ENTITY,
+    LIST_MARKS,
+    Role,
+    settle_answers,
+    settle_commas,
+    settle_items,
+    settle_roles,
+)
 from medner.spans import Spans
-from medner.text.codes import character_class
+from medner.text.codes import NEWLINE, SPACE, character_class
+from medner.text.folding import FoldedText
 from medner.text.lexicon import MISSING, Lexicon
 
 DIGITS = character_class("0123456789")
 _ENDS_PHRASE = character_class(',。.;!?、)"” \n0123456789')
+_AFTER_ITEM = LIST_MARKS | Role.LIST_ENDS
 _BLANK = 0
 _OUT_OF_REACH = 1 << 20
+_LONGEST_UNTAGGED_ITEM = 8
 # A classical character says about as much as this many modern ones.
 _CLASSICAL_DENSITY = 3
 
@@ -49,12 +61,14 @@ class Tokens:
         """
         return _following(self.roles, self.gap, cues, int(ends), int(later_ends), reach)
 
-    def preceding(self, cues: Mask, *, joins: int, reach: int = 0) -> Ints:
+    def preceding(self, cues: Mask, *, joins: int, reach: int = 0, mixed: bool = False) -> Ints:
         """For each token, the later cue that reaches it, or MISSING.
 
-        A cue reaches the entity before it, and on through `joins` to others of the same type.
+        A cue reaches the entity before it, and on through `joins` to others of the same type,
+        or of any type if the list may be `mixed`.
         """
-        return _preceding(self.roles, self.gap, self.type, cues, int(joins), reach)
+        types = np.zeros_like(self.type) if mixed else self.type
+        return _preceding(self.roles, self.gap, types, cues, int(joins), reach)
 
 
 def read_tokens(batch: Batch, rules: RulePack) -> Tokens:
@@ -62,7 +76,7 @@ def read_tokens(batch: Batch, rules: RulePack) -> Tokens:
     text, entities = batch.text, batch.entities
     rows = np.flatnonzero(~entities.is_type("degree", "effect"))
     start, end, word, entity, gap = _interleave(
-        *_find_cues(lexicon, word_roles, text.codes, entities.spans[rows]),
+        *_find_cues(lexicon, word_roles, text, entities.spans[rows]),
         entities.spans.start[rows],
         entities.spans.end[rows],
     )
@@ -79,12 +93,14 @@ def read_tokens(batch: Batch, rules: RulePack) -> Tokens:
     is_classical = np.repeat(batch.is_tcm, per_document)
     gap[is_classical] *= _CLASSICAL_DENSITY
     gap[np.searchsorted(start, _note_section_starts(batch, rules))] = _OUT_OF_REACH
-    settle_roles(roles, gap, end - start, _ENDS_PHRASE.take(text.codes.take(end, mode="clip")))
+    length, ends_phrase = end - start, _ENDS_PHRASE.take(text.codes.take(end, mode="clip"))
+    settle_answers(roles, gap, length)
+    settle_roles(roles, gap, length, ends_phrase, is_classical)
     group = np.full(len(roles), MISSING)
     companions, groups = rules.compiled(_compile_companions)
     group[is_entity] = groups[companions.lookup(text.codes, spans[is_entity])]
     settle_commas(roles, gap, group, is_classical)
-    settle_items(roles, gap, end - start, is_classical)
+    settle_items(roles, gap, length, is_classical)
 
     of_entity = np.cumsum(np.bincount(entity[is_entity], minlength=len(entities)))
     return Tokens(
@@ -117,13 +133,20 @@ def _compile_companions(rules: RulePack) -> tuple[Lexicon, Ints]:
 
 
 def _find_cues(
-    lexicon: Lexicon, word_roles: Ints, codes: Codes, entities: Spans
+    lexicon: Lexicon, word_roles: Ints, text: FoldedText, entities: Spans
 ) -> tuple[Ints, Ints, Ints]:
-    codes = codes.copy()
+    codes = text.codes.copy()
     codes[entities.positions()] = _BLANK
     # The marks in 1.5 and L4、5 neither end a sentence nor number an item.
     marks = np.flatnonzero((codes == ord(".")) | (codes == ord("、")))
     codes[marks[DIGITS[codes[marks - 1]] & DIGITS[codes[marks + 1]]]] = _BLANK
+    # A list goes on after a line that ends in 、, but not into the next document.
+    after = marks[codes[marks] == ord("、")] + 1
+    for blank in (SPACE, NEWLINE):
+        is_blank = codes[after] == blank
+        codes[after[is_blank]] = ord("、")
+        after += is_blank
+    codes[text.documents.end - 1] = NEWLINE
     spans, word = lexicon.longest(codes)
     cues = np.flatnonzero(word_roles[word])
     return spans.start[cues], spans.end[cues], word[cues]
@@ -188,7 +211,11 @@ def _preceding(roles: Ints, gap: Ints, types: Ints, cues: Mask, joins: int, reac
         for at in range(cue - 1, -1, -1):
             role = roles[at]
             if gap[at + 1] > reach:
-                break
+                # A list may hold an item that the tagger missed.
+                is_listed = role & joins & Role.JOINERS and roles[at + 1] & _AFTER_ITEM
+                if not is_listed or gap[at + 1] > _LONGEST_UNTAGGED_ITEM:
+                    break
+                passes = joins
             if role & ENTITY and wanted == MISSING:
                 passes, wanted = joins, types[at]
             elif role & Role.ITEM:

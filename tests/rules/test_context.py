@@ -45,7 +45,37 @@ ASSERTIONS = {
     "{发热|symptom}待查，{肺炎|disease}待查": "present possible",
     "考虑：1.{肺炎|disease} 2.{肺癌|disease}": "possible possible",
     "1.考虑{肺炎|disease} 2.{脂肪肝|disease}": "possible present",
+    "{肺炎|disease}、{肺结核|disease}可能。": "possible possible",
+    "有{出血|symptom}、副损伤、{感染|disease}可能": "possible possible",
+    "{高血压|disease}，{肺炎|disease}可能": "present possible",
+    "{高血压|disease}、{肺结核|disease}待排": "present possible",
+    "{梅毒|disease}、{艾滋病|disease}筛查阴性": "absent absent",
+    # Forms
+    "{高血压|disease}：无  {糖尿病|disease}：有  {冠心病|disease}：否": "absent present absent",
+    "吸烟史：无 {糖尿病|disease}：有": "present",
+    "吸烟：无 {糖尿病|disease}10年": "present",
+    "{高血压|disease} 无 {糖尿病|disease} 有 {冠心病|disease} 无": "absent present absent",
+    "{发热|symptom}：无{咳嗽|symptom}：有{腹泻|symptom}：无": "absent present absent",
+    "是否有{高血压|disease}：否 是否有{糖尿病|disease}：是": "absent present",
+    "术中见：无{腹水|symptom}": "absent",
+    "心脏：未闻及 {杂音|exam}": "absent",
+    "无{发热|symptom} 有 {咳嗽|symptom}": "absent present",
+    # Risks
+    "随时有{心跳骤停|disease}、{脑疝|disease}可能。": "conditional conditional",
+    "术后并发症包括{感染|disease}、假体松动、{肺栓塞|disease}。": "conditional conditional",
+    "预防{深静脉血栓|disease}": "conditional",
+    "有{出血|symptom}、{感染|disease}、吻合口瘘等风险": "conditional conditional",
+    "{高血压|disease}增加{卒中|disease}风险": "present conditional",
+    "有{肺结核|disease}接触史": "conditional",
+    # Line ends
+    "否认{肝炎|disease}、\r\n{结核|disease}病史。": "absent absent",
+    "{肺炎|disease}、 \n{肺结核|disease}可能": "possible possible",
+    "否认{肝炎|disease}\n{咳嗽|symptom}": "absent present",
     # Therapies
+    "{青霉素|drug}皮试阴性，予{青霉素|drug}": "absent present",
+    "{头孢|drug}皮试：阳性": "conditional",
+    "如{发热|symptom}可口服{布洛芬|drug}": "conditional conditional",
+    "精神可，口服{布洛芬|drug}": "present",
     "未行{化疗|treatment}": "absent",
     "因{胃癌|disease}拒绝{胃切除术|procedure}": "present absent",
     "未予重视{头痛|symptom}加重": "present",
@@ -70,11 +100,18 @@ CLASSICAL = {
     "若{脉浮|symptom}，{发热|symptom}者，{小便不利|symptom}": "conditional conditional present",
     "{腰痛|symptom}如{折|symptom}": "present present",
     "不可与{桂枝汤|formula}": "absent",
+    "可用{桂枝汤|formula}": "present",
+    "上方去{地龙|herb}、{僵蚕|herb}加{黄芩|herb}": "absent absent present",
+    "{桂枝|herb}去皮 {芍药|herb}": "present present",
 }
 SUBJECTS = {
     "父亲患{糖尿病|disease}": "family",
     "由父亲陪同入院，诉{头痛|symptom}": "patient",
     "母亲代诉{腹泻|symptom}两天": "patient",
+    "新生儿，其母有{乙肝|disease}，生后出现{黄疸|symptom}": "family patient",
+    "其兄生后出现{黄疸|symptom}": "family",
+    "其姐患{手足口病|disease}，昨日起出现{皮疹|symptom}": "family patient",
+    "同事中有人患{流感|disease}": "family",
     "与丈夫外出时{晕厥|symptom}": "patient",
     "母患{乙肝|disease}，患者现{乏力|symptom}": "family patient",
     "有{高血压|disease}、{冠心病|disease}家族史": "family family",
@@ -115,6 +152,11 @@ def test_subject(marked, expected):
 @pytest.mark.parametrize(("marked", "expected"), TIMES.items())
 def test_temporality(marked, expected):
     assert labels(marked, "temporality") == expected
+
+
+def test_a_list_does_not_run_into_the_next_document():
+    rows = entities_of("否认{肝炎|disease}、", "{咳嗽|symptom}、")
+    assert [row["assertion"] for row in rows] == ["absent", "present"]
 
 
 def test_only_labels_other_than_the_default_keep_a_cue():
