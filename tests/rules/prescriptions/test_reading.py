@@ -46,6 +46,21 @@ def doses(text, **options):
 
 
 @pytest.mark.parametrize(
+    "directions",
+    [
+        "为末，醋糊为丸，麻子大。大人四十丸，小儿二十丸，姜汤下。",
+        "为末，姜汁糊丸，绿豆大，周岁十丸，十岁百丸，米汤下。",
+    ],
+)
+def test_pill_directions_add_no_names(directions):
+    rows = tables_of(f"明矾（五钱） 辰砂（二钱）\n{directions}")["entities"].to_pylist()
+    assert [row["term"] for row in rows if row["origin"] == "rule" or row["value"]] == [
+        "明矾",
+        "辰砂",
+    ]
+
+
+@pytest.mark.parametrize(
     "ingredients",
     [
         "人参（二两） 茯苓（去皮，一两） 甘草（炙，一两）\n上三味，水煎。",
