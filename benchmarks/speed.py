@@ -2,7 +2,7 @@
 
 python -m benchmarks.speed DATA_DIR [PART...]
 
-The parts are peers, stages, scaling, books and interfaces.
+The parts are peers, stages, scaling, dask, books and interfaces.
 """
 
 import argparse
@@ -10,6 +10,7 @@ import statistics
 import tempfile
 import time
 from collections import Counter
+from collections.abc import Callable
 from itertools import count
 from pathlib import Path
 
@@ -17,10 +18,12 @@ import medner
 from benchmarks.accuracy import ccks_2019
 from benchmarks.notes import real_notes, write_notes
 from benchmarks.peers import crfsuite_job
+from benchmarks.plot import draw
 from benchmarks.processes import Timing, timed
 from medner.bundled import BUNDLED
 from medner.tables.output import open_output
 from medner.text.segmentation import as_documents
+from medner.training.evaluation import compare
 from medner.training.examples import Example, Label
 from medner.training.scores import Comparison
 
@@ -28,40 +31,55 @@ _CHARACTERS = 10_500_000
 _runs = count()
 
 
-def run_medner(source: Path, work: Path, *, cores: int) -> tuple[Timing, Path]:
+def run_medner(
+    source: Path, work: Path, *more: str, cores: int, reuse: bool = True
+) -> tuple[Timing, Path]:
     out = work / f"tables-{next(_runs)}"
-    options = ["--out", str(out), "--device=cpu", f"--workers={cores}"]
-    return timed("medner", "run", str(source), *options, cores=cores), out
+    options = ["--out", str(out), "--device=cpu", f"--workers={cores}", *more]
+    module = "medner" if reuse else "benchmarks.without_reuse"
+    return timed(module, "run", str(source), *options, cores=cores), out
 
 
 def peers(data: Path, work: Path) -> None:
-    """Each on one core. The slower peers get less text, and their start-up is taken off."""
+    """Each on one core. The neural peers get less text, and their start-up is taken off."""
     model = work / "crfsuite"
     rest, dev = ccks_2019(data)
     crfsuite_job.train(rest.examples, model)
     find = crfsuite_job.Finder(model)
     found = [Example(text, [Label(*span) for span in find(text)]) for text in dev.texts]
-    print(f"CRFsuite's F1 on CCKS-2019 dev: {Comparison(dev.examples, found).score().f1:.1f}")
+    scores = {
+        "medner": compare(dev, medner.load()).score().f1,
+        "CRFsuite": Comparison(dev.examples, found).score().f1,
+    }
+    print("F1 on CCKS-2019 dev:", {name: round(f1, 1) for name, f1 in scores.items()})
 
-    def peer(module: str, argument: str, characters: int) -> float:
-        source = write_notes(real_notes(data, characters), work / "peer.jsonl")
-        out = str(work / f"peer-{next(_runs)}")
-        return timed(f"benchmarks.peers.{module}", str(source), out, argument, cores=1).seconds
+    def notes(size: int) -> Path:
+        return write_notes(real_notes(data, size), work / "notes.jsonl")
 
-    run_medner(BUNDLED / "samples", work, cores=1)  # compiles
-    peer("crfsuite_job", str(model), 1)  # writes jieba's cache
+    def peer(module: str, argument: object, size: int) -> float:
+        paths = notes(size), work / f"peer-{next(_runs)}", argument
+        return timed(f"benchmarks.peers.{module}", *map(str, paths), cores=1).seconds
+
+    jobs: dict[str, Callable[[int], float]] = {
+        "medner": lambda size: run_medner(notes(size), work, cores=1, reuse=False)[0].seconds,
+        "medner, reusing links": lambda size: run_medner(notes(size), work, cores=1)[0].seconds,
+        "CRFsuite": lambda size: peer("crfsuite_job", model, size),
+    }
+    for job in jobs.values():
+        job(100_000)  # compiles, and writes jieba's cache
     for size in (sum(map(len, real_notes(data))), _CHARACTERS):
-        source = write_notes(real_notes(data, size), work / "notes.jsonl")
-        pairs = [
-            (run_medner(source, work, cores=1)[0].seconds, peer("crfsuite_job", str(model), size))
-            for _ in range(3)
-        ]
-        ours, theirs = (size / statistics.median(times) for times in zip(*pairs, strict=True))
-        print(f"{size:,} characters: medner {ours:,.0f} a second")
-        print(f"  CRFsuite job {theirs:,.0f}: {ours / theirs:.2f} times")
-    for name, size in (("bilstm", 500_000), ("spacy", 500_000), ("bert", 20_000)):
-        theirs = size / (peer("neural_jobs", name, size) - peer("neural_jobs", name, 1))
-        print(f"  {name} job {theirs:,.0f}: {ours / theirs:,.1f} times")
+        rounds = [{name: job(size) for name, job in jobs.items()} for _ in range(3)]
+        speeds = {name: size / statistics.median(r[name] for r in rounds) for name in jobs}
+        if size == _CHARACTERS:
+            for name, less in (("BiLSTM", 500_000), ("spaCy", 500_000), ("BERT", 20_000)):
+                speeds[name] = less / (
+                    peer("neural_jobs", name, less) - peer("neural_jobs", name, 1)
+                )
+        print(f"{size:,} characters:")
+        for name, speed in speeds.items():
+            print(f"  {name:22}{speed:10,.0f} a second{speed / speeds['CRFsuite']:8.3f} times")
+    del speeds["medner, reusing links"]
+    draw(speeds, scores, Path(__file__).parents[1] / "docs" / "speed.png")
 
 
 def stages(data: Path, work: Path) -> None:
@@ -82,10 +100,27 @@ def stages(data: Path, work: Path) -> None:
 
 
 def scaling(data: Path, work: Path) -> None:
-    for characters, cores in ((_CHARACTERS, 2), (10 * _CHARACTERS, 2), (10 * _CHARACTERS, 1)):
-        source = write_notes(real_notes(data, characters), work / "notes.jsonl")
-        timing = run_medner(source, work, cores=cores)[0]
-        print(f"{characters:,} characters, {cores} workers: {timing}")
+    for size in (_CHARACTERS, 10 * _CHARACTERS):
+        source = write_notes(real_notes(data, size), work / "notes.jsonl")
+        for cores in (1, 2):
+            timing = run_medner(source, work, cores=cores)[0]
+            print(f"{size:,} characters, {cores} workers: {timing}")
+
+
+def dask(data: Path, work: Path) -> None:
+    from distributed import LocalCluster
+
+    source = write_notes(real_notes(data, 5 * _CHARACTERS), work / "notes.jsonl")
+    for workers in (1, 2):
+        place = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+        with LocalCluster(n_workers=workers, threads_per_worker=1, **place) as cluster:
+            flags = (
+                "--",
+                "--runner=DaskRunner",
+                f"--dask_client_address={cluster.scheduler_address}",
+            )
+            timing = run_medner(source, work, *flags, cores=2)[0]
+            print(f"Dask, {workers} workers: {timing.seconds:.1f} s")
 
 
 def books(data: Path, work: Path) -> None:
@@ -123,7 +158,7 @@ def interfaces(data: Path, work: Path) -> None:
         print(f"Python, {name}: median {1e3 * statistics.median(times):.2f} ms")
 
 
-PARTS = {part.__name__: part for part in (peers, stages, scaling, books, interfaces)}
+PARTS = {part.__name__: part for part in (peers, stages, scaling, dask, books, interfaces)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -1,6 +1,6 @@
 """Three usual neural jobs, for their speed alone: their weights are random, and they find nothing.
 
-python -m benchmarks.peers.neural_jobs NOTES.jsonl OUT bilstm|spacy|bert
+python -m benchmarks.peers.neural_jobs NOTES.jsonl OUT BiLSTM|spaCy|BERT
 """
 
 import re
@@ -73,7 +73,7 @@ def bert() -> beam.PTransform:
 
 if __name__ == "__main__":
     notes, out, name = sys.argv[1:]
-    if name == "bert":
+    if name == "BERT":
         run_with(notes, out, bert())
     else:
-        run(notes, out, {"bilstm": bilstm, "spacy": spacy_ner}[name])
+        run(notes, out, {"BiLSTM": bilstm, "spaCy": spacy_ner}[name])
