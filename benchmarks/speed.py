@@ -6,6 +6,7 @@ The parts are peers, stages, scaling, dask, books and interfaces.
 """
 
 import argparse
+import cProfile
 import statistics
 import tempfile
 import time
@@ -97,6 +98,13 @@ def stages(data: Path, work: Path) -> None:
                 seconds[step] += time.process_time_ns() - started
         size = sum(map(len, notes))
         print(f"ns a character, {label}:", ", ".join(f"{s} {seconds[s] / size:.0f}" for s in steps))
+
+    batch = extractor.prepare(notes[:1000])
+    with cProfile.Profile() as profile:
+        extractor.tag(batch)
+    costs = sorted((entry.inlinetime, str(entry.code)) for entry in profile.getstats())
+    for own, code in costs[:-6:-1]:
+        print(f"  of tag: {1e9 * own / len(batch.text):4.0f} {code[:90]}")
 
 
 def scaling(data: Path, work: Path) -> None:

@@ -7,7 +7,7 @@ import hashlib
 import re
 import tomllib
 from collections.abc import Callable, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -32,6 +32,7 @@ class WordTable:
     def __init__(self, lists: Mapping[str, list[str]]) -> None:
         self.lists = lists
         self.words = list(dict.fromkeys(word for words in lists.values() for word in words))
+        self.among = cache(self._among)
 
     def __getitem__(self, name: str) -> list[str]:
         return self.lists[name]
@@ -46,7 +47,7 @@ class WordTable:
         """The name of the list that holds each word."""
         return {word: name for name, words in self.lists.items() for word in words}
 
-    def among(self, *names: str) -> Mask:
+    def _among(self, *names: str) -> Mask:
         """Which of `words` are in one of the named lists."""
         wanted = {word for name in names for word in self.lists[name]}
         return np.array([word in wanted for word in self.words], np.bool_)

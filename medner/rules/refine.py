@@ -13,6 +13,7 @@ from medner.text.codes import character_class
 _OPEN, _CLOSE = ord("("), ord(")")
 _LAST_ASCII = 0x7F
 _DIGITS = character_class("0123456789")
+_ENDS_CLAUSE = character_class("。,;:\n")
 _SEPARATORS = character_class(": 为")
 _NEVER_AT_AN_EDGE = tuple(map(ord, ' "“”,、:;。'))
 _NEVER_INSIDE = {
@@ -71,13 +72,14 @@ def _from_dictionary(batch: Batch) -> Entities:
     In notes these are treatments, many symptoms, some diseases, and tests that stand right before
     a number. In TCM text they are body parts.
     """
-    matches, found = batch.matches, batch.entities
+    matches, found, codes = batch.matches, batch.entities, batch.text.codes
     in_note = ~batch.is_tcm[batch.text.document_of(matches.spans.start)]
-    measured = matches.is_type("exam", "lab_test") & _before_number(batch.text.codes, matches.spans)
+    measured = matches.is_type("exam", "lab_test") & _before_number(codes, matches.spans)
     wanted = (matches.is_type("treatment", "symptom") | measured) & (matches.spans.length > 1)
-    # A short name of a disease is often part of something else, as 感冒 is of 感冒药.
-    named = matches.is_type("disease") & (matches.spans.length > 3)
-    added = matches[(wanted | named & ~matches.spans.overlaps(found.spans)) & in_note]
+    # A disease that is a clause by itself leaves the model no context to go by.
+    alone = matches.is_type("disease") & _ENDS_CLAUSE[codes[matches.spans.start - 1]]
+    alone &= _ENDS_CLAUSE[codes[matches.spans.end]]
+    added = matches[(wanted | alone) & in_note]
     added = added[~added.spans.overlaps(found.spans[~found.is_type("body_part")])]
     words = batch.words  # a match that ends inside a word is chance, as 出血 is in 查出血糖
     added = added[words.end[words.containing(added.spans.end - 1)] == added.spans.end]
