@@ -57,7 +57,7 @@ def run(name: str, options: argparse.Namespace) -> dict[str, Any]:
         for part, corpus in split.scored.items():
             gold[part] += corpus.examples
             found[part] += find(corpus.texts)
-    result = {
+    result: dict[str, Any] = {
         "scores": {part: _scores(Comparison(gold[part], found[part])) for part in gold},
         "device": devices.resolve(options.device),
         "training_seconds": round(wall),

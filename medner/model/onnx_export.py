@@ -45,7 +45,7 @@ def _gates_graph(*lstms: nn.LSTM) -> bytes:
         names = [f"operands{way}", f"weights{way}"]
         nodes.append(helper.make_node("MatMulInteger", names, [f"sums{way}"]))
         constants[f"weights{way}"] = own
-    inputs = dict.fromkeys(("operands0", "operands1"), weights.shape[1])
+    inputs = {f"operands{way}": len(own) for way, own in enumerate(weights)}
     outputs = dict.fromkeys(("sums0", "sums1"), TensorProto.INT32)
     return _serialised(nodes, constants, inputs, outputs | {"scales_and_biases": TensorProto.FLOAT})
 
@@ -53,7 +53,7 @@ def _gates_graph(*lstms: nn.LSTM) -> bytes:
 def _decoder_graph(hidden: nn.Linear, weight: Tensor, bias: Tensor) -> bytes:
     from_states = _padded_blocks(_array(hidden.weight).T, 2)
     weights, scales, biases = _quantised(from_states, _array(hidden.bias))
-    constants = {
+    constants: dict[str, np.ndarray] = {
         "weights": weights,
         "one": np.ones((), np.float32),
         "scales": scales,
