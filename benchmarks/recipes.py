@@ -67,7 +67,8 @@ def run(name: str, options: argparse.Namespace) -> dict[str, Any]:
     if experiment.recipe != "crfsuite":
         texts = split.train[0].texts
         result["characters_a_second"] = {
-            device: speed(folder, texts, device) for device in {"cpu", result["device"]}
+            device: speed(folder, texts, device)
+            for device in dict.fromkeys(("cpu", result["device"]))
         }
     return result
 
