@@ -1,6 +1,8 @@
 """The array types of the hot path, and the decorator for its compiled loops."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import TypeVar, cast
 
 import numba
@@ -38,3 +40,15 @@ def offsets_of(lengths: Ints) -> Ints:
     offsets = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=offsets[1:])
     return offsets
+
+
+def forget_outdated_kernels(package: Path) -> None:
+    """numba notices a change to a kernel's own file, but not to what it uses from others."""
+    with suppress(OSError):  # a read-only install can't have changed
+        changed = max((file.stat().st_mtime for file in package.rglob("*.py")), default=0)
+        for index in package.rglob("*.nbi"):
+            if index.stat().st_mtime < changed:
+                index.unlink(missing_ok=True)
+
+
+forget_outdated_kernels(Path(__file__).parent)

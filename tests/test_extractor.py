@@ -1,6 +1,8 @@
 """Texts in and tables out, through the Python API and the bundled models."""
 
+import io
 import json
+import sys
 
 import pandas as pd
 import pyarrow as pa
@@ -172,3 +174,9 @@ def test_anything_else_is_refused_without_quoting_it(extract, texts):
     with pytest.raises(medner.UsageError, match="Give a string") as caught:
         extract(texts)
     assert caught.value.__context__ is None
+
+
+def test_a_locale_without_chinese_still_gets_valid_json(monkeypatch):
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "ascii", write_through=True))
+    assert main(["tag", "咳嗽", "--json"]) == 0
+    assert json.loads(sys.stdout.buffer.getvalue())[0]["mention"] == "咳嗽"

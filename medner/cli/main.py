@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import io
 import logging
 import sys
 from collections.abc import Sequence
@@ -25,7 +26,7 @@ COMMANDS = {
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
     name = _command_parser().parse_args(arguments[:1]).command
-    # Imports make a million objects and no garbage. Collecting seldom saves a tenth of start-up.
+    # Imports make many objects and no garbage, so collecting as often as usual is wasted.
     gc.set_threshold(200_000)
     command = import_module(f"medner.cli.{name}")
     parser = argparse.ArgumentParser(
@@ -33,6 +34,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
     logging.getLogger("medner").setLevel(logging.INFO)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # the locale may lack Chinese
     try:
         return command.main(parser, arguments[1:])
     except MednerError as error:

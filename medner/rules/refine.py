@@ -16,17 +16,9 @@ _DIGITS = character_class("0123456789")
 _ENDS_CLAUSE = character_class("。,;:\n")
 _SEPARATORS = character_class(": 为")
 _NEVER_AT_AN_EDGE = tuple(map(ord, ' "“”,、:;。'))
+_REMEDIES = ("drug", "formula", "herb", "acupoint")
 _NEVER_INSIDE = {
-    "body_part": (
-        "disease",
-        "procedure",
-        "imaging",
-        "lab_test",
-        "drug",
-        "formula",
-        "herb",
-        "acupoint",
-    ),
+    "body_part": ("disease", "procedure", "imaging", "lab_test", *_REMEDIES),
     "symptom": ("disease", "procedure", "drug"),
     "exam": ("imaging", "lab_test", "procedure"),
     "treatment": ("procedure", "drug"),

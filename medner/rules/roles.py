@@ -7,11 +7,7 @@ from medner.text.lexicon import MISSING
 
 
 class Role(IntEnum):
-    """One role for each list in cues.toml, then those that no list gives.
-
-    Kernels keep these bits in their cached code, which is renewed only when their own file
-    changes. So whoever moves a bit must also change tokens.py and sites.py.
-    """
+    """One role for each list in cues.toml, then those that no list gives."""
 
     @staticmethod
     def _generate_next_value_(name: str, start: int, count: int, last_values: list[int]) -> int:
