@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from medner.arrays import Floats, Ints, Mask
-from medner.bundled import BUNDLED
+from medner.bundled import bundled_rows
 from medner.spans import Spans
 
 
@@ -127,9 +127,8 @@ def _among(names: tuple[str, ...], types: tuple[str, ...]) -> Mask:
 
 @cache
 def _standard_types() -> dict[str, str]:
-    lines = (BUNDLED / "text" / "labels.tsv").read_text("utf-8").splitlines()[1:]
-    rows = (line.replace("\t", "|").split("|") for line in lines)
-    return {label.casefold(): row[0] for row in rows for label in row}
+    rows = bundled_rows("text/labels.tsv")
+    return {label.casefold(): name for name, labels in rows for label in (name, *labels.split("|"))}
 
 
 def _coalesce(first: Mapping[str, pa.Array], second: Mapping[str, pa.Array]) -> dict[str, pa.Array]:

@@ -63,5 +63,16 @@ class Spans:
 
     def overlaps(self, others: "Spans") -> Mask:
         """Which spans share a position with one of `others`, which must be sorted by start."""
-        reach = np.maximum.accumulate(np.concatenate([[0], others.end]))
-        return reach[np.searchsorted(others.start, self.end)] > self.start
+        return others._reach()[np.searchsorted(others.start, self.end)] > self.start
+
+    def within(self, others: "Spans") -> Mask:
+        """Which spans lie inside, or equal, one of `others`, which must be sorted by start."""
+        return others._reach()[np.searchsorted(others.start, self.start, side="right")] >= self.end
+
+    def is_outermost(self) -> Mask:
+        """Which spans overlap no earlier one. They must be sorted by start."""
+        return self.start >= self._reach()[:-1]
+
+    def _reach(self) -> Ints:
+        """The furthest end among the first none, one, two and so on of the spans."""
+        return np.maximum.accumulate(np.concatenate([[0], self.end]))

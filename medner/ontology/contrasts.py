@@ -3,7 +3,8 @@
 import numpy as np
 
 from medner.arrays import Codes, Ints, Mask, kernel
-from medner.ontology.wording import Terms, bundled_rows
+from medner.bundled import bundled_rows
+from medner.ontology.wording import Terms
 from medner.text.lexicon import MISSING, Lexicon, Trie, longest_at
 
 _NEGATORS = tuple(map(ord, "不非无未"))
@@ -17,7 +18,7 @@ class Contrasts:
     """
 
     def __init__(self) -> None:
-        rows = list(bundled_rows("contrasts.tsv"))
+        rows = bundled_rows("linking/contrasts.tsv")
         entries = [
             (word, group, 0 if kind == "plain" else 1 << value)
             for group, (kind, values) in enumerate(rows)

@@ -9,10 +9,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from medner.bundled import bundled_rows
 from medner.ontology.cells import Cells
 from medner.ontology.concepts import CATEGORY, MalformedError, matches, type_of_label
 from medner.ontology.names import TYPES
-from medner.ontology.wording import bundled_rows
 from medner.sources.columns import name_key
 
 CODE = r"[A-Za-z:_./-]*\d[!-~†]*"
@@ -25,7 +25,7 @@ Layout = dict[str, list[int]]
 @cache
 def headers() -> dict[str, list[str]]:
     """Patterns for the header of each field, the preferred ones first."""
-    return {field: patterns.split("|") for field, patterns in bundled_rows("columns.tsv")}
+    return {field: patterns.split("|") for field, patterns in bundled_rows("linking/columns.tsv")}
 
 
 def named_layout(row: Sequence[str], line: int) -> Layout | None:

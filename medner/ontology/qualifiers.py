@@ -3,8 +3,9 @@
 import numpy as np
 
 from medner.arrays import Codes, Ints, kernel
+from medner.bundled import bundled_rows
 from medner.ontology.names import TYPES
-from medner.ontology.wording import Terms, bundled_rows
+from medner.ontology.wording import Terms
 from medner.spans import Spans
 from medner.text.lexicon import MISSING, Lexicon, Trie, longest_at
 
@@ -15,7 +16,7 @@ _SHORT_TYPES = 1 << TYPES.index("body_part")
 
 class Qualifiers:
     def __init__(self) -> None:
-        rows = list(bundled_rows("qualifiers.tsv"))
+        rows = bundled_rows("linking/qualifiers.tsv")
         self._before = _compile([(types, words) for types, words, _ in rows])
         self._after = _compile([(types, words) for types, _, words in rows])
 

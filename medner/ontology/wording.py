@@ -1,6 +1,5 @@
 """Terms in columns, and their rewriting into plainer or broader words."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -8,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from medner.arrays import Codes, Ints, Mask, kernel
-from medner.bundled import BUNDLED
+from medner.bundled import BUNDLED, bundled_rows
 from medner.spans import Spans
 from medner.text.codes import NEWLINE, SPACE, Strings, to_codes, to_strings
 from medner.text.folding import fold_terms
@@ -52,7 +51,9 @@ class Rewriter:
     """
 
     def __init__(self, table: str) -> None:
-        pairs = [(new, old) for new, olds in bundled_rows(table) for old in olds.split("|")]
+        pairs = [
+            (new, old) for new, olds in bundled_rows(f"linking/{table}") for old in olds.split("|")
+        ]
         words = fold_terms([old for _, old in pairs]).to_pylist()
         self._lexicon = Lexicon([w.replace("$", "\n") for w in words])
         self._new = Terms.of(fold_terms([new for new, _ in pairs]))
@@ -72,11 +73,6 @@ class Rewriter:
         codes = _gather(np.concatenate([codes, self._new.codes]), start, end)
         ends = np.flatnonzero(codes == NEWLINE)
         return Terms(codes, Spans(np.concatenate([[0], ends + 1])[:-1], ends))
-
-
-def bundled_rows(table: str) -> Iterator[list[str]]:
-    """The cells of a bundled table below its header."""
-    return (line.split("\t") for line in (LINKING / table).read_text("utf-8").splitlines()[1:])
 
 
 @kernel

@@ -57,7 +57,7 @@ def _graded(entities: Entities, degrees: Spans, leads: Mask, trails: Mask) -> In
         return graded
     findings = entities.spans[rows]
     # Of nested findings the outermost is graded, so the rest are sorted and disjoint.
-    rows = rows[findings.start >= np.maximum.accumulate(np.append(0, findings.end))[:-1]]
+    rows = rows[findings.is_outermost()]
     findings = entities.spans[rows]
     host = findings.containing(degrees.start)
     last_host = findings.containing(degrees.end - 1)

@@ -50,7 +50,7 @@ def add_terms(batch: Batch, terms: Entities) -> Batch:
     found = batch.entities
     own_names = {standard_type(name): name for name in found.type_names}
     terms = replace(terms, type_names=tuple(own_names.get(n, n) for n in terms.type_names))
-    terms = terms[~_within(terms.spans, found.spans)]
+    terms = terms[~terms.spans.within(found.spans)]
     partial = np.zeros(len(found), np.bool_)
     for number, name in enumerate(found.type_names):
         rows = np.flatnonzero(found.type == number)
@@ -83,12 +83,6 @@ def _before_number(codes: Codes, spans: Spans) -> Mask:
     is_separated = _SEPARATORS[codes[spans.end]]
     is_word = codes[spans.end - 1] > _LAST_ASCII
     return _DIGITS[codes.take(spans.end + is_separated, mode="clip")] & (is_separated | is_word)
-
-
-def _within(spans: Spans, others: Spans) -> Mask:
-    """Which spans lie inside, or equal, one of `others`, which must be sorted by start."""
-    reach = np.maximum.accumulate(np.append(0, others.end))
-    return reach[np.searchsorted(others.start, spans.start, side="right")] >= spans.end
 
 
 @kernel

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 
-from medner.bundled import BUNDLED
+from medner.bundled import bundled_rows
 from medner.sources.columns import Layout
 from medner.sources.markup import Element, shown_text, tag_of
 from medner.sources.records import ReadOptions, Record, Reject, join_sections
@@ -89,5 +89,4 @@ def _find(element: Element, path: str) -> Element | None:
 
 @cache
 def _headings() -> dict[str, str]:
-    lines = (BUNDLED / "sources" / "cda_sections.tsv").read_text("utf-8").splitlines()[1:]
-    return dict(line.split("\t") for line in lines)
+    return dict(bundled_rows("sources/cda_sections.tsv"))

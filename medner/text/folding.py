@@ -14,7 +14,7 @@ import opencc
 import pyarrow as pa
 
 from medner.arrays import Codes, Ints, Mask
-from medner.bundled import BUNDLED
+from medner.bundled import bundled_rows
 from medner.spans import Spans
 from medner.text.codes import CODE_POINTS, NEWLINE, Strings, to_codes, to_string, to_strings
 
@@ -120,8 +120,7 @@ def _folding_table() -> Codes:
     script[han[~is_rare]] = forms[~is_rare]
     script[forms[is_rare]] = han[is_rare]
     variants = np.arange(CODE_POINTS, dtype=np.int32)
-    for line in (BUNDLED / "text" / "variants.tsv").read_text("utf-8").splitlines()[1:]:
-        standard, spellings = line.split("\t")
+    for standard, spellings in bundled_rows("text/variants.tsv"):
         # Listing a character as its own variant overrules OpenCC: 癥 is not 症.
         listed = [ord(spelling) for spelling in spellings]
         script[listed] = variants[listed] = ord(standard)

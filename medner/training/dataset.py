@@ -1,7 +1,7 @@
 """Corpora as arrays: feature ids, gold tags and windows."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -17,12 +17,10 @@ from medner.model.sequences import gather_windows
 from medner.model.tags import OUTSIDE, Tags, TagScheme, position_tags
 from medner.model.windows import group_by_length, make_windows
 from medner.spans import Spans
+from medner.training.batching import Prepare
 from medner.training.examples import Corpus
 
 _log = logging.getLogger(__name__)
-
-Prepare = Callable[[Sequence[str]], Batch]
-"""Segments texts and attaches their features, exactly as the job will."""
 
 
 @dataclass(frozen=True)
@@ -107,7 +105,7 @@ def _gold_tags(part: Prepared, scheme: TagScheme) -> Tags:
     layer, base = places[part.gold.type].T
     for index in range(len(scheme.layers)):
         spans, own_base = part.gold.spans[layer == index], base[layer == index]
-        free = spans.start >= np.maximum.accumulate(np.append(0, spans.end))[:-1]
+        free = spans.is_outermost()
         if not free.all():
             message = "%s: %d labels overlap another in their layer, and only that one is learned"
             _log.warning(message, part.corpus.name, np.count_nonzero(~free))

@@ -1,6 +1,6 @@
 """Labels made by models: for scoring them, and for teaching a smaller one."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from medner.batch import Batch
 from medner.entities import Entities
 from medner.model.tagger import Tagger
-from medner.training.dataset import Prepare
+from medner.training.batching import Prepare, in_chunks
 from medner.training.examples import Corpus, Example, Label
 
 _BATCH_CHARACTERS = 2_000_000
@@ -17,7 +17,7 @@ _BATCH_CHARACTERS = 2_000_000
 def label(texts: Sequence[str], find: Callable[[Sequence[str]], Batch]) -> list[Example]:
     """Each text with the entities that `find` gives it."""
     examples = []
-    for chunk in _chunks(texts):
+    for chunk in in_chunks(texts, _BATCH_CHARACTERS):
         batch = find(chunk)
         entities = batch.entities
         document = batch.text.document_of(entities.spans.start)
@@ -50,12 +50,3 @@ def teach(
         return replace(batch, entities=found[wanted & (2 * counts > len(teachers))])
 
     return Corpus("model-labelled text", label(texts, vote), frozenset(types))
-
-
-def _chunks(texts: Sequence[str]) -> Iterator[Sequence[str]]:
-    start = size = 0
-    for end, text in enumerate(texts, 1):
-        size += len(text)
-        if size >= _BATCH_CHARACTERS or end == len(texts):
-            yield texts[start:end]
-            start, size = end, 0

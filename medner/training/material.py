@@ -81,13 +81,9 @@ class Material:
 
     def _train(self, tokens: str, method: Method) -> "KeyedVectors":
         from medner.training.cwe import train_cwe  # gensim takes a second to import
-        from medner.training.vectors import train_vectors
+        from medner.training.vectors import tokens_by_line, train_vectors
 
-        lines = [
-            line.split()
-            for batch in self.batches
-            for line in " ".join(batch.text.terms(TOKENS[tokens](batch)).to_pylist()).split("\n")
-        ]
+        lines = [line for b in self.batches for line in tokens_by_line(b, TOKENS[tokens](b))]
         characters = sum(len(batch.text) for batch in self.batches)
         epochs = int(np.clip(_CHARACTERS_TO_READ // characters, 3, 30))
         if method == "cwe":

@@ -17,7 +17,7 @@ from safetensors.numpy import save_file
 from scipy import optimize, sparse, special
 
 from medner.arrays import Codes, offsets_of
-from medner.bundled import BUNDLED
+from medner.bundled import bundled_rows
 from medner.entities import standard_type
 from medner.sources.texts import read_texts
 from medner.spans import Spans
@@ -87,10 +87,9 @@ def _texts(path: Path) -> list[str]:
 
 def _headed(stretches: Sequence[str], draw: random.Random) -> dict[str, list[str]]:
     """Examples of headings that settle the matter whatever follows, since no corpus has them."""
-    lines = (BUNDLED / "text" / "profile_headings.tsv").read_text("utf-8").splitlines()[1:]
     return {
         medicine: [f"{word}:{draw.choice(stretches)[:6]}" for word in words.split("|") * 100]
-        for medicine, words in (line.split("\t") for line in lines)
+        for medicine, words in bundled_rows("text/profile_headings.tsv")
     }
 
 

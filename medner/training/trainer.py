@@ -18,7 +18,8 @@ from medner.model.saved import SavedModel
 from medner.model.tagger import Tagger
 from medner.model.tags import TagScheme
 from medner.settings import Device, Settings
-from medner.training.dataset import Dataset, Prepare, Prepared
+from medner.training.batching import Prepare
+from medner.training.dataset import Dataset, Prepared
 from medner.training.examples import Corpus, Example
 from medner.training.labelling import teach
 from medner.training.layers import choose_layers, extend_layers, in_names_of

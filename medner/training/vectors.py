@@ -8,7 +8,9 @@ from gensim.models import KeyedVectors, Word2Vec
 
 from medner.batch import Batch
 from medner.errors import UsageError
+from medner.spans import Spans
 from medner.text.segmentation import as_documents, segment
+from medner.training.batching import in_chunks
 
 Method = Literal["skip-gram", "cbow"]
 
@@ -57,22 +59,17 @@ def word2vec_lines(vectors: KeyedVectors) -> Iterator[str]:
 
 def segmented(texts: Iterable[str]) -> Iterator[Batch]:
     """Batches of texts, folded and segmented just as the main job does it."""
-    pending: list[str] = []
-    size = 0
-    for text in texts:
-        pending.append(text)
-        size += len(text)
-        if size >= _BATCH_CHARACTERS:
-            yield segment(as_documents(pending))
-            pending, size = [], 0
-    if pending:
-        yield segment(as_documents(pending))
+    return (segment(as_documents(chunk)) for chunk in in_chunks(texts, _BATCH_CHARACTERS))
+
+
+def tokens_by_line(batch: Batch, tokens: Spans) -> Iterator[list[str]]:
+    """The tokens of each line, which is a paragraph: many books end every phrase with 。."""
+    joined = " ".join(batch.text.terms(tokens).to_pylist())
+    return (line.split() for line in joined.split("\n"))
 
 
 def words_by_line(batch: Batch) -> Iterator[list[str]]:
-    """The words of each line, which is a paragraph: many books end every phrase with 。."""
-    words = " ".join(batch.text.terms(batch.words).to_pylist())
-    return (line.split() for line in words.split("\n"))
+    return tokens_by_line(batch, batch.words)
 
 
 def characters_by_line(batch: Batch) -> Iterator[list[str]]:

@@ -12,7 +12,6 @@ from medner.rules.prescriptions.page import (
     NOTE,
     Page,
     first_after,
-    is_outermost,
     last_before,
     runs,
 )
@@ -35,7 +34,7 @@ class _Remedies:
         self._page, self._lists = page, lists
         rows = page.rows(entities, "formula", "acupoint")
         spans = entities.spans[rows]
-        self.rows = rows[is_outermost(spans) & ~spans.overlaps(lists)]
+        self.rows = rows[spans.is_outermost() & ~spans.overlaps(lists)]
         self.spans = spans = entities.spans[self.rows]
         self._is_acupoint = entities.is_type("acupoint")[self.rows]
         self._cues = page.cues(table, names=page.spans(entities, "formula", "acupoint", "herb"))

@@ -136,10 +136,5 @@ def in_order(*parts: Spans) -> Spans:
     return spans[np.argsort(spans.start, kind="stable")]
 
 
-def is_outermost(spans: Spans) -> Mask:
-    """Which of some sorted spans overlap no earlier one."""
-    return spans.start >= np.maximum.accumulate(np.append(0, spans.end))[:-1]
-
-
 def _disjoint(spans: Spans) -> Spans:
-    return spans[is_outermost(spans)]
+    return spans[spans.is_outermost()]

@@ -8,7 +8,7 @@ from medner.arrays import Ints, Mask
 from medner.entities import Entities, Origin, standard_type
 from medner.rules.prescriptions.lists import Herbs
 from medner.rules.prescriptions.names import Names
-from medner.rules.prescriptions.page import NONE, Page, in_order, is_at, is_outermost
+from medner.rules.prescriptions.page import NONE, Page, in_order, is_at
 from medner.spans import Spans
 
 
@@ -20,7 +20,7 @@ def settle_herbs(page: Page, entities: Entities, herbs: Herbs) -> Herbs:
     is_listed = (herbs.list != NONE) & ~in_formula
     spans = _prefer(tagged, herbs.spans, unless=herbs.is_spaced_out)
     herbs = replace(herbs, spans=spans)[is_tagged | is_listed | herbs.is_spaced_out]
-    return herbs[is_outermost(herbs.spans)]
+    return herbs[herbs.spans.is_outermost()]
 
 
 def settle_formulas(page: Page, entities: Entities, names: Names) -> Spans:

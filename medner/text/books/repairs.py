@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 
 from medner.arrays import Codes
-from medner.bundled import BUNDLED
+from medner.bundled import bundled_rows
 from medner.spans import Spans
 from medner.text.codes import NEWLINE, to_codes
 from medner.text.folding import FoldedText
@@ -38,8 +38,10 @@ def repair(text: FoldedText, books: Spans) -> FoldedText:
 def _repairs() -> tuple[Lexicon, Codes, Spans]:
     """Each damaged spelling in each of its contexts, and where its repair is in the codes."""
     damaged, repaired = [], []
-    for line in (BUNDLED / "text" / "repairs.tsv").read_text("utf-8").splitlines()[1:]:
-        before, wrong, right, after = line.replace("_", " ").replace("#", _BOUNDARIES).split("\t")
+    for row in bundled_rows("text/repairs.tsv"):
+        before, wrong, right, after = (
+            cell.replace("_", " ").replace("#", _BOUNDARIES) for cell in row
+        )
         for left, following in product(before.strip("*") or [""], after.strip("*") or [""]):
             damaged.append(left + wrong + following)
             repaired.append(left + right.replace("~", chr(_SURPLUS)) + following)
