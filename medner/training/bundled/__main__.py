@@ -53,7 +53,8 @@ def student_job(material: Material, steps: Path) -> Training:
     saved = steps / "labelled.parquet"
     if not saved.exists():
         _write(_label(material, _teachers(material, steps), types), saved)
-    taught = Corpus("model-labelled text", material.vary(_read(saved), Random(0)), types)
+    examples = material.vary([*map(material.correct, _read(saved))], Random(0))
+    taught = Corpus("model-labelled text", examples, types)
     gold = [replace(c, examples=[*c.examples] * _COPIES_OF_GOLD) for c in material.corpora]
     recipe = load_recipe("student", {"layers": material.layers})
     return Training(recipe=recipe, corpora=[*gold, taught], dev=material.dev)

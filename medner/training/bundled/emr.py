@@ -8,6 +8,7 @@ from random import Random
 from zlib import crc32
 
 from medner.sources.texts import read_texts
+from medner.training.bundled.corrections import corrected, right_type
 from medner.training.bundled.material import Material, apart_from, ontology_terms, read_as
 from medner.training.bundled.variations import mirrored, substituted
 from medner.training.examples import Corpus, Example, Label
@@ -32,6 +33,8 @@ def material(data: Path) -> Material:
     terms = ontology_terms(data / "ontology" / f"{name}.tsv" for name in _TABLES)
     terms = {name: terms[name] for name in ("disease", "procedure", "drug", "lab_test", "symptom")}
     terms["lab_test"] = [re.sub("(测定|检测)$", "", term) for term in terms["lab_test"]]
+    # The table of procedures lists tests too.
+    terms = {name: [t for t in own if right_type(t, name) == name] for name, own in terms.items()}
 
     swapped, swapped_dev = split(read_as(notes / "ccks2019" / "train.jsonl", **CCKS_2019))
     real = replace(swapped, examples=[*map(mirrored, swapped.examples)])
@@ -55,6 +58,7 @@ def material(data: Path) -> Material:
         unlabelled=[text for corpus in others for text in corpus.texts],
         templates=real_notes + general.texts + real.texts * 3,
         terms=terms,
+        correct=corrected,
         vary=lambda labelled, random: [
             mirrored(e) if random.random() < 0.4 else e for e in labelled
         ],

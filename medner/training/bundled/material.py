@@ -36,6 +36,8 @@ class Material:
     """Unlabelled texts that are also used again with other mentions in them."""
     terms: Mapping[str, Sequence[str]]
     """Ontology terms to put in those, by type."""
+    correct: Callable[[Example], Example] = lambda example: example
+    """Mends what the teachers are known to label wrongly."""
     vary: Callable[[Sequence[Example], Random], list[Example]]
     """The labelled texts in all the forms that the small model must read."""
     polishing_epochs: int = 0
