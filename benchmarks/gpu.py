@@ -52,11 +52,11 @@ def bundled_tagger(notes: list[str]) -> None:
     tagger = Tagger.load(SavedModel(BUNDLED_MODELS / "emr"), "cuda")
     size = len(batch.text)
     print("emr tagger:", rate(size, lambda: tagger(batch, batch.sentences)))
-    ids, windows = tagger.features(batch), make_windows(batch.text, batch.sentences, tagger.window)
+    windows = make_windows(batch.text, batch.sentences, tagger.window)
     out = Tagging(np.zeros((size, 2), np.int16), np.zeros((size, 2), np.float32))
     print(
-        "  transfers, network and Viterbi:",
-        rate(size, lambda: tagger.backend.tag(ids, windows, out)),
+        "  transfers, features, network and Viterbi:",
+        rate(size, lambda: tagger.backend.tag(batch, windows, out)),
     )
 
 

@@ -28,7 +28,9 @@ ONTOLOGY_TYPES = (
 LATTICE_LENGTHS = range(2, 9)
 """The lattice has a column for the words of each length."""
 
-_LONGEST_WORD = 4
+LONGEST_WORD = 4
+"""Longer words count as so long."""
+
 _LONGEST_CLAUSE = 8
 
 
@@ -45,8 +47,8 @@ class Featuriser:
 
     def __init__(self, vocabularies: Mapping[str, Vocabulary]) -> None:
         self.vocabularies = vocabularies
-        self._features = [FEATURES[name](terms) for name, terms in vocabularies.items()]
-        ends = accumulate(feature.columns for feature in self._features)
+        self._features = {name: FEATURES[name](terms) for name, terms in vocabularies.items()}
+        ends = accumulate(self.column_counts)
         self.columns = {
             name: slice(*bounds)
             for name, bounds in zip(vocabularies, pairwise([0, *ends]), strict=True)
@@ -54,17 +56,21 @@ class Featuriser:
 
     @property
     def sizes(self) -> list[int]:
-        return [feature.size for feature in self._features]
+        return [feature.size for feature in self._features.values()]
 
     @property
     def column_counts(self) -> list[int]:
-        return [feature.columns for feature in self._features]
+        return [feature.columns for feature in self._features.values()]
 
     def __call__(self, batch: Batch) -> FeatureIds:
         ids = np.empty((len(batch.text), sum(self.column_counts)), np.int32)
-        for columns, feature in zip(self.columns.values(), self._features, strict=True):
-            ids[:, columns] = feature.ids(batch).reshape(-1, feature.columns)
+        for name, columns in self.columns.items():
+            ids[:, columns] = self.ids_of(name, batch)
         return ids
+
+    def ids_of(self, name: str, batch: Batch) -> NDArray[np.integer]:
+        feature = self._features[name]
+        return feature.ids(batch).reshape(-1, feature.columns)
 
 
 def ngrams(batch: Batch, length: int) -> Spans:
@@ -125,10 +131,10 @@ def _word_positions(_: Vocabulary, cut: Callable[[Batch], Spans] = _words) -> Fe
 
     def ids(batch: Batch) -> Ints:
         words = cut(batch)
-        longer = np.minimum(words.length, _LONGEST_WORD) - 1
+        longer = np.minimum(words.length, LONGEST_WORD) - 1
         return position_tags(words) + np.repeat(4 * longer, words.length)
 
-    return Feature(1 + 4 * _LONGEST_WORD, ids)
+    return Feature(1 + 4 * LONGEST_WORD, ids)
 
 
 def _lattice(vocabulary: Vocabulary) -> Feature:

@@ -17,6 +17,7 @@ from medner.model.encoders.templates import TemplateEncoder
 from medner.model.features import Featuriser
 from medner.model.saved import SavedModel
 from medner.model.tags import TagScheme
+from medner.model.viterbi import Transitions
 
 
 class Network(nn.Module):
@@ -46,6 +47,10 @@ class Network(nn.Module):
     def forward(self, ids: Tensor, lengths: Tensor) -> Tensor:
         """Scores by step, sequence, layer and tag, from ids by step, sequence and column."""
         return self.decoder(self.encoder(ids, lengths), lengths).float()
+
+    def valid_transitions(self) -> Transitions:
+        parts = (part.detach().cpu().numpy() for part in self.decoder.transitions())
+        return Transitions(*parts).only_valid(self.scheme)
 
 
 def _make_encoder(

@@ -12,6 +12,7 @@ import onnxruntime
 from numpy.typing import NDArray
 
 from medner.arrays import Floats, Ints, kernel, offsets_of, vector_kernel
+from medner.batch import Batch
 from medner.errors import UsageError
 from medner.model.features import FeatureIds
 from medner.model.saved import DECODER_GRAPH, GATES_GRAPH, SavedModel
@@ -30,7 +31,8 @@ ZERO, ONE = 128, 127
 VECTOR = 32
 """Loops are quickest over a multiple of so many units or windows."""
 
-_BUDGET = 8_192
+_BUDGET = 12_288
+_DECODED_AT_ONCE = 1_024  # characters, whose hidden units then stay in the cache
 _FRACTION_BITS = 4  # of the embedding table, beyond the bytes that its rows are summed into
 
 
@@ -40,27 +42,29 @@ class OnnxBackend:
         self._decoder = _session(model.folder / DECODER_GRAPH)
         self._units = self._decoder.get_inputs()[0].shape[1] // 2
         nothing = {i.name: np.zeros((1, i.shape[1]), np.uint8) for i in self._gates.get_inputs()}
-        self._scales, self._biases = self._gates.run(["scales_and_biases"], nothing)[0]
+        (numbers,) = self._gates.run(["scales_and_biases"], nothing)
+        halves = np.array([0.5, 0.5, 1, 0.5], np.float32).repeat(self._units)  # see _share
+        self._scales, self._biases = numbers * halves
         table = model.tensor("encoder.embeddings.table.weight")
         table *= (ONE << _FRACTION_BITS) / INPUT_BOUND
         self._table = np.zeros((len(table), padded(table.shape[1])), np.int16)
         self._table[:, : table.shape[1]] = np.rint(table, out=table)
         self._first_rows = offsets_of(np.array(model.features.sizes))
-        self._transitions, self._scheme = model.transitions, model.scheme
+        self._features, self._scheme = model.features, model.scheme
+        self._transitions = model.transitions
 
-    def tag(self, ids: FeatureIds, windows: Windows, out: Tagging) -> None:
+    def tag(self, batch: Batch, windows: Windows, out: Tagging) -> None:
+        ids = self._features(batch)
         for rows in group_by_length(windows.read.length, _BUDGET, multiple=VECTOR):
             group = windows[rows]
-            states = self._encode(ids, group.read).reshape(-1, 2 * self._units)
-            (scores,) = self._decoder.run(["scores"], {"states": states})
-            scores = scores.reshape(-1, len(rows), *self._scheme.shape)
+            scores = self._scores(self._encode(ids, group.read))
             decode(scores, group, self._transitions, self._scheme.type_counts, out)
 
     def _encode(self, ids: FeatureIds, windows: Spans) -> Bytes:
         """The states by step, window, direction and unit."""
         lengths = windows.length
         inputs = _embed(self._table, self._first_rows, ids, windows.start, lengths)
-        steps, count, width = inputs.shape
+        count, steps, width = inputs.shape
         states = np.full((steps, count, 2, self._units), ZERO, np.uint8)
         cells = np.zeros((2, count, self._units), np.float32)
         gates = np.empty(4 * self._units, np.float32)
@@ -79,6 +83,13 @@ class OnnxBackend:
                 sums, self._scales, self._biases, lengths, step, gates, cells, operands, states
             )
         return states
+
+    def _scores(self, states: Bytes) -> Floats:
+        """By step, window, layer and tag."""
+        rows = states.reshape(-1, 2 * self._units)
+        parts = (rows[at : at + _DECODED_AT_ONCE] for at in range(0, len(rows), _DECODED_AT_ONCE))
+        scores = [self._decoder.run(["scores"], {"states": part})[0] for part in parts]
+        return np.concatenate(scores).reshape(*states.shape[:2], *self._scheme.shape)
 
 
 def padded(units: int) -> int:
@@ -99,22 +110,31 @@ def _session(path: Path) -> onnxruntime.InferenceSession:
 def _embed(
     table: NDArray[np.int16], first_rows: Ints, ids: FeatureIds, start: Ints, lengths: Ints
 ) -> Bytes:
-    """The clipped sum of each character's vectors, by step, window and unit."""
+    """The clipped sum of each character's vectors, by window, step and unit."""
     width = table.shape[1]
-    inputs = np.empty((lengths.max(), len(start), width), np.uint8)
-    total = np.empty(width, np.int32)
+    inputs = np.empty((len(start), lengths.max() * width), np.uint8)
+    totals = np.empty(inputs.shape[1], np.int32)
     for window in range(len(start)):
-        for step in range(lengths[window]):
-            total[:] = 1 << _FRACTION_BITS - 1
-            for feature in range(ids.shape[1]):
-                row = first_rows[feature] + ids[start[window] + step, feature]
-                for unit in range(width):
-                    total[unit] += table[row, unit]
-            for unit in range(width):
-                inputs[step, window, unit] = ZERO + min(
-                    max(total[unit] >> _FRACTION_BITS, -ONE), ONE
-                )
-    return inputs
+        own = totals[: lengths[window] * width]
+        _add_vectors(table, first_rows, ids[start[window] :][: lengths[window]], own)
+        for n in range(len(own)):
+            inputs[window, n] = ZERO + min(max(own[n] >> _FRACTION_BITS, -ONE), ONE)
+    return inputs.reshape(len(start), -1, width)
+
+
+@vector_kernel
+def _add_vectors(
+    table: NDArray[np.int16], first_rows: Ints, ids: FeatureIds, totals: NDArray[np.int32]
+) -> None:
+    # Feature by feature, many of the rows that miss the cache are fetched at once.
+    for n in range(len(totals)):
+        totals[n] = 1 << _FRACTION_BITS - 1
+    for feature in range(ids.shape[1]):
+        for step in range(len(ids)):
+            vector = table[first_rows[feature] + ids[step, feature]]
+            total = totals[step * len(vector) :]
+            for unit in range(len(vector)):
+                total[unit] += vector[unit]
 
 
 @vector_kernel
@@ -123,7 +143,7 @@ def _load_inputs(inputs: Bytes, lengths: Ints, step: int, operands: Bytes) -> No
         if step < lengths[window]:
             for way, at in enumerate((step, lengths[window] - 1 - step)):
                 for unit in range(inputs.shape[2]):
-                    operands[way, window, unit] = inputs[at, window, unit]
+                    operands[way, window, unit] = inputs[window, at, unit]
 
 
 @vector_kernel
@@ -141,17 +161,19 @@ def _work_gates(
     """One step of the LSTM. Each new state goes to `states`, and after the inputs in `operands`."""
     units = cells.shape[2]
     admit, keep, content, show = gates, gates[units:], gates[2 * units :], gates[3 * units :]
-    for window in range(len(lengths)):
-        if step < lengths[window]:
-            for way, at in enumerate((step, lengths[window] - 1 - step)):
+    for way in range(2):
+        for window in range(len(lengths)):
+            if step < lengths[window]:
+                at = lengths[window] - 1 - step if way else step
                 cell, state = cells[way, window], states[at, window, way]
                 operand = operands[way, window, -units:]
                 for n in range(len(gates)):
-                    gates[n] = np.float32(sums[way, window, n]) * scales[way, n] + biases[way, n]
+                    total = np.float32(sums[way, window, n])
+                    gates[n] = _tanh(total * scales[way, n] + biases[way, n])
                 for n in range(units):
-                    cell[n] = _sigmoid(keep[n]) * cell[n] + _sigmoid(admit[n]) * _tanh(content[n])
+                    cell[n] = _share(keep[n]) * cell[n] + _share(admit[n]) * content[n]
                 for n in range(units):
-                    value = _sigmoid(show[n]) * _tanh(cell[n]) * np.float32(ONE)
+                    value = _share(show[n]) * _tanh(cell[n]) * np.float32(ONE)
                     state[n] = operand[n] = np.int32(value + np.float32(ZERO + 0.5))
 
 
@@ -165,6 +187,6 @@ def _tanh(x: np.float32) -> np.float32:
 
 
 @vector_kernel
-def _sigmoid(x: np.float32) -> np.float32:
-    half = np.float32(0.5)
-    return half * _tanh(half * x) + half
+def _share(gate: np.float32) -> np.float32:
+    """The sigmoid of x, from the tanh of half of x."""
+    return np.float32(0.5) * gate + np.float32(0.5)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol, Self
+from typing import TYPE_CHECKING, Protocol, Self
 
 import numpy as np
 
@@ -10,7 +10,6 @@ from medner.arrays import Floats, Ints
 from medner.batch import Batch
 from medner.entities import Entities, Origin
 from medner.model import devices
-from medner.model.features import FeatureIds, Featuriser
 from medner.model.saved import GATES_GRAPH, SavedModel
 from medner.model.tags import OUTSIDE, TagScheme
 from medner.model.viterbi import Tagging
@@ -19,15 +18,24 @@ from medner.settings import Device
 from medner.spans import Spans
 from medner.text.codes import NEWLINE
 
+if TYPE_CHECKING:
+    from medner.model.network import Network
+
 
 class Backend(Protocol):
-    def tag(self, ids: FeatureIds, windows: Windows, out: Tagging) -> None:
-        """Run the network and Viterbi, and write each window's kept part to `out`."""
+    def tag(self, batch: Batch, windows: Windows, out: Tagging) -> None:
+        """Run features, network and Viterbi, and write each window's kept part to `out`."""
+
+
+def torch_backend(network: "Network", device: str) -> Backend:
+    from medner.model.gpu.backend import GpuBackend
+    from medner.model.torch_backend import TorchBackend
+
+    return TorchBackend(network) if device == "cpu" else GpuBackend(network, device)
 
 
 @dataclass(frozen=True)
 class Tagger:
-    features: Featuriser
     scheme: TagScheme
     window: int
     backend: Backend
@@ -45,16 +53,15 @@ class Tagger:
             backend = OnnxBackend(model)
         else:
             from medner.model.network import Network
-            from medner.model.torch_backend import TorchBackend
 
-            backend = TorchBackend(Network.load(model), resolved)
+            backend = torch_backend(Network.load(model), resolved)
         window = model.architecture["window"]
         rules = None
         if model.name_rules:
             from medner.model.name_rules import NameRules
 
             rules = NameRules(**model.name_rules)
-        return cls(model.features, model.scheme, window, backend, model.calibration, rules)
+        return cls(model.scheme, window, backend, model.calibration, rules)
 
     def __call__(self, batch: Batch, sentences: Spans) -> Entities:
         """The entities in some of a batch's sentences."""
@@ -72,6 +79,6 @@ class Tagger:
         shape = len(batch.text), len(self.scheme.layers)
         tagging = Tagging(np.zeros(shape, np.int16), np.zeros(shape, np.float32))
         windows = make_windows(batch.text, sentences, self.window)
-        self.backend.tag(self.features(batch), windows, tagging)
+        self.backend.tag(batch, windows, tagging)
         tagging.tags[np.flatnonzero(batch.text.codes == NEWLINE)] = OUTSIDE
         return self.scheme.read(*tagging)

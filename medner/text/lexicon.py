@@ -9,6 +9,8 @@ from medner.text.codes import Strings, to_codes
 
 ROOT = 0
 MISSING = -1
+CODE_BITS = 21
+"""An edge is the number of its node, followed by so many bits for its character."""
 
 Trie = tuple[Ints, NDArray[np.int32]]
 """A hash table of edges, and the term that ends at each. A node is the slot of its edge."""
@@ -43,7 +45,7 @@ class Lexicon:
 @inner_kernel
 def child(edges: Ints, node: int, code: int) -> int:
     """The node reached from `node` by one character, or MISSING."""
-    slot = _slot(edges, node << 21 | code)
+    slot = _slot(edges, node << CODE_BITS | code)
     return slot if edges[slot] >= 0 else MISSING
 
 
@@ -87,7 +89,7 @@ def _build(codes: Codes, offsets: Ints) -> Trie:
     for term in range(len(offsets) - 1):
         node = ROOT
         for at in range(offsets[term], offsets[term + 1] - 1):
-            edge = node << 21 | codes[at]
+            edge = node << CODE_BITS | codes[at]
             node = _slot(edges, edge)
             edges[node] = edge
         if node != ROOT and terms[node] == MISSING:

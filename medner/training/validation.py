@@ -7,8 +7,7 @@ import numpy as np
 from medner.arrays import Floats, Mask
 from medner.entities import Entities, Origin
 from medner.model.network import Network
-from medner.model.tagger import Tagger
-from medner.model.torch_backend import TorchBackend
+from medner.model.tagger import Tagger, torch_backend
 from medner.training.dataset import Prepared
 
 _ENTITIES_A_BIN = 200
@@ -17,9 +16,9 @@ _MOST_BINS = 20
 
 class Validation:
     def __init__(self, network: Network, dev: Sequence[Prepared], device: str) -> None:
-        backend = TorchBackend(network, device)
+        backend = torch_backend(network, device)
         window = network.architecture.window
-        self._tagger = Tagger(network.features, network.scheme, window, backend, {})
+        self._tagger = Tagger(network.scheme, window, backend, {})
         self._dev = dev
 
     def f1(self) -> float:

@@ -9,10 +9,10 @@ import torch
 
 from medner.model.architecture import Architecture
 from medner.model.features import Featuriser
+from medner.model.gpu.backend import best_tags
 from medner.model.network import Network
 from medner.model.sequences import within
 from medner.model.tags import TagScheme
-from medner.model.torch_backend import best_tags, valid_transitions
 from medner.model.viterbi import Tagging, decode
 from medner.model.windows import Windows
 from medner.spans import Spans
@@ -48,9 +48,9 @@ def test_both_decoders_find_the_path_that_pytorch_crf_finds(seed):
     scores = scores.detach()
     spans = Spans.between(np.append(0, lengths.cumsum(0)))
     out = Tagging(np.zeros((58, 2), np.int16), np.zeros((58, 2), np.float32))
-    transitions = valid_transitions(network)
+    transitions = network.valid_transitions()
     decode(scores.numpy(), Windows(spans, spans), transitions, SCHEME.type_counts, out)
-    tags, margins = best_tags(network, scores, lengths)
+    tags, margins = best_tags([*map(torch.tensor, transitions)], scores, lengths)
     real = within(lengths, 23)
 
     for layer in range(2):
@@ -63,7 +63,8 @@ def test_both_decoders_find_the_path_that_pytorch_crf_finds(seed):
 @pytest.mark.parametrize("seed", range(4))
 def test_with_all_tags_known_the_loss_and_its_gradients_are_those_of_pytorch_crf(seed):
     network, scores, lengths = random_case(seed, [14, 1, 6])
-    gold = best_tags(network, torch.randn_like(scores), lengths)[0]
+    transitions = [*map(torch.tensor, network.valid_transitions())]
+    gold = best_tags(transitions, torch.randn_like(scores), lengths)[0]
     gold *= within(lengths, 14)[..., None]
     loss = network.decoder.loss(scores, lengths, gold[..., None] == torch.arange(13))
     crfs = [reference(network, layer, open_ends=True) for layer in range(2)]

@@ -8,8 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pyarrow.compute as pc
 import pytest
-import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from safetensors.numpy import load_file, save_file
@@ -18,10 +18,10 @@ import medner
 from medner.bundled import BUNDLED
 from medner.entities import Entities
 from medner.model import devices
+from medner.model.features import Featuriser
 from medner.model.network import Network
 from medner.model.saved import BUNDLED_MODELS, SavedModel
-from medner.model.tagger import Tagger
-from medner.model.torch_backend import TorchBackend
+from medner.model.tagger import Tagger, torch_backend
 from medner.model.windows import group_by_length, make_windows
 from medner.spans import Spans
 from medner.text.folding import fold
@@ -42,7 +42,7 @@ def found(tagger, batch):
 
 
 def in_torch(device):
-    return replace(Tagger.load(EMR, "cpu"), backend=TorchBackend(Network.load(EMR), device))
+    return replace(Tagger.load(EMR, "cpu"), backend=torch_backend(Network.load(EMR), device))
 
 
 @settings(derandomize=True, deadline=None)
@@ -77,22 +77,6 @@ def test_torch_and_the_eight_bit_network_find_the_same(batch, device):
     assert exact.confidence == pytest.approx(quick.confidence, abs=0.06)
 
 
-def test_the_path_for_gpus_halves_its_groups_when_memory_runs_out(batch, monkeypatch):
-    expected, tagger = found(in_torch("cpu"), batch), in_torch("cpu")
-    forward, sizes = Network.forward, []
-
-    def scarce(network, ids, lengths):
-        sizes.append(len(lengths))
-        if len(lengths) > 2:
-            raise torch.OutOfMemoryError
-        return forward(network, ids, lengths)
-
-    monkeypatch.setattr(TorchBackend, "_tag_on_cpu", TorchBackend._tag_on_device)
-    monkeypatch.setattr(Network, "forward", scarce)
-    assert found(tagger, batch).keys().tolist() == expected.keys().tolist()
-    assert max(sizes) > 2
-
-
 @pytest.mark.parametrize("field", ["words", "matches"])
 def test_words_and_ontology_matches_change_the_result(batch, field):
     tagger = Tagger.load(EMR, "cpu")
@@ -102,15 +86,22 @@ def test_words_and_ontology_matches_change_the_result(batch, field):
 
 
 def test_similarity_changes_the_result(batch):
-    tagger = Tagger.load(EMR, "cpu")
+    blind = SavedModel(EMR.folder)
+    sizes = {"": max(EMR.features.vocabularies["similarity"].values())}
+    blind.features = Featuriser({**EMR.features.vocabularies, "similarity": sizes})
+    without, whole = (found(Tagger.load(model, "cpu"), batch) for model in (blind, EMR))
+    assert without.confidence.tolist() != whole.confidence.tolist()
 
-    def without_similarity(batch):
-        ids = tagger.features(batch)
-        ids[:, tagger.features.columns["similarity"]] = 0
-        return ids
 
-    without = found(replace(tagger, features=without_similarity), batch)
-    assert without.confidence.tolist() != found(tagger, batch).confidence.tolist()
+def test_a_tcm_passage_gives_the_same_alone_and_among_many_notes():
+    extractor = medner.load(device="cpu")
+    mixed = "患者咳嗽三天，胸部CT未见异常。中医诊断：风寒袭肺证。予麻黄汤加杏仁10g，甘草6g。"
+    columns = ["start_char", "mention", "type", "confidence"]
+    alone = extractor(mixed)["entities"].select(columns).to_pylist()
+    together = extractor([NOTE, NOTE, mixed, NOTE, "", mixed])["entities"]
+    assert "麻黄汤" in [row["mention"] for row in alone]
+    for document in "25":
+        assert together.filter(pc.field("doc_id") == document).select(columns).to_pylist() == alone
 
 
 def drop_tensor(folder):
