@@ -3,6 +3,9 @@
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
+from medner.arrays import Ints
 from medner.batch import Batch
 from medner.entities import Entities
 from medner.model import devices
@@ -11,6 +14,9 @@ from medner.model.tagger import Tagger
 from medner.settings import Device
 from medner.spans import Spans
 from medner.text.sentences import unpunctuated_passages, with_breaks
+
+_FEW = 0.1
+"""Passages up to this share of a batch, such as the TCM sentences among notes, are cut out."""
 
 
 class Taggers:
@@ -43,7 +49,35 @@ class Taggers:
             return Entities.empty()
         if name not in self._bundled:
             self._bundled[name] = Tagger.load(SavedModel(BUNDLED_MODELS / name), self._device)
-        return self._bundled[name](batch, passages)
+        tagger = self._bundled[name]
+        if passages.length.sum() < _FEW * len(batch.text):
+            return _in_own_documents(tagger, batch, passages)
+        return tagger(batch, passages)
+
+
+def _in_own_documents(tagger: Tagger, batch: Batch, passages: Spans) -> Entities:
+    """As `tagger(batch, passages)`, but makes no features for the documents without a passage."""
+    text = batch.text
+    documents = text.documents[np.unique(text.document_of(passages.start))]
+    kept = documents.positions()
+
+    def rows(spans: Spans) -> Ints:
+        return Spans(*spans.start.searchsorted((documents.start, documents.end))).positions()
+
+    def moved(spans: Spans) -> Spans:
+        start = kept.searchsorted(spans.start)
+        return Spans(start, start + spans.length)
+
+    matches = batch.matches[rows(batch.matches.spans)]
+    excerpt = replace(
+        batch,
+        text=replace(text, codes=text.codes[kept], source_index=text.source_index[kept]),
+        words=moved(batch.words[rows(batch.words)]),
+        matches=replace(matches, spans=moved(matches.spans)),
+    )
+    found = tagger(excerpt, moved(passages))
+    start = kept[found.spans.start]
+    return replace(found, spans=Spans(start, start + found.spans.length))
 
 
 def _combine(emr: Entities, tcm: Entities) -> Entities:
