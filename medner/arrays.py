@@ -38,7 +38,7 @@ def vector_kernel(function: _Function) -> _Function:
 def offsets_of(lengths: Ints) -> Ints:
     """Where each of some consecutive runs starts, followed by where the last one ends."""
     offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
+    lengths.cumsum(out=offsets[1:])
     return offsets
 
 

@@ -1,4 +1,4 @@
-"""Ranges of code points, in columns."""
+"""Ranges of code points and places among them, in columns."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -45,8 +45,11 @@ class Spans:
 
     def positions(self) -> Ints:
         """Every position of every span, span by span."""
-        offsets = offsets_of(self.length)
-        return np.arange(offsets[-1]) + np.repeat(self.start - offsets[:-1], self.length)
+        if not len(self.start):
+            return self.start
+        length = self.length
+        offsets = offsets_of(length)
+        return np.arange(offsets[-1]) + (self.start - offsets[:-1]).repeat(length)
 
     def mask(self, size: int) -> Mask:
         """Which of `size` positions some span covers."""
@@ -56,23 +59,56 @@ class Spans:
 
     def containing(self, positions: Ints) -> Ints:
         """The span that holds each position, or -1. The spans must be sorted and disjoint."""
-        rows = np.searchsorted(self.start, positions, side="right") - 1
+        rows = self.start.searchsorted(positions, side="right") - 1
         if len(self):
             rows[positions >= self.end[rows]] = -1
         return rows
 
     def overlaps(self, others: "Spans") -> Mask:
         """Which spans share a position with one of `others`, which must be sorted by start."""
-        return others._reach()[np.searchsorted(others.start, self.end)] > self.start
+        if not (len(self.start) and len(others.start)):  # as is usual in a short text
+            return np.zeros(len(self.start), np.bool_)
+        return others._reach()[others.start.searchsorted(self.end)] > self.start
 
     def within(self, others: "Spans") -> Mask:
         """Which spans lie inside, or equal, one of `others`, which must be sorted by start."""
-        return others._reach()[np.searchsorted(others.start, self.start, side="right")] >= self.end
+        return others._reach()[others.start.searchsorted(self.start, side="right")] >= self.end
 
     def is_outermost(self) -> Mask:
         """Which spans overlap no earlier one. They must be sorted by start."""
         return self.start >= self._reach()[:-1]
 
+    def outermost(self) -> "Spans":
+        return self[self.is_outermost()] if len(self.start) > 1 else self
+
     def _reach(self) -> Ints:
         """The furthest end among the first none, one, two and so on of the spans."""
         return np.maximum.accumulate(np.concatenate([[0], self.end]))
+
+
+def in_order(*parts: Spans) -> Spans:
+    spans = Spans.concat(parts)
+    return spans[spans.start.argsort(kind="stable")]
+
+
+def runs(mask: Mask) -> Spans:
+    """The stretches where `mask` is set."""
+    padded = np.zeros(len(mask) + 2, np.bool_)
+    padded[1:-1] = mask
+    (edges,) = (padded[1:] != padded[:-1]).nonzero()
+    return Spans(edges[::2], edges[1::2])
+
+
+def last_before(marks: Ints, positions: Ints) -> Ints:
+    """For each position, the last of the sorted `marks` at or before it, or -1."""
+    return np.concatenate([[-1], marks])[marks.searchsorted(positions, side="right")]
+
+
+def first_after(marks: Ints, positions: Ints, default: int) -> Ints:
+    """For each position, the first of the sorted `marks` at or after it."""
+    return np.concatenate([marks, [default]])[marks.searchsorted(positions)]
+
+
+def is_at(positions: Ints, marks: Ints) -> Mask:
+    """Which positions are among the sorted `marks`."""
+    return marks.searchsorted(positions, side="right") > marks.searchsorted(positions)

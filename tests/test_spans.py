@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from medner.spans import Spans
+from medner.spans import Spans, first_after, is_at, last_before, runs
 
 SIZE = 30
 RANGES = st.lists(st.tuples(st.integers(0, 20), st.integers(1, 5))).map(
@@ -36,3 +36,23 @@ def test_containing(bounds):
     rows = {at: row for row, each in enumerate(ranges) for at in each}
     found = spans_of(ranges).containing(np.arange(SIZE))
     assert found.tolist() == [rows.get(at, -1) for at in range(SIZE)]
+
+
+@settings(derandomize=True)
+@given(st.lists(st.booleans()))
+def test_runs_are_the_longest_stretches_of_a_mask(mask):
+    spans = runs(np.array(mask, np.bool_))
+    assert spans.mask(len(mask)).tolist() == mask
+    assert (spans.length > 0).all()
+    assert (spans.start[1:] > spans.end[:-1]).all()
+
+
+@settings(derandomize=True)
+@given(st.lists(st.integers(0, SIZE)).map(sorted))
+def test_the_marks_around_a_position(marks):
+    array, places = np.array(marks, np.int64), np.arange(SIZE)
+    before = [max((mark for mark in marks if mark <= at), default=-1) for at in places]
+    after = [min((mark for mark in marks if mark >= at), default=99) for at in places]
+    assert last_before(array, places).tolist() == before
+    assert first_after(array, places, 99).tolist() == after
+    assert is_at(places, array).tolist() == [at in marks for at in places]

@@ -12,9 +12,10 @@ from medner.entities import Annotations, Relations
 from medner.rules.pack import RulePack
 from medner.rules.patterns import NUMERALS, any_of, read_number
 from medner.rules.prescriptions.indications import find_indications
-from medner.rules.prescriptions.page import NONE, first_after, is_among
+from medner.rules.prescriptions.page import NONE, is_among
 from medner.rules.prescriptions.reading import Prescriptions
 from medner.rules.prescriptions.settling import rows_at
+from medner.spans import first_after
 from medner.text.codes import to_string, to_strings
 
 # 以上三味 speaks of a part of a list.

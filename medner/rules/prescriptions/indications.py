@@ -6,16 +6,8 @@ from medner.arrays import Ints, Mask
 from medner.entities import Entities, Relations
 from medner.rules.pack import WordTable
 from medner.rules.prescriptions.items import Groups
-from medner.rules.prescriptions.page import (
-    BREAK,
-    FINDINGS,
-    NOTE,
-    Page,
-    first_after,
-    last_before,
-    runs,
-)
-from medner.spans import Spans
+from medner.rules.prescriptions.page import BREAK, FINDINGS, NOTE, Page
+from medner.spans import Spans, first_after, last_before, runs
 from medner.text.codes import character_class
 
 _REACH = 200

@@ -3,9 +3,9 @@
 import numpy as np
 
 from medner.arrays import Ints, Mask
-from medner.rules.prescriptions.page import NONE, Page, first_after
+from medner.rules.prescriptions.page import NONE, Page
 from medner.rules.prescriptions.tokens import Kind, Tokens, beside, is_one_of
-from medner.spans import Spans
+from medner.spans import Spans, first_after
 
 NO_GAP = 0
 
@@ -16,7 +16,7 @@ class Items:
     def __init__(self, page: Page, tokens: Tokens) -> None:
         kind, spans = tokens.kind, tokens.spans
         is_gap = kind <= Kind.PARAGRAPH_END
-        opens = (kind >= Kind.HERB) & (kind <= Kind.PREFIX) & (np.roll(kind, 1) != Kind.PREFIX)
+        opens = (kind >= Kind.HERB) & (kind <= Kind.PREFIX) & (previous(kind) != Kind.PREFIX)
         first = np.flatnonzero(opens)
         core = first + (kind[first] == Kind.PREFIX)
         last_of_name = core + (kind[core + 1] == Kind.SUFFIX)
@@ -49,7 +49,7 @@ class Items:
         self.gap_after = np.where(is_gap[last + 1], kind[last + 1], NO_GAP)
         self.is_spaced = (self.gap_after == Kind.SPACE) | self.has_note
         self.kind_before, self.kind_after = beside(kind, first, -1), beside(kind, last, 1)
-        self.follows_item = np.roll(opens[stop], 1)
+        self.follows_item = previous(opens[stop])
         """Whether only a gap parts it from the item before."""
         line = page.line_of(self.names.start)
         self.opens_line = (self.gap_before >= Kind.COLON) | (self.names.start == line.start)
@@ -95,3 +95,8 @@ class Groups:
         """For each item, whether `mask` is set for it or a later one of its run."""
         total = np.cumsum(mask)
         return total[self.last][self.of] > total - mask
+
+
+def previous(values: np.ndarray) -> np.ndarray:
+    """Each row's predecessor, and the last row for the first. `np.roll` is far slower to call."""
+    return np.concatenate([values[-1:], values[:-1]])

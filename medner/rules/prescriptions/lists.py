@@ -5,10 +5,10 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from medner.arrays import Ints, Mask
-from medner.rules.prescriptions.items import NO_GAP, Groups, Items
-from medner.rules.prescriptions.page import NONE, Page, is_at, last_before
+from medner.rules.prescriptions.items import NO_GAP, Groups, Items, previous
+from medner.rules.prescriptions.page import NONE, Page
 from medner.rules.prescriptions.tokens import Kind, Tokens, is_one_of
-from medner.spans import Spans
+from medner.spans import Spans, is_at, last_before
 
 # From a list's end to the 等分 of 上三味，各等分.
 _REACH_OF_SHARED_DOSE = 8
@@ -48,7 +48,7 @@ def find_lists(page: Page, tokens: Tokens, formulas: Spans) -> tuple[Herbs, Span
     kept = is_list[groups.of] | is_herb & is_dosed
 
     pieces, is_spaced = spans[is_list], groups.count(items.is_spaced)[is_list] > 0
-    is_resumed = _are_resumed(page, tokens, pieces, formulas) & is_spaced & np.roll(is_spaced, 1)
+    is_resumed = _are_resumed(page, tokens, pieces, formulas) & is_spaced & previous(is_spaced)
     lists = Groups(~is_resumed)
     row = np.full(len(spans), NONE)
     row[is_list] = lists.of
@@ -59,7 +59,7 @@ def find_lists(page: Page, tokens: Tokens, formulas: Spans) -> tuple[Herbs, Span
 
 def _runs(items: Items, members: Mask, cuts: Mask) -> Groups:
     """Runs of members with only gaps between them. Every other item is a run by itself."""
-    return Groups(~(members & np.roll(members, 1) & items.follows_item) | cuts)
+    return Groups(~(members & previous(members) & items.follows_item) | cuts)
 
 
 def _rows(items: Items, members: Mask) -> tuple[Groups, Mask]:
@@ -87,7 +87,7 @@ def _are_herbs(items: Items, is_formula: Mask) -> Mask:
     )
     # A whole line of unknown names: within a list, or alone before its directions.
     is_line = fits & opens_line & ends_line & ~rows.any(is_sure | is_formula | ~is_listed)
-    continues = rows.at_first(np.roll(is_herb, 1) & items.follows_item)
+    continues = rows.at_first(previous(is_herb) & items.follows_item)
     goes_on = rows.at_last(np.roll(is_herb & items.follows_item, -1))
     is_whole = ~rows.any(items.names.length == 1)
     return is_herb | is_line & is_whole & (is_directed | continues & goes_on)
@@ -99,7 +99,7 @@ def _between_spaces(items: Items) -> Mask:
 
 def _stand_apart(items: Items) -> Mask:
     """Which names are not part of the running text that they touch: 大黄 in 大黄谓之将军."""
-    touches = (items.gap_before == NO_GAP) & items.follows_item & np.roll(items.is_bare, 1)
+    touches = (items.gap_before == NO_GAP) & items.follows_item & previous(items.is_bare)
     touching = Groups(~touches)
     runs_on = items.is_bare & (items.gap_after == NO_GAP) & (items.kind_after == Kind.PROSE)
     runs_on &= ~items.ends_line & ~(items.is_known & (items.gap_before == Kind.PAUSE))
@@ -112,9 +112,9 @@ def _new_paragraphs(items: Items, is_herb: Mask, is_change: Mask) -> Mask:
     """The line ends that a list doesn't run over, because the next line is set out otherwise."""
     rows, is_spaced = _rows(items, is_herb)
     is_inline = rows.any(items.has_inline_dose)
-    is_alike = (is_spaced == np.roll(is_spaced, 1)) & (is_inline == np.roll(is_inline, 1))
+    is_alike = (is_spaced == previous(is_spaced)) & (is_inline == previous(is_inline))
     is_row = (is_spaced | rows.at_last(items.ends_line)) & (items.gap_before == Kind.LINE_END)
-    goes_on = (is_alike | is_row) & ~np.roll(rows.at_first(is_change), 1)
+    goes_on = (is_alike | is_row) & ~previous(rows.at_first(is_change))
     return (items.gap_before >= Kind.LINE_END) & ~goes_on
 
 
@@ -130,11 +130,11 @@ def _are_changes(page: Page, tokens: Tokens, items: Items) -> Mask:
 
 def _are_garnishes(items: Items, is_herb: Mask) -> Mask:
     """Where the directions start with a herb, after bracketed doses: 姜三片，水煎; 酒、蜜为丸."""
-    after_brackets = items.follows_item & np.roll(items.has_note & ~items.has_inline_dose, 1)
+    after_brackets = items.follows_item & previous(items.has_note & ~items.has_inline_dose)
     in_sentence = ~items.ends_line & ~items.is_spaced
     rows, _ = _rows(items, is_herb)
     is_vehicle = ~rows.from_here(~in_sentence | ~items.is_bare)
-    is_vehicle &= rows.at_last(items.gap_after == NO_GAP) & np.roll(items.is_dosed, 1)
+    is_vehicle &= rows.at_last(items.gap_after == NO_GAP) & previous(items.is_dosed)
     return after_brackets & (in_sentence & items.has_inline_dose | is_vehicle)
 
 

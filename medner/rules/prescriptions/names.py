@@ -8,18 +8,8 @@ from medner.arrays import Mask
 from medner.batch import Batch
 from medner.rules.pack import WordTable
 from medner.rules.patterns import NUMERALS
-from medner.rules.prescriptions.page import (
-    BREAK,
-    FINDINGS,
-    NOTE,
-    Cues,
-    Page,
-    in_order,
-    is_at,
-    last_before,
-    runs,
-)
-from medner.spans import Spans
+from medner.rules.prescriptions.page import BREAK, FINDINGS, NOTE, Cues, Page
+from medner.spans import Spans, in_order, is_at, last_before, runs
 from medner.text.codes import SPACE, character_class
 from medner.text.folding import IS_HAN
 

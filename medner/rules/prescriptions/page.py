@@ -10,7 +10,7 @@ from medner.arrays import Codes, Ints, Mask
 from medner.batch import Batch
 from medner.entities import Entities
 from medner.rules.pack import WordTable
-from medner.spans import Spans
+from medner.spans import Spans, in_order, is_at, last_before
 from medner.text.codes import NEWLINE
 from medner.text.folding import IS_HAN
 
@@ -55,7 +55,7 @@ class Page:
         """Where a section or a document starts."""
         # A heading that stood in mid-line has a line feed put before it.
         starts = starts[is_among(kinds, *_HEADED_SECTIONS)]
-        headings = _disjoint(self.line_of(starts + (self.body[starts] == NEWLINE)))
+        headings = self.line_of(starts + (self.body[starts] == NEWLINE)).outermost()
         self.headings = headings[headings.length > 0]
 
         # 〔 after a word opens a note; elsewhere it opens a label such as 〔附方〕.
@@ -63,7 +63,7 @@ class Page:
         square = square[IS_HAN[self.body[square.start - 1]]]
         notes = in_order(square, self._bracketed("(", ")"))
         notes = Spans(notes.start - (self.body[notes.start - 1] == ord("各")), notes.end)
-        self.notes = _disjoint(notes[~is_at(notes.start, self.headings.start)])
+        self.notes = notes[~is_at(notes.start, self.headings.start)].outermost()
         self.body[self.notes.positions()] = ord(NOTE)
 
     def __len__(self) -> int:
@@ -86,7 +86,7 @@ class Page:
 
     def spans(self, entities: Entities, *types: str) -> Spans:
         """The outermost spans of `rows`."""
-        return _disjoint(entities.spans[self.rows(entities, *types)])
+        return entities.spans[self.rows(entities, *types)].outermost()
 
     def cues(self, table: WordTable, *, names: Spans) -> Cues:
         """A table's words in the body, but for those that are part of a name: 加 in 五加皮."""
@@ -108,33 +108,3 @@ class Page:
 
 def is_among(strings: pa.Array, *wanted: str) -> Mask:
     return pc.is_in(strings, pa.array(wanted, pa.string())).to_numpy(zero_copy_only=False)
-
-
-def runs(mask: Mask) -> Spans:
-    """The stretches where `mask` is set."""
-    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
-    return Spans(edges[::2], edges[1::2])
-
-
-def last_before(marks: Ints, positions: Ints) -> Ints:
-    """For each position, the last of the sorted `marks` at or before it, or -1."""
-    return np.append(-1, marks)[np.searchsorted(marks, positions, side="right")]
-
-
-def first_after(marks: Ints, positions: Ints, default: int) -> Ints:
-    """For each position, the first of the sorted `marks` at or after it."""
-    return np.append(marks, default)[np.searchsorted(marks, positions)]
-
-
-def is_at(positions: Ints, marks: Ints) -> Mask:
-    """Which positions are among the sorted `marks`."""
-    return np.searchsorted(marks, positions, side="right") > np.searchsorted(marks, positions)
-
-
-def in_order(*parts: Spans) -> Spans:
-    spans = Spans.concat(parts)
-    return spans[np.argsort(spans.start, kind="stable")]
-
-
-def _disjoint(spans: Spans) -> Spans:
-    return spans[spans.is_outermost()]

@@ -8,8 +8,8 @@ from medner.arrays import Ints, Mask
 from medner.entities import Entities, Origin, standard_type
 from medner.rules.prescriptions.lists import Herbs
 from medner.rules.prescriptions.names import Names
-from medner.rules.prescriptions.page import NONE, Page, in_order, is_at
-from medner.spans import Spans
+from medner.rules.prescriptions.page import NONE, Page
+from medner.spans import Spans, in_order, is_at
 
 
 def settle_herbs(page: Page, entities: Entities, herbs: Herbs) -> Herbs:

@@ -9,8 +9,8 @@ from medner.arrays import Ints, Mask
 from medner.batch import Batch
 from medner.rules.pack import RulePack
 from medner.rules.prescriptions.doses import RemarkReader, Remarks
-from medner.rules.prescriptions.page import FINDINGS, NOTE, Cues, Page, in_order, runs
-from medner.spans import Spans
+from medner.rules.prescriptions.page import FINDINGS, NOTE, Cues, Page
+from medner.spans import Spans, in_order, runs
 from medner.text.codes import NEWLINE, SPACE, character_class
 from medner.text.folding import IS_HAN
 
