@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from medner.arrays import Codes, Ints, Mask, kernel
+from medner.arrays import Codes, Ints, Mask, inner_kernel, kernel
 from medner.bundled import bundled_rows
 from medner.ontology.wording import Terms
 from medner.text.lexicon import MISSING, Lexicon, Trie, longest_at
@@ -68,7 +68,7 @@ def _crossed(
     return crossed
 
 
-@kernel
+@inner_kernel
 def _find_values(trie: Trie, values: np.ndarray, term: Codes, found: np.ndarray) -> None:
     found[:] = 0
     at = 0
@@ -80,7 +80,7 @@ def _find_values(trie: Trie, values: np.ndarray, term: Codes, found: np.ndarray)
         at = max(stop, at + 1)
 
 
-@kernel
+@inner_kernel
 def _negates(term: Codes, other: Codes) -> bool:
     """Whether `term` denies a character that `other` only affirms, as 非霍奇金 does 霍奇金."""
     for at in range(1, len(term)):
@@ -95,7 +95,7 @@ def _negates(term: Codes, other: Codes) -> bool:
     return False
 
 
-@kernel
+@inner_kernel
 def _adds_symbol(term: Codes, other: Codes) -> bool:
     """Whether `term` has a number or a Latin word that `other` lacks, as B12 has beside B1."""
     at = 0
@@ -115,7 +115,7 @@ def _adds_symbol(term: Codes, other: Codes) -> bool:
     return False
 
 
-@kernel
+@inner_kernel
 def _symbol_end(term: Codes, at: int) -> int:
     """The end of the run of digits, or of Latin and Greek capitals, that starts at `at`."""
     low, high = (48, 57) if term[at] <= 57 else (65, 90) if term[at] <= 90 else (0x391, 0x3A9)

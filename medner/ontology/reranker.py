@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file
 
-from medner.arrays import Codes, Floats, Ints, Mask, kernel
+from medner.arrays import Codes, Floats, Ints, Mask, inner_kernel, kernel
 from medner.ontology.wording import LINKING, Terms
 
 WEIGHTS = LINKING / "reranker.safetensors"
@@ -161,7 +161,7 @@ def _features(
     return measures, clues[:size], offsets
 
 
-@kernel
+@inner_kernel
 def _overlap(term: Codes, other: Codes, single: Mask, pair: Mask) -> tuple[int, int]:
     """Mark and count the characters of `term`, and the pairs, that `other` has too."""
     singles = pairs = 0
@@ -177,6 +177,6 @@ def _overlap(term: Codes, other: Codes, single: Mask, pair: Mask) -> tuple[int, 
     return singles, pairs
 
 
-@kernel
+@inner_kernel
 def _clue(kind: int, first: int, second: int) -> int:
     return ((kind << 42 | first << 21 | second) * 0x2545F4914F6CDD1D >> 40) & CLUES - 1
