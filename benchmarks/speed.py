@@ -24,6 +24,7 @@ from benchmarks.processes import Timing, timed
 from medner.bundled import BUNDLED
 from medner.tables.output import open_output
 from medner.text.segmentation import as_documents
+from medner.training.corpora.reading import read_corpus
 from medner.training.evaluation import compare
 from medner.training.examples import Example, Label
 from medner.training.scores import Comparison
@@ -153,13 +154,15 @@ def interfaces(data: Path, work: Path) -> None:
         print(f"{name}: {statistics.median(command().seconds for _ in range(5)):.2f} s")
     extractor = medner.load(device="cpu")
     sentences = [sentence for note in real_notes(data)[::20] for sentence in note.split("。")]
+    cases = read_corpus(data / "tcm/mc_tcmner/dev.jsonl").texts
     texts = {
-        "sentences of notes": [sentence for sentence in sentences if 10 <= len(sentence) <= 40],
-        "a classical sentence": ["头痛发热，汗出恶风者，桂枝汤主之。"] * 200,
+        "sentences of notes": sentences,
+        "sentences of classics": [sentence for case in cases for sentence in case.split("。")],
+        "a classical sentence that names a formula": ["头痛发热，汗出恶风者，桂枝汤主之。"] * 200,
     }
     for name, some in texts.items():
         times = []
-        for text in some:
+        for text in (text for text in some if 10 <= len(text) <= 40):
             started = time.perf_counter()
             extractor(text)
             times.append(time.perf_counter() - started)

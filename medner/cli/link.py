@@ -5,6 +5,7 @@ from argparse import ArgumentParser
 from collections.abc import Sequence
 from pathlib import Path
 
+from medner.cli.startup import import_array_libraries
 from medner.errors import UsageError
 
 
@@ -25,6 +26,7 @@ def main(parser: ArgumentParser, arguments: Sequence[str]) -> int:
     parser.add_argument("--json", action="store_true", help="print one JSON object a line")
     options = parser.parse_args(arguments)
 
+    import_array_libraries()
     from medner.ontology.catalog import load_ontology
     from medner.ontology.linker import Linker
 

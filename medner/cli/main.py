@@ -43,6 +43,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return error.exit_code
     except KeyboardInterrupt:
         return 130
+    finally:
+        gc.freeze()  # or Python would sweep through all those objects before it exits
 
 
 def _command_parser() -> argparse.ArgumentParser:

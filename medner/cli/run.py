@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, get_args
 
+from medner.cli.startup import import_array_libraries
 from medner.settings import Device, Profile
 from medner.ticker import ticking
 
@@ -38,6 +39,7 @@ def main(parser: argparse.ArgumentParser, arguments: list[str]) -> int:
     from medner.stages.extraction import extract
 
     logging.disable(logging.NOTSET)
+    import_array_libraries()
     with Run(job) as run, _progress(run):
         extract(run)
     print(_summary(run))

@@ -7,6 +7,7 @@ from argparse import ArgumentParser
 from collections.abc import Sequence
 
 from medner.cli.options import add_model_options, settings_from
+from medner.cli.startup import import_array_libraries
 
 
 def main(parser: ArgumentParser, arguments: Sequence[str]) -> int:
@@ -16,6 +17,7 @@ def main(parser: ArgumentParser, arguments: Sequence[str]) -> int:
     parser.set_defaults(device="cpu")  # a GPU takes longer to start than one text takes
     options = parser.parse_args(arguments)
 
+    import_array_libraries()
     from medner.exports.display import to_terminal
     from medner.extractor import Extractor
 
