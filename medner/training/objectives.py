@@ -57,6 +57,9 @@ class GuessingCharacters(nn.Module):
 
 def _mixed_precision(architecture: Architecture, ids: Tensor) -> torch.autocast:
     """For BERT alone: small networks gain nothing, and a 16-bit LSTM loses small gradients."""
-    wanted = ids.is_cuda and architecture.encoder.kind == "bert"
-    enabled = wanted and torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.autocast("cuda", torch.bfloat16, enabled=enabled)
+    enabled = architecture.encoder.kind == "bert" and (
+        torch.cuda.is_bf16_supported(including_emulation=False)
+        if ids.is_cuda
+        else torch.cpu._is_avx512_bf16_supported()
+    )
+    return torch.autocast(ids.device.type, torch.bfloat16, enabled=enabled)
