@@ -1,13 +1,8 @@
-"""Examples for the model of sentence breaks, from books that editors have punctuated.
+"""Examples for the model of sentence breaks, from books that editors have punctuated."""
 
-python -m medner.training.breaks CLASSICS_FOLDER train.jsonl [--held-out]
-"""
-
-import argparse
-import json
 import re
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import accumulate
 from pathlib import Path
 
@@ -72,14 +67,6 @@ def passages_of(book: str) -> Iterator[Example]:
                 passage, length = [], 0
 
 
-def write_examples(examples: Iterable[Example], path: Path) -> None:
-    """Write JSON Lines for `medner train`: an entity is the character before a break."""
-    with path.open("w", encoding="utf-8") as file:
-        for text, breaks in examples:
-            entities = [{"start": at, "end": at + 1, "label": "break"} for at in breaks]
-            file.write(json.dumps({"text": text, "entities": entities}, ensure_ascii=False) + "\n")
-
-
 def _paragraphs(book: str) -> Iterator[list[str]]:
     """Each paragraph of prose, split at its marks."""
     text = read_books(fold([book]), np.array([True])).text
@@ -87,12 +74,3 @@ def _paragraphs(book: str) -> Iterator[list[str]]:
     for line in text.terms(lines[~is_list(text.codes, lines)]).to_pylist():
         line = _OTHER_SIGNS.sub("", line.strip()).replace(", ", ",")
         yield _MARKS.split(_MARK_IN_BRACKET.sub(r")\1", line))
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("classics", type=Path, help="a folder of books")
-    parser.add_argument("out", type=Path, help="the JSON Lines file to write")
-    parser.add_argument("--held-out", action="store_true", help="the held-out books instead")
-    options = parser.parse_args()
-    write_examples(break_examples(options.classics, held_out=options.held_out), options.out)

@@ -1,6 +1,4 @@
-import json
-
-from medner.training.breaks import break_examples, passages_of, write_examples
+from medner.training.breaks import break_examples, passages_of
 
 PARAGRAPH = "《经》曰∶“太阳病，发热、汗出（一作恶风。）”者，名中风。 \n"
 
@@ -26,11 +24,3 @@ def test_each_book_is_on_one_side_only(tmp_path):
     )
     assert len(train) > len(held_out) > 0
     assert not train & held_out
-
-
-def test_examples_are_written_as_entities(tmp_path):
-    write_examples([("发热汗出", [1])], tmp_path / "breaks.jsonl")
-    assert json.loads((tmp_path / "breaks.jsonl").read_text("utf-8")) == {
-        "text": "发热汗出",
-        "entities": [{"start": 1, "end": 2, "label": "break"}],
-    }
