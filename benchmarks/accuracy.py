@@ -2,12 +2,13 @@
 
 python -m benchmarks.accuracy DATA_DIR [PART...]
 
-The parts are dev, test, other-corpora, breaks, eight-bits, fine-tuning and ablation.
+The parts are dev, test, kinds-of-test, other-corpora, breaks, eight-bits, fine-tuning and ablation.
 """
 
 import argparse
 import shutil
 import tempfile
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -19,6 +20,7 @@ from medner.extractor import Extractor
 from medner.model.saved import BUNDLED_MODELS, GATES_GRAPH
 from medner.training.bundled import emr, tcm
 from medner.training.bundled.breaks import breaks_corpus
+from medner.training.bundled.corrections import right_type
 from medner.training.bundled.material import read_as
 from medner.training.bundled.variations import mirrored, unpunctuated
 from medner.training.evaluation import compare
@@ -76,6 +78,21 @@ def test(data: Path) -> None:
     for inside in (bins == number for number in np.unique(bins)):
         mean, share = confidence[inside].mean(), right[inside].mean()
         print(f"    confidence {mean:.2f}: {share:.1%} of {inside.sum():,} are right")
+
+
+def kinds_of_test(data: Path) -> None:
+    """CCKS-2017 gives all tests one label. Patterns tell which are signs, and which pictures."""
+    held = emr.split(read_as(data / "emr/ccks2017/train.jsonl", exam="检查和检验"))[1]
+    rows = medner.load()(held.texts)["entities"].to_pylist()
+    found = {(int(row["doc_id"]), row["start_char"], row["end_char"]): row["type"] for row in rows}
+    kinds: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for number, (text, labels) in enumerate(held.examples):
+        for start, end, _ in labels:
+            kind = right_type(text[start:end], "procedure")
+            given = found.get((number, start, end), "missed")
+            kinds[kind if kind in ("exam", "imaging") else "others"][given] += 1
+    for kind, counts in kinds.items():
+        print(f"CCKS-2017 dev, {counts.total()} tests, {kind}: {dict(counts.most_common())}")
 
 
 def other_corpora(data: Path) -> None:
@@ -152,7 +169,7 @@ def _train_and_show(name: str, job: Training, held: Corpus) -> None:
 
 PARTS = {
     part.__name__.replace("_", "-"): part
-    for part in (dev, test, other_corpora, breaks, eight_bits, fine_tuning, ablation)
+    for part in (dev, test, kinds_of_test, other_corpora, breaks, eight_bits, fine_tuning, ablation)
 }
 
 if __name__ == "__main__":
