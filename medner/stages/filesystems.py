@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 from typing import BinaryIO
 
-import pyarrow as pa
 from apache_beam.io.filesystem import CompressionTypes, FileSystem
 from apache_beam.io.filesystems import FileSystems
 from apache_beam.options.pipeline_options import PipelineOptions
@@ -30,12 +30,10 @@ class BeamStorage(Storage):
     def exists(self, path: str) -> bool:
         return self._system(path).exists(path) if is_url(path) else super().exists(path)
 
-    def write(self, path: str, content: bytes | pa.Buffer) -> None:
+    def create(self, path: str) -> AbstractContextManager[BinaryIO]:
         if not is_url(path):
-            return super().write(path, content)
-        with self._system(path).create(path, compression_type=_AS_IT_IS) as file:
-            file.write(bytes(content))
-        return None
+            return super().create(path)
+        return self._system(path).create(path, compression_type=_AS_IT_IS)
 
     def copy(self, source: str, target: str) -> None:
         self._system(source).copy([source], [target])

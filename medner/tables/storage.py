@@ -6,6 +6,7 @@ import shutil
 import stat
 import tempfile
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -50,15 +51,12 @@ class Storage:
         with self.open(path) as file:
             return file.read()
 
+    def create(self, path: str) -> AbstractContextManager[BinaryIO]:
+        return _created(path)
+
     def write(self, path: str, content: bytes | pa.Buffer) -> None:
-        folder = Path(path).parent
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        descriptor, temporary = tempfile.mkstemp(dir=folder, prefix=".")
-        with os.fdopen(descriptor, "wb") as file:
+        with self.create(path) as file:
             file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        Path(temporary).replace(path)
 
     def delete_folder(self, folder: str) -> None:
         shutil.rmtree(folder, ignore_errors=True)
@@ -83,6 +81,18 @@ class Storage:
         sink = pa.BufferOutputStream()
         pq.write_table(table, sink, use_dictionary=False)
         self.write(path, sink.getvalue())
+
+
+@contextmanager
+def _created(path: str) -> Iterator[BinaryIO]:
+    folder = Path(path).parent
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    descriptor, temporary = tempfile.mkstemp(dir=folder, prefix=".")
+    with os.fdopen(descriptor, "wb") as file:
+        yield file
+        file.flush()
+        os.fsync(file.fileno())
+    Path(temporary).replace(path)
 
 
 def _walk(path: str, seen: set[tuple[int, int]]) -> Iterator[Listed]:
