@@ -8,8 +8,8 @@ import numpy as np
 
 from medner.arrays import Ints, Mask
 from medner.errors import UsageError
+from medner.incremental.entries import Entries, Kind, identities
 from medner.incremental.hashes import Hashes, is_in, lookup, mix, numbered, occurrences
-from medner.incremental.state import Entries, Kind
 
 _FEWEST_SUSPECT_FILES = 5
 
@@ -74,9 +74,8 @@ def refuse_other_exports(
 
 def assign_ids(known: Entries, scanned: Entries, matches: Matches) -> None:
     """Give scanned records their doc_ids: as far as can be, those of a run into a new folder."""
-    # A row's number changes when one is inserted above it, so its content stands in for it.
     is_row = scanned["kind"] == Kind.ROW
-    ids = numbered(mix(scanned["file"], scanned["name"], np.where(is_row, scanned["digest"], 0)))
+    ids = numbered(identities(scanned))
     earlier = np.maximum(matches.same, matches.edited)
     scanned["replaces"][earlier >= 0] = known["doc"][earlier[earlier >= 0]]
     keeps_id = (matches.same >= 0) | ((matches.edited >= 0) & ~is_row)

@@ -37,9 +37,19 @@ def register_files(
         while not earlier and file_id in taken:  # By a file that has moved away from this path.
             file_id = hash_of(file_id)
         done_with = 0 if source in rejected else recipe
-        files[source] = SourceFile(source, file_id, _version(file), done_with, count)
+        held = scan.skipped.get(source, 0) + count
+        files[source] = SourceFile(source, file_id, _version(file), done_with, held)
     scan.entries["file"] = np.array([files[source].id for source in scan.files], np.uint64)[owner]
     return files
+
+
+def untouched_files(
+    known: dict[str, SourceFile], files: dict[str, SourceFile], scan: Scan
+) -> list[int]:
+    """Scanned files that are as when last read in full: only an option can have changed records."""
+    versions = {file.id: file.version for file in known.values() if file.recipe}
+    reread = (files[source] for source in scan.files)
+    return [file.id for file in reread if versions.get(file.id) == file.version]
 
 
 def _version(file: Listed) -> int:

@@ -4,7 +4,6 @@ from hashlib import sha256
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from medner.arrays import Ints, Mask
@@ -50,18 +49,31 @@ def numbered(hashes: Hashes) -> Hashes:
     return mix(hashes, occurrences(hashes))
 
 
+class Lookup:
+    """Finds hashes among some others, which it sorts once."""
+
+    def __init__(self, among: Hashes | list[int]) -> None:
+        hashes = np.asarray(among, np.uint64)
+        self._order = np.argsort(hashes, kind="stable")
+        self._sorted = hashes[self._order]
+
+    def find(self, hashes: Hashes) -> Ints:
+        """Where each value first stands, or -1."""
+        if not len(self._sorted):
+            return np.full(len(hashes), -1)
+        at = np.searchsorted(self._sorted[:-1], hashes)
+        return np.where(self._sorted[at] == hashes, self._order[at], -1)
+
+    def has(self, hashes: Hashes) -> Mask:
+        return self.find(hashes) >= 0
+
+
 def lookup(hashes: Hashes, among: Hashes) -> Ints:
-    """Where each value first stands in `among`, or -1."""
-    # A hash table of a night's few values is cheaper than one of the whole archive.
-    is_few = 8 * len(hashes) < len(among)
-    rows = np.flatnonzero(is_in(among, hashes)) if is_few else np.arange(len(among))
-    found = pc.index_in(pa.array(hashes, pa.uint64()), pa.array(among[rows], pa.uint64()))
-    return np.append(rows, -1)[found.fill_null(-1).to_numpy()]
+    return Lookup(among).find(hashes)
 
 
 def is_in(hashes: Hashes, among: Hashes | list[int]) -> Mask:
-    found = pc.is_in(pa.array(hashes, pa.uint64()), pa.array(among, pa.uint64()))
-    return found.to_numpy(zero_copy_only=False, writable=True)
+    return Lookup(among).has(hashes)
 
 
 def as_doc_ids(hashes: Hashes) -> pa.Array:

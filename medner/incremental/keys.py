@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 
 from medner.arrays import Mask
 from medner.errors import UsageError
+from medner.incremental.entries import Entries, Kind
 from medner.incremental.hashes import hash_strings, is_in, lookup, mix, numbered, occurrences
-from medner.incremental.state import Entries, Kind
 from medner.sources.columns import known_names, name_key
 from medner.tables.folder import Folder
 from medner.tables.manifest import Manifest
@@ -48,8 +48,12 @@ def refuse_other_notes(
     standing: Entries,
     untouched: list[int],
     sources: Mapping[int, str],
+    skipped: int,
 ) -> None:
-    """Stop where the records that share a key look like different notes, not versions of one."""
+    """Stop where the records that share a key look like different notes, not versions of one.
+
+    The `skipped` records above bookmarks all stand, and count as read.
+    """
     # A key whose committed version still stands was judged by an earlier run.
     changed = known["name"][is_superseded(known, standing)]
     is_open = ~is_in(scanned["name"], known["name"]) | is_in(scanned["name"], changed)
@@ -65,9 +69,10 @@ def refuse_other_notes(
             raise _doubtful_key(f"In {source}, a record's key now belongs to another patient")
 
     lost = scanned["file"][is_open & is_superseded(scanned, standing, "text")]
-    if len(lost) >= _FEWEST_SUSPECT_VERSIONS and 4 * len(lost) > len(scanned):
+    read = len(scanned) + skipped
+    if len(lost) >= _FEWEST_SUSPECT_VERSIONS and 4 * len(lost) > read:
         raise _doubtful_key(
-            f"{len(lost)} of {len(scanned)} records, the first in {sources[lost[0]]}, would be "
+            f"{len(lost)} of {read} records, the first in {sources[lost[0]]}, would be "
             "superseded by other texts under the same key"
         )
 

@@ -6,9 +6,10 @@ from collections.abc import Callable
 
 import numpy as np
 
+from medner.incremental.entries import Entries
 from medner.incremental.hashes import Hashes, hash_of, lookup, mix
 from medner.incremental.listing import Listing
-from medner.incremental.state import Entries, State
+from medner.incremental.state import State
 
 _SHARE_IF_GONE = 0.5
 _SHARE_IF_COPIED = 0.9
@@ -34,7 +35,8 @@ def find_moves(
     }
     if not missing:
         return {}
-    old = _contents(state.entries[state.entries["present"]], missing)
+    entries = state.index.among("file", missing.values()).load("file", "digest", "present")
+    old = _contents(entries[entries["present"]], missing)
     new = _contents(scanned, {source: hash_of(source) for source in arrived})
     moves: dict[str, str] = {}
     for old_folder, new_folder in _candidates(old, new):

@@ -1,7 +1,7 @@
 """Rewrites the parts that have lost documents, and merges small ones."""
 
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
 from typing import NamedTuple
 from uuid import uuid4
 
@@ -9,10 +9,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from medner.arrays import Ints
+from medner.arrays import offsets_of
 from medner.errors import MednerError
-from medner.incremental.hashes import Hashes, as_doc_ids, hash_of
-from medner.incremental.state import State
+from medner.incremental.entries import Entries
+from medner.incremental.hashes import Lookup, as_doc_ids, hash_of
+from medner.incremental.index import Index
+from medner.incremental.state import Sources
 from medner.tables.folder import Folder
 from medner.tables.parts import PartWriter, file_name, row_groups
 
@@ -27,36 +29,46 @@ class StoredPart(NamedTuple):
     """By table."""
 
 
+class _Held(NamedTuple):
+    number: int
+    part: StoredPart
+    entries: Entries
+    """Of the documents that stay, in the order of their rows."""
+
+
 def repack(
     folder: Folder,
-    state: State,
+    index: Index,
+    sources: Sources,
     parts: dict[int, StoredPart],
-    outdated: Hashes,
+    outdated: set[int],
     tables: list[str],
     threads: int,
-) -> dict[int, StoredPart]:
-    """Parts that hold exactly the state's documents. Its entries are changed to point at them."""
-    entries = state.entries
-    order = np.lexsort((entries["row"], entries["part"]))
-    numbers, starts = np.unique(entries["part"][order], return_index=True)
-    bounds = pairwise([*starts, len(order)])
-    members = {n: order[a:b] for n, (a, b) in zip(numbers.tolist(), bounds, strict=True)}
-    sizes = {n: int(entries["characters"][rows].sum()) for n, rows in members.items()}
+) -> tuple[Index, dict[int, StoredPart]]:
+    """Parts that hold exactly the index's documents, and an index that points at them."""
+    counts, sizes = index.totals("part"), index.totals("part", "characters")
+    shrunk = {n for n in counts if counts[n] != parts[n].rows["documents"]}
+    fresh = {n for n in counts if parts[n].folder == folder.work}
+    merged = _to_merge({n: sizes[n] for n in counts.keys() - fresh}, sum(sizes[n] for n in fresh))
+    rewritten = shrunk | merged | outdated
+    result = {n: parts[n] for n in counts.keys() - rewritten}
+    if result and not rewritten:
+        return index, dict(sorted(result.items()))
 
-    shrunk = {n for n, rows in members.items() if len(rows) != parts[n].rows["documents"]}
-    fresh = {n for n in members if parts[n].folder == folder.work}
-    merged = _to_merge({n: sizes[n] for n in members.keys() - fresh}, sum(sizes[n] for n in fresh))
-    rewritten = shrunk | merged | set(np.unique(outdated).tolist())
+    entries = index.among("part", rewritten).load("doc", "file", "part", "row")
+    entries = entries[np.lexsort((entries["row"], entries["part"]))]
+    numbers = sorted(rewritten)
+    members = np.split(entries, np.cumsum([counts[n] for n in numbers]))
+    held = {n: _Held(n, parts[n], kept) for n, kept in zip(numbers, members, strict=False)}
 
     def rewrite(group: list[int]) -> tuple[int, StoredPart]:
-        held = [(n, parts[n], members[n]) for n in group]
-        return _rewrite(folder, state, held, tables)
+        return _rewrite(folder, sources, [held[n] for n in group], tables)
 
     with ThreadPoolExecutor(threads) as pool:
-        result = dict(
-            pool.map(rewrite, _groups(sorted(rewritten), sizes) or ([] if members else [[]]))
-        )
-    return dict(sorted(({n: parts[n] for n in members.keys() - rewritten} | result).items()))
+        result |= pool.map(rewrite, _groups(numbers, sizes) or [[]])
+    relocated = _relocated(index.batches(), entries)
+    index = Index.write(folder.storage, f"{folder.work}/repacked.entries", relocated)
+    return index, dict(sorted(result.items()))
 
 
 def _to_merge(sizes: dict[int, int], written: int) -> set[int]:
@@ -81,16 +93,15 @@ def _groups(numbers: list[int], sizes: dict[int, int]) -> list[list[int]]:
 
 
 def _rewrite(
-    folder: Folder, state: State, held: list[tuple[int, StoredPart, Ints]], tables: list[str]
+    folder: Folder, sources: Sources, held: list[_Held], tables: list[str]
 ) -> tuple[int, StoredPart]:
-    """One new part from some entries of each of some parts, with their present sources."""
+    """One new part from some, with the documents' present sources. Their entries point at it."""
     writer = PartWriter(tables)
-    kept = [state.entries[rows] for *_, rows in held]
-    ids = [as_doc_ids(entries["doc"]) for entries in kept]
-    sources = [state.sources_of(entries) for entries in kept]
+    ids = [as_doc_ids(entries["doc"]) for *_, entries in held]
+    names = [sources.of(entries) for *_, entries in held]
     for table in tables:
         pending: list[pa.Table] = []
-        for (number, part, _), doc_ids, doc_sources in zip(held, ids, sources, strict=True):
+        for (number, part, _), doc_ids, doc_sources in zip(held, ids, names, strict=True):
             path = f"{part.folder}/{table}/{file_name(number)}"
             for rows in row_groups(folder.storage, path) if table in part.rows else ():
                 pending.append(_keep(rows, doc_ids, doc_sources))
@@ -99,16 +110,26 @@ def _rewrite(
                     pending = []
         if pending:
             writer.add({table: pa.concat_tables(pending)})
-    rows = np.concatenate([np.empty(0, np.int64), *(rows for *_, rows in held)])
-    if writer.rows["documents"] != len(rows):
+    starts = offsets_of(np.array([len(doc_ids) for doc_ids in ids], np.int64))
+    if writer.rows["documents"] != starts[-1]:
         raise MednerError(
             f"The documents table of {folder.root} isn't as medner left it, so nothing was "
             "committed. Restore the folder from a backup, or name a new one."
         )
     number = hash_of(uuid4())
     writer.save(folder.storage, folder.work, file_name(number))
-    state.entries["part"][rows], state.entries["row"][rows] = number, np.arange(len(rows))
+    for (*_, entries), start in zip(held, starts, strict=False):
+        entries["part"], entries["row"] = number, start + np.arange(len(entries))
     return number, StoredPart(folder.work, writer.rows)
+
+
+def _relocated(batches: Iterable[Entries], moved: Entries) -> Iterator[Entries]:
+    documents = Lookup(moved["doc"])
+    for entries in batches:
+        found = documents.find(entries["doc"])
+        for name in ("part", "row"):
+            entries[name][found >= 0] = moved[name][found[found >= 0]]
+        yield entries
 
 
 def _keep(rows: pa.Table, doc_ids: pa.Array, sources: pa.Array) -> pa.Table:

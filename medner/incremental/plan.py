@@ -1,5 +1,6 @@
 """Decides, from entries alone, which documents the tables should hold after a run."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -10,13 +11,13 @@ import pyarrow.compute as pc
 from medner.arrays import Mask
 from medner.errors import UsageError
 from medner.incremental.edits import Matches, assign_ids, match_records, refuse_other_exports
-from medner.incremental.files import register_files
+from medner.incremental.entries import Entries, Kind, joined, only
 from medner.incremental.hashes import Hashes, is_in, lookup, numbered
 from medner.incremental.keys import is_superseded, latest_versions, refuse_other_notes
 from medner.incremental.listing import Listing
-from medner.incremental.pruning import is_gone, refuse_large_prune
+from medner.incremental.pruning import gone_test, refuse_large_prune
 from medner.incremental.scan import Scan
-from medner.incremental.state import Entries, Kind, SourceFile, State
+from medner.incremental.state import SourceFile
 from medner.job import Job
 from medner.tables.manifest import Counts
 from medner.tables.schemas import REJECTS, make_table
@@ -24,99 +25,107 @@ from medner.tables.schemas import REJECTS, make_table
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
-    before: State
-    after: State
-    """Its stale entries are the work to do."""
-    moved: Mask
-    """Which entries of `after` have their rows, but under another source."""
+    files: dict[str, SourceFile]
+    outdated: Hashes
+    """The parts that hold a document's rows under another source than it has now."""
     rejects: pa.Table
     """What couldn't be read tonight."""
     is_settled: Callable[[str], bool]
     """Whether this run has the last word on a source, so that its earlier rejects can go."""
-    read: int
-    superseded: int
-    pruned: int
-
-    def counts(self, done: Entries, *, failed: int = 0) -> Counts:
-        """The counts of a run that gets these entries done."""
-        known = self.before.entries
-        earlier = lookup(done["replaces"], known["doc"])
-        redone = int((known["digest"][earlier[earlier >= 0]] == done["digest"][earlier >= 0]).sum())
-        rejected = len(self.rejects) + failed
-        return Counts(
-            read=self.read,
-            done=len(done),
-            unchanged=self.read - len(done) - rejected,
-            rejected=rejected,
-            new=int((earlier < 0).sum()),
-            edited=int((earlier >= 0).sum()) - redone,
-            redone=redone,
-            superseded=self.superseded,
-            moved=int(self.moved.sum()),
-            pruned=self.pruned,
-            warnings=int(done["warned"].sum()),
-            characters=int(done["characters"].sum()),
-        )
+    tried: pa.Array
+    """The sources of the documents to do."""
+    tally: Counter[str]
+    """The fields of Counts, if no document fails."""
 
 
 def make_plan(
-    job: Job, before: State, listing: Listing, scan: Scan, *, moves: dict[str, str], recipe: int
-) -> Plan:
-    """Raises UsageError, rather than risk a loss, where the inputs are ambiguous.
+    job: Job,
+    known: Entries,
+    listing: Listing,
+    scan: Scan,
+    *,
+    files: dict[str, SourceFile],
+    untouched: list[int],
+    moves: dict[str, str],
+    resting: Counter[int],
+) -> tuple[Plan, Entries]:
+    """The plan, and the entries that take the place of the known ones. Stale ones are to be done.
 
-    The entries of `before` and `scan` are updated in place: there may be millions.
+    Raises UsageError, rather than risk a loss, where the inputs are ambiguous. `resting` counts
+    each file's other entries. Known and scanned entries are updated in place: they may be many.
     """
-    known = before.entries
-    files = register_files(before.files, scan, moves, recipe)
     sources = {file.id: source for source, file in files.items()}
     reread = [files[source] for source in scan.files]
     listed = [files[source] for source in listing.files]
     if not any(file.records for file in listed):
         _refuse_tables_without_text(scan.rejects)
-    # Where a file is as it was when last read in full, only an option can have changed a record.
-    versions = {file.id: file.version for file in before.files.values() if file.recipe}
-    untouched = [file.id for file in reread if versions.get(file.id) == file.version]
     is_keyed = scan.entries["kind"] == Kind.KEYED
-    unkeyed = _identify(job, known, scan.entries[~is_keyed], reread, untouched, sources)
+    unkeyed = _identify(job, known, only(scan.entries, ~is_keyed), reread, untouched, sources)
 
     # A reject may stand for any number of records, so it is unknown what such a file has lost.
     known["present"] &= ~is_in(known["file"], [file.id for file in reread if file.recipe])
     is_left = ~is_in(known["doc"], unkeyed["replaces"])
-    gone = is_gone(known, files, listing) if job.prunes else np.zeros(len(known), np.bool_)
+    gone = gone_test(files, listing)(known) if job.prunes else np.zeros(len(known), np.bool_)
     contested = _is_contested(known, scan.entries["name"][is_keyed], gone) & is_left
-    earlier, tonight = known[contested & ~gone], scan.entries[is_keyed]
+    earlier, tonight = known[contested & ~gone], only(scan.entries, is_keyed)
     keyed = latest_versions(earlier, tonight, sources)
     superseded = int(is_superseded(tonight, keyed).sum())
     if not job.replace:
-        refuse_other_notes(earlier, tonight, keyed, untouched, sources)
+        refuse_other_notes(earlier, tonight, keyed, untouched, sources, sum(scan.skipped.values()))
     del earlier, tonight
     keyed["replaces"] = _committed_ids(keyed, known[contested])
 
-    fresh = np.concatenate([unkeyed, keyed])
+    fresh = joined(unkeyed, keyed)
     changed_file = _reuse_rows(fresh, known)
-    entries = np.concatenate([known[is_left & ~gone & ~contested], fresh])
+    entries = joined(known[is_left & ~gone & ~contested], fresh)
     moved = is_in(entries["file"], [files[source].id for source in moves])
     moved[len(entries) - len(fresh) :] |= changed_file
 
     pruned = int((~is_in(known["doc"][gone], fresh["replaces"])).sum())
     if pruned and not job.force_prune:
-        refuse_large_prune(pruned, known, files, listing)
+        refuse_large_prune(pruned, known, resting, files, listing)
 
-    in_use = {*(file.id for file in listed), *np.unique(entries["file"]).tolist()}
+    in_use = {*(file.id for file in listed), *resting, *np.unique(entries["file"]).tolist()}
     rejects = pa.concat_tables([scan.rejects, _listing_rejects(listing)])
     in_inputs = entries["present"] & is_in(entries["file"], [file.id for file in listed])
     from_table = int((entries["stale"] & ~in_inputs).sum())
     settled = {*moves.values(), *listing.errors}
-    return Plan(
-        before=before,
-        after=State({source: file for source, file in files.items() if file.id in in_use}, entries),
-        moved=moved & ~entries["stale"],
+    moved &= ~entries["stale"]
+    todo = only(entries, entries["stale"])
+    plan = Plan(
+        files={source: file for source, file in files.items() if file.id in in_use},
+        outdated=np.unique(entries["part"][moved]),
         rejects=rejects,
         is_settled=lambda source: source in settled or listing.covers(source),
-        read=sum(file.records for file in listed) + len(rejects) + from_table,
-        superseded=superseded,
-        pruned=pruned,
+        tried=pa.array([sources[file] for file in np.unique(todo["file"]).tolist()], pa.string()),
+        tally=tally_work(todo, known)
+        + Counter(
+            read=sum(file.records for file in listed) + len(rejects) + from_table,
+            rejected=len(rejects),
+            superseded=superseded,
+            moved=int(moved.sum()),
+            pruned=pruned,
+        ),
     )
+    return plan, entries
+
+
+def tally_work(done: Entries, known: Entries) -> Counter[str]:
+    """What doing some entries adds to a run's counts."""
+    earlier = lookup(done["replaces"], known["doc"])
+    redone = int((known["digest"][earlier[earlier >= 0]] == done["digest"][earlier >= 0]).sum())
+    return Counter(
+        done=len(done),
+        new=int((earlier < 0).sum()),
+        edited=int((earlier >= 0).sum()) - redone,
+        redone=redone,
+        warnings=int(done["warned"].sum()),
+        characters=int(done["characters"].sum()),
+    )
+
+
+def as_counts(tally: Counter[str]) -> Counts:
+    return Counts(**tally, unchanged=tally["read"] - tally["done"] - tally["rejected"])
 
 
 def _refuse_tables_without_text(rejects: pa.Table) -> None:
@@ -135,7 +144,9 @@ def _identify(
 ) -> Entries:
     """Scanned entries that have no key, with their doc_ids."""
     in_reread = is_in(known["file"], [file.id for file in reread])
-    known = known[in_reread & (known["kind"] != Kind.KEYED)]
+    rows = np.flatnonzero(in_reread & (known["kind"] != Kind.KEYED))
+    # File by file. Of two equal records, the one that the file still held is matched first.
+    known = known[rows[np.lexsort((~known["present"][rows], known["file"][rows]))]]
     matches = match_records(known, scanned)
     is_certain = is_in(scanned["file"], untouched)
     if job.append:

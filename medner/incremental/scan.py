@@ -5,7 +5,7 @@ Later steps read only the staged copy, so a file that changes during a run does 
 
 import json
 from collections.abc import Iterator
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from typing import NamedTuple
@@ -14,9 +14,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from medner.incremental.bookmarks import Resumption, split_unread
+from medner.incremental.entries import ENTRY, Entries, Kind, no_entries
 from medner.incremental.hashes import hash_of, hash_strings, lookup, mix
-from medner.incremental.state import ENTRY, Entries, Kind, no_entries, read_entries, write_entries
-from medner.sources.reading import Part, ReadOptions, collect, read_records, split
+from medner.incremental.index import Index, gather
+from medner.incremental.state import Bookmark
+from medner.sources.reading import Part, ReadOptions, collect, read_records
 from medner.tables.parts import PartWriter, file_name
 from medner.tables.schemas import DOCUMENTS, REJECTS
 from medner.tables.storage import Listed, Storage
@@ -38,12 +41,23 @@ class _Piece(NamedTuple):
     """The fields of a Part."""
 
 
+class Shards(NamedTuple):
+    """The work of a scan, and what splitting the files has found out for the Scan."""
+
+    paths: list[str]
+    skipped: dict[str, int]
+    bookmarks: dict[str, Bookmark]
+
+
 class Scan(NamedTuple):
     files: dict[str, Listed]
     """By source."""
     entries: Entries
     """In the order of the files. Here `file` is the hash of the source."""
     rejects: pa.Table
+    skipped: dict[str, int]
+    """For each file that was read from its bookmark on, how many records lie above that."""
+    bookmarks: dict[str, Bookmark]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,16 +67,22 @@ class Scanner:
     options: ReadOptions
     stages_text: bool
 
-    def write_shards(self, files: dict[str, Listed], *, workers: int) -> list[str]:
-        """Split large files and pack small ones together, and give the shards' paths."""
+    def write_shards(
+        self, files: dict[str, Listed], resumptions: dict[str, Resumption], *, workers: int
+    ) -> Shards:
+        """Split large files, and pack small ones together."""
         total = sum(file.size + _BYTES_TO_OPEN_A_FILE for file in files.values())
         target = int(np.clip(total / (4 * workers), *_SHARD_BYTES))
         shards: list[list[_Piece]] = []
-        room = 0
+        skipped, bookmarks, room = {}, {}, 0
         for source, file in files.items():
-            parts = self._split(source, file, target)
+            parts, bookmark = self._split(source, file, resumptions.get(source), target)
+            if bookmark:
+                bookmarks[source] = bookmark
+            if parts[0].first:
+                skipped[source] = parts[0].first
+            size = (file.size - parts[0].offset) // len(parts) + _BYTES_TO_OPEN_A_FILE
             for part in parts:
-                size = file.size // len(parts) + _BYTES_TO_OPEN_A_FILE
                 if size > room:
                     shards.append([])
                     room = target
@@ -71,7 +91,7 @@ class Scanner:
         paths = [f"{self.folder}/scans/{number}" for number in range(len(shards))]
         for path, pieces in zip(paths, shards, strict=True):
             self.storage.write(path, json.dumps(pieces).encode())
-        return paths
+        return Shards(paths, skipped, bookmarks)
 
     def scan(self, shard: str) -> None:
         """Runs on a worker, which leaves its results beside the shard."""
@@ -91,16 +111,24 @@ class Scanner:
         files = np.array([hash_of(piece.source) for piece in pieces], np.uint64)
         times = np.array([piece.modified for piece in pieces])
         entries["modified"] = times[lookup(entries["file"], files)]
-        write_entries(self.storage, f"{shard}.entries", entries)
+        Index.write(self.storage, f"{shard}.entries", [entries])
         self.storage.write_table(f"{shard}.rejects", pa.concat_tables(rejects))
 
-    def results(self, files: dict[str, Listed], shards: list[str]) -> Scan:
-        entries = [read_entries(self.storage, f"{shard}.entries") for shard in shards]
-        rejects = [self.storage.read_table(f"{shard}.rejects") for shard in shards]
+    def results(self, files: dict[str, Listed], shards: Shards) -> Scan:
+        indexes = [Index.open(self.storage, f"{shard}.entries") for shard in shards.paths]
+        rejects = [self.storage.read_table(f"{shard}.rejects") for shard in shards.paths]
+        # If a file has changed since it was listed, the bytes hashed may not be those read.
+        bookmarks = {
+            source: bookmark
+            for source, bookmark in shards.bookmarks.items()
+            if files[source] in self.storage.find(files[source].path)
+        }
         return Scan(
             files,
-            np.concatenate([no_entries(), *entries]),
+            gather(chain.from_iterable(map(Index.batches, indexes)), sum(map(len, indexes))),
             pa.concat_tables([REJECTS.empty_table(), *rejects]),
+            shards.skipped,
+            bookmarks,
         )
 
     def _stage(self, batches: Iterator[pa.Table], shard: str) -> Entries:
@@ -122,12 +150,16 @@ class Scanner:
             writer.save(self.storage, self.folder, file_name(part))
         return np.concatenate(staged)
 
-    def _split(self, source: str, file: Listed, target: int) -> list[tuple]:
-        if file.size <= target:
-            return [()]
+    def _split(
+        self, source: str, file: Listed, resumption: Resumption | None, target: int
+    ) -> tuple[list[Part], Bookmark | None]:
+        # A small file gets no bookmark: new lines could alter its guessed encoding or separator.
+        if file.size <= (_SHARD_BYTES[0] if resumption else target):
+            return [Part()], None
         open_file = partial(self.storage.open, file.path)
-        parts = split(source, open_file, file.size, self.options, target_bytes=target)
-        return [astuple(part) for part in parts]
+        return split_unread(
+            source, open_file, file.size, self.options, resumption, target_bytes=target
+        )
 
 
 def _describe(documents: pa.Table, *, keyed: bool) -> Entries:

@@ -1,6 +1,6 @@
 """The work folder: shards for the workers to extract, and the parts that they have finished."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -8,10 +8,12 @@ import numpy as np
 import pyarrow as pa
 from pydantic import BaseModel, ConfigDict
 
-from medner.arrays import Ints
-from medner.incremental.hashes import Hashes, as_doc_ids, hash_of, hash_strings, is_in, mix
+from medner.arrays import Ints, offsets_of
+from medner.incremental.entries import Entries
+from medner.incremental.hashes import Hashes, Lookup, as_doc_ids, hash_of, hash_strings, mix
+from medner.incremental.index import Index
 from medner.incremental.keys import with_key
-from medner.incremental.state import Entries, State
+from medner.incremental.state import Sources
 from medner.tables.parts import PartWriter, file_name, take_rows
 from medner.tables.storage import Storage
 
@@ -41,15 +43,42 @@ class Receipt(BaseModel):
     rows: dict[str, int]
 
 
-def tickets_of(entries: Entries, state: State, fingerprint: int) -> Hashes:
-    """A hash of all that decides each document's rows. Finished work is found again by it."""
-    sources = state.sources_of(entries).dictionary_encode()
-    source_hashes = hash_strings(sources.dictionary)[sources.indices.to_numpy()]
-    return mix(entries["doc"], entries["digest"], source_hashes, fingerprint)
+@dataclass(frozen=True)
+class Tickets:
+    """A hash of all that decides a document's rows. Finished work is found again by it."""
+
+    sources: Sources
+    fingerprint: int
+
+    def of(self, entries: Entries) -> Hashes:
+        sources = self.sources.of(entries).dictionary_encode()
+        source_hashes = hash_strings(sources.dictionary)[sources.indices.to_numpy()]
+        return mix(entries["doc"], entries["digest"], source_hashes, self.fingerprint)
 
 
-def finished_tickets(receipts: list[Receipt]) -> Hashes:
-    return np.frombuffer(b"".join(receipt.tickets for receipt in receipts), "<u8")
+class Finished:
+    """The documents that some receipts vouch for."""
+
+    def __init__(self, receipts: list[Receipt], tickets: Tickets) -> None:
+        self._tickets = tickets
+        self._done = Lookup(np.frombuffer(b"".join(r.tickets for r in receipts), "<u8"))
+        self._parts = np.array([receipt.part for receipt in receipts], np.uint64)
+        self._starts = offsets_of(np.array([r.rows["documents"] for r in receipts], np.int64))
+
+    def lacks(self, index: Index) -> Index:
+        """The stale entries that are not finished."""
+        stale = index.where(lambda entries: entries["stale"], "stale")
+        return stale.where(lambda e: ~self._done.has(self._tickets.of(e)), "doc", "file", "digest")
+
+    def point_at_rows(self, entries: Entries) -> None:
+        """Record where the finished ones of the stale entries have their rows."""
+        todo = np.flatnonzero(entries["stale"])
+        found = self._done.find(self._tickets.of(entries[todo]))
+        rows, found = todo[found >= 0], found[found >= 0]
+        owner = np.searchsorted(self._starts, found, side="right") - 1
+        entries["part"][rows] = self._parts[owner]
+        entries["row"][rows] = found - self._starts[owner]
+        entries["stale"][rows] = False
 
 
 @dataclass(frozen=True)
@@ -66,37 +95,28 @@ class Work:
         return f"{self.folder}/receipts"
 
     def write_shards(
-        self,
-        todo: Entries,
-        tickets: Hashes,
-        sources: pa.Array,
-        *,
-        committed: Hashes,
-        root: str,
-        workers: int,
+        self, index: Index, tickets: Tickets, *, committed: Container[int], root: str, workers: int
     ) -> list[str]:
         """Share out the work, and give the shards' paths, largest first."""
+        todo = index.load("doc", "file", "digest", "characters", "part", "row")
         order = np.lexsort((todo["row"], todo["part"]))
         sizes = todo["characters"][order].astype(np.int64) + _CHARACTERS_A_ROW
         target = int(np.clip(sizes.sum() / (8 * workers), *_SHARD_CHARACTERS))
         cuts = sorted(_cut(sizes, target), key=lambda cut: -sizes[cut].sum())
-        is_staged = ~is_in(todo["part"], committed)
         paths = [f"{self.scratch}/shards/{number}.parquet" for number in range(len(cuts))]
         for path, cut in zip(paths, cuts, strict=True):
-            rows = order[cut]
-            parts, first, part_of = np.unique(
-                todo["part"][rows], return_index=True, return_inverse=True
-            )
+            entries = todo[order[cut]]
+            parts, part_of = np.unique(entries["part"], return_inverse=True)
             files = [
-                f"{self.scratch if staged else root}/documents/{file_name(part)}"
-                for part, staged in zip(parts.tolist(), is_staged[rows][first], strict=True)
+                f"{root if part in committed else self.scratch}/documents/{file_name(part)}"
+                for part in parts.tolist()
             ]
             shard = {
-                "doc_id": as_doc_ids(todo["doc"][rows]),
-                "source": sources.take(rows),
-                "ticket": tickets[rows],
+                "doc_id": as_doc_ids(entries["doc"]),
+                "source": tickets.sources.of(entries),
+                "ticket": tickets.of(entries),
                 "file": pa.array(files).take(part_of),
-                "row": todo["row"][rows],
+                "row": entries["row"],
                 "size": sizes[cut],
             }
             self.storage.write_table(path, pa.table(shard))

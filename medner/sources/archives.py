@@ -61,7 +61,7 @@ def zip_members(
             yield name, partial(_open_member, archive, member)
 
 
-def split_zip(stream: BinaryIO, options: ReadOptions, target_bytes: int) -> list[Part]:
+def split_zip(stream: BinaryIO, start: Part, options: ReadOptions, target_bytes: int) -> list[Part]:
     allowance = Allowance.of(stream)
     firsts, size = [0], 0
     with ZipFile(stream) as archive:

@@ -11,7 +11,7 @@ from medner.sources.decoding import decode
 from medner.sources.records import Document, Part, ReadOptions, Record, UnreadableError
 
 Reader = Callable[[BinaryIO, Part, ReadOptions], Iterator[Record]]
-Splitter = Callable[[BinaryIO, ReadOptions, int], list[Part]]
+Splitter = Callable[[BinaryIO, Part, ReadOptions, int], list[Part]]
 
 # By name, so that a format's library is imported only once such a file turns up.
 _READERS = {

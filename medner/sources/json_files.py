@@ -20,11 +20,15 @@ _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _BLOCK_CHARACTERS = 1 << 18
 
 
-def split_json(stream: BinaryIO, options: ReadOptions, target_bytes: int) -> list[Part]:
+def split_json(
+    stream: BinaryIO, start: Part, options: ReadOptions, target_bytes: int
+) -> list[Part]:
     lines = Lines(stream)
     if not _is_json_lines(lines):
         return [Part()]
-    return lines.cut((lines.number for _ in _filled(lines, Part())), target_bytes=target_bytes)
+    return lines.cut(
+        (lines.number for _ in _filled(lines, start)), start, target_bytes=target_bytes
+    )
 
 
 def read_json(stream: BinaryIO, part: Part, options: ReadOptions) -> Iterator[Record]:

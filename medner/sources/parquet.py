@@ -16,7 +16,9 @@ _BATCH_ROWS = 128
 _MAX_PARTS_OF_GROUP = 32
 
 
-def split_parquet(stream: BinaryIO, options: ReadOptions, target_bytes: int) -> list[Part]:
+def split_parquet(
+    stream: BinaryIO, start: Part, options: ReadOptions, target_bytes: int
+) -> list[Part]:
     """Small row groups are joined and large ones are cut, by their uncompressed size."""
     metadata = pq.read_metadata(stream)
     cuts, row, size = set(), 0, 0

@@ -39,16 +39,19 @@ __all__ = [
 
 
 def split(
-    name: str, open_file: OpenFile, size: int, options: ReadOptions, *, target_bytes: int
+    name: str, open_file: OpenFile, start: Part, options: ReadOptions, *, target_bytes: int
 ) -> list[Part]:
-    """Parts of about `target_bytes`, which together give the same records as the whole file."""
+    """Parts of about `target_bytes`, which together give the same records as `start` does.
+
+    That is the whole file, or the last part from an earlier split of a text format.
+    """
     suffix = suffix_of(name)
     splitter = split_zip if suffix == "zip" else splitter_for(suffix)
-    if splitter is None or size <= target_bytes:
+    if splitter is None:
         return [Part()]
     try:
         with open_file() as stream:
-            return splitter(stream, options, target_bytes)
+            return splitter(stream, start, options, target_bytes)
     except Exception:
         # Reading meets the same fault, and reports it.
         return [Part()]

@@ -39,8 +39,7 @@ class ReadOptions:
     key: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Part:
+class Part(NamedTuple):
     """Consecutive records of a file. The default is all of them."""
 
     first: int = 0

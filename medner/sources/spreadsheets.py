@@ -36,9 +36,13 @@ class _Delimited:
         return _below(self.header, delimited_rows(self.lines, self._separator))
 
 
-def split_delimited(stream: BinaryIO, options: ReadOptions, target_bytes: int) -> list[Part]:
+def split_delimited(
+    stream: BinaryIO, start: Part, options: ReadOptions, target_bytes: int
+) -> list[Part]:
     table = _Delimited(stream, options)
-    return table.lines.cut((row.last_line for row in table.rows(Part())), target_bytes=target_bytes)
+    return table.lines.cut(
+        (row.last_line for row in table.rows(start)), start, target_bytes=target_bytes
+    )
 
 
 def read_delimited(stream: BinaryIO, part: Part, options: ReadOptions) -> Iterator[Record]:

@@ -13,16 +13,17 @@ import apache_beam as beam
 
 from medner.extractor import shared_extractor
 from medner.fingerprints import fingerprints
+from medner.incremental.bookmarks import Resumption, resumptions
 from medner.incremental.commit import Commit
+from medner.incremental.draft import Draft, make_draft
 from medner.incremental.files import changed_files
-from medner.incremental.hashes import hash_of, is_in
-from medner.incremental.keys import adopt_key, check_key
+from medner.incremental.hashes import hash_of
+from medner.incremental.keys import check_key
 from medner.incremental.listing import Listing, list_inputs
-from medner.incremental.moves import find_moves
-from medner.incremental.plan import Plan, make_plan
+from medner.incremental.plan import as_counts
 from medner.incremental.scan import Scan, Scanner
-from medner.incremental.state import State
-from medner.incremental.work import Work, finished_tickets, tickets_of
+from medner.incremental.state import Sources, State
+from medner.incremental.work import Finished, Tickets, Work
 from medner.job import Job
 from medner.model.devices import resolve
 from medner.stages.bucket import BucketFolder
@@ -87,10 +88,10 @@ class Run:
                 scratch = f"{folder.work}/scratch/{uuid4().hex}"
             check_key(previous, job.key)
             self.work = Work(self._storage, folder.work, scratch, job.key)
-            plan = self._plan(previous, listing)
-            self.counts = plan.counts(plan.after.entries[plan.after.entries["stale"]])
+            draft = self._plan(previous, listing)
+            self.counts = as_counts(draft.plan.tally)
             if not job.dry_run:
-                self._commit = self._share_out(previous, plan)
+                self._commit = self._share_out(previous, draft)
             self._held = stack.pop_all()
         return self
 
@@ -123,21 +124,29 @@ class Run:
             self._finished += receipt.rows["documents"]
         return self._finished
 
-    def _plan(self, previous: Manifest | None, listing: Listing) -> Plan:
+    def _plan(self, previous: Manifest | None, listing: Listing) -> Draft:
         job = self.job
-        state = State.load(self._folder, previous)
-        if previous and previous.fingerprints != self._made_with:
-            state.entries["stale"] = True
-        if previous and job.key and not previous.key:
-            adopt_key(state.entries, self._folder, job.key)
+        state = State.load(self._folder, previous, self.work.scratch)
         recipe = hash_of(job.read_options, self._made_with_hash)
         # If a keyed document's latest version is pruned, the one before has to be found again.
-        skippable = {} if job.key and job.prunes else state.files
-        scan = self._scan(changed_files(skippable, listing, recipe))
-        moves = find_moves(state, listing, scan.entries, self._storage.exists)
-        return make_plan(job, state, listing, scan, moves=moves, recipe=recipe)
+        if job.key and job.prunes:
+            scan = self._scan(listing.files, {})
+        else:
+            changed = changed_files(state.files, listing, recipe)
+            scan = self._scan(changed, resumptions(state, changed, recipe))
+        return make_draft(
+            job,
+            state,
+            listing,
+            scan,
+            folder=self._folder,
+            scratch=self.work.scratch,
+            recipe=recipe,
+            is_outdated=previous is not None and previous.fingerprints != self._made_with,
+            new_key=job.key if previous and not previous.key else None,
+        )
 
-    def _scan(self, files: dict[str, Listed]) -> Scan:
+    def _scan(self, files: dict[str, Listed], resumed: dict[str, Resumption]) -> Scan:
         job = self.job
         scanner = Scanner(
             storage=self._storage,
@@ -145,31 +154,29 @@ class Run:
             options=job.read_options,
             stages_text=not job.dry_run,
         )
-        shards = scanner.write_shards(files, workers=self._workers)
-        if shards:
+        shards = scanner.write_shards(files, resumed, workers=self._workers)
+        if shards.paths:
             flags = () if job.dry_run else job.beam_options
-            pipeline = new_pipeline(flags, workers=min(self._workers, len(shards)))
-            pipeline | Distribute(shards) | "ScanFiles" >> beam.Map(_scan_shard, scanner)
+            pipeline = new_pipeline(flags, workers=min(self._workers, len(shards.paths)))
+            pipeline | Distribute(shards.paths) | "ScanFiles" >> beam.Map(_scan_shard, scanner)
             pipeline.run().wait_until_finish()
         return scanner.results(files, shards)
 
-    def _share_out(self, previous: Manifest | None, plan: Plan) -> Commit:
-        stale = plan.after.entries[plan.after.entries["stale"]]
-        tickets = tickets_of(stale, plan.after, self._made_with_hash)
-        is_new = ~is_in(tickets, finished_tickets(list(self.work.receipts(seen=self._seen))))
-        self.counts.resumed = self._finished = int((~is_new).sum())
+    def _share_out(self, previous: Manifest | None, draft: Draft) -> Commit:
+        tickets = Tickets(Sources(draft.plan.files), self._made_with_hash)
+        todo = Finished(list(self.work.receipts(seen=self._seen)), tickets).lacks(draft.after)
+        self.counts.resumed = self._finished = self.counts.done - len(todo)
         self.shards = self.work.write_shards(
-            stale[is_new],
-            tickets[is_new],
-            plan.after.sources_of(stale[is_new]),
-            committed=plan.before.entries["part"],
+            todo,
+            tickets,
+            committed=draft.before.totals("part"),
             root=self._folder.root,
             workers=self._workers,
         )
         return Commit(
             folder=self._folder,
             previous=previous,
-            plan=plan,
+            draft=draft,
             tickets=tickets,
             tables=self.tables,
             concepts=self._extractor.concepts,

@@ -23,6 +23,10 @@ def file_name(part: int) -> str:
     return f"part-{part:016x}.parquet"
 
 
+def part_number(name: str) -> int:
+    return int(name.removeprefix("part-").removesuffix(".parquet"), 16)
+
+
 class PartWriter:
     """Gathers a part in memory, compressed. Each call of `add` makes one row group a table."""
 

@@ -1,14 +1,17 @@
 """Random histories of one file, planned from entries alone."""
 
+from collections import Counter
+
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from medner.incremental.entries import ENTRY, Kind, no_entries
+from medner.incremental.files import register_files
 from medner.incremental.hashes import as_doc_ids, hash_of, mix, numbered
 from medner.incremental.listing import Listing
 from medner.incremental.plan import make_plan
 from medner.incremental.scan import Scan
-from medner.incremental.state import ENTRY, Kind, State
 from medner.job import Job
 from medner.tables.schemas import REJECTS
 from medner.tables.storage import Listed
@@ -20,7 +23,7 @@ histories = st.lists(st.lists(records, max_size=6), min_size=1, max_size=5)
 
 
 def after_nights(history, **options):
-    job, state = Job(inputs=SOURCE, out="out", **options), State()
+    job, known = Job(inputs=SOURCE, out="out", **options), no_entries()
     for night, export in enumerate(history):
         entries = np.zeros(len(export), ENTRY)
         entries["name"], entries["text"] = np.array(export, np.uint64).reshape(-1, 2).T
@@ -28,11 +31,20 @@ def after_nights(history, **options):
         entries["digest"] = mix(entries["name"], entries["text"])
         entries["file"], entries["present"], entries["stale"] = hash_of(SOURCE), True, True
         files = {SOURCE: Listed(SOURCE, modified=night)}
-        scan = Scan(files, entries, REJECTS.empty_table())
-        state = make_plan(job, state, Listing([SOURCE], files, {}), scan, moves={}, recipe=1).after
-        state.entries["stale"], state.entries["replaces"] = False, state.entries["doc"]
-        assert len(set(state.entries["doc"])) == len(state.entries)
-    return state.entries[["name", "text"]].tolist()
+        scan = Scan(files, entries, REJECTS.empty_table(), {}, {})
+        _, known = make_plan(
+            job,
+            known,
+            Listing([SOURCE], files, {}),
+            scan,
+            files=register_files({}, scan, {}, recipe=1),
+            untouched=[],
+            moves={},
+            resting=Counter(),
+        )
+        known["stale"], known["replaces"] = False, known["doc"]
+        assert len(set(known["doc"])) == len(known)
+    return known[["name", "text"]].tolist()
 
 
 @settings(derandomize=True, deadline=None, max_examples=60)
@@ -47,6 +59,15 @@ def test_append_keeps_each_record_as_often_as_any_export_held_it(history):
 @given(histories)
 def test_replace_and_prune_mirror_the_last_export(history):
     assert after_nights(history, replace=True, force_prune=True) == history[-1]
+
+
+def test_a_new_row_is_no_edit_of_a_repeat_that_left_earlier():
+    same, new = (0, 1), (0, 2)
+    assert sorted(after_nights([[same, same], [same], [same, new]], replace=True)) == [
+        same,
+        same,
+        new,
+    ]
 
 
 def test_the_hashes_behind_doc_ids_never_change():

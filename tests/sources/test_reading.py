@@ -21,7 +21,7 @@ ROWS = [
 
 def parts_of(name, data, target_bytes):
     opener = lambda: io.BytesIO(data)  # noqa: E731
-    return split(name, opener, len(data), ReadOptions(), target_bytes=target_bytes)
+    return split(name, opener, Part(), ReadOptions(), target_bytes=target_bytes)
 
 
 @pytest.mark.parametrize("name", TABLES)
@@ -100,7 +100,7 @@ def test_a_file_that_does_not_open_is_a_reject():
     def refuse():
         raise PermissionError(errno.EACCES, "no")
 
-    assert split("a.csv", refuse, 100, ReadOptions(), target_bytes=1) == [Part()]
+    assert split("a.csv", refuse, Part(), ReadOptions(), target_bytes=1) == [Part()]
     [chunk] = read("a.csv", refuse, Part(), ReadOptions())
     assert chunk.rejects["reason"].to_pylist() == ["unreadable"]
 
@@ -140,12 +140,11 @@ def test_records_come_in_bounded_chunks_with_fixed_schemas():
     assert all(c.rejects.schema == REJECTS for c in chunks)
 
 
-def test_a_small_or_whole_file_is_not_opened_to_be_split():
+def test_a_file_that_is_read_whole_is_not_opened_to_be_split():
     opened = []
-    for name, size in (("a.csv", 10), ("a.txt", 1000), ("a.csv.gz", 1000)):
-        assert split(name, lambda: opened.append(1), size, ReadOptions(), target_bytes=10) == [
-            Part()
-        ]
+    for name in ("a.txt", "a.csv.gz"):
+        parts = split(name, lambda: opened.append(1), Part(), ReadOptions(), target_bytes=10)
+        assert parts == [Part()]
     assert not opened
 
 
