@@ -92,7 +92,8 @@ def _read_file(
             else:
                 yield Reject("too_large", f"Archives are nested more than {depth} deep.")
     except NoProseError as error:
-        yield Reject("no_text_column", f"The file was not read: {error}")
+        if not part.first:  # Every part finds the same.
+            yield Reject("no_text_column", f"The file was not read: {error}")
     except (UsageError, ImportError, MemoryError):
         raise
     except Exception as error:

@@ -148,6 +148,12 @@ def test_a_file_that_is_read_whole_is_not_opened_to_be_split():
     assert not opened
 
 
+def test_a_table_without_text_is_one_reject_however_it_is_split():
+    data = as_csv([{"code": f"A{number}"} for number in range(9)])
+    _, rejects = read_file("a.csv", data, parts=parts_of("a.csv", data, 1))
+    assert column(rejects, "reason") == ["no_text_column"]
+
+
 SPLIT = {
     "a.jsonl": as_jsonl,
     "a.csv": lambda rows: "出院记录\r\n\r\n".encode() + as_csv(rows),
