@@ -52,12 +52,13 @@ def repack(
     merged = _to_merge({n: sizes[n] for n in counts.keys() - fresh}, sum(sizes[n] for n in fresh))
     rewritten = shrunk | merged | outdated
     result = {n: parts[n] for n in counts.keys() - rewritten}
-    if result and not rewritten:
+    if result and not rewritten:  # Empty tables need a part too.
         return index, dict(sorted(result.items()))
 
     entries = index.among("part", rewritten).load("doc", "file", "part", "row")
     entries = entries[np.lexsort((entries["row"], entries["part"]))]
     numbers = sorted(rewritten)
+    # Views, through which _rewrite points the entries at the new parts.
     members = np.split(entries, np.cumsum([counts[n] for n in numbers]))
     held = {n: _Held(n, parts[n], kept) for n, kept in zip(numbers, members, strict=False)}
 
