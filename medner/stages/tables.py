@@ -9,6 +9,7 @@ from medner.incremental.work import Failure, Work
 from medner.settings import Settings
 from medner.stages.chunks import Chunk
 from medner.stages.failures import safe_errors
+from medner.stages.memory import keep_freed_memory
 from medner.stages.run import Run
 from medner.stages.runners import Distribute
 from medner.stages.steps import ExtractorStep, current_extractor
@@ -76,6 +77,7 @@ class _WriteParts(beam.DoFn):
 def _read_shard(
     work: Work, settings: Settings, fingerprints: dict[str, str], path: str
 ) -> Iterator[Chunk]:
+    keep_freed_memory()
     with safe_errors("Reading"):
         current_extractor(settings, fingerprints)
         batches = work.read_shard(path)
