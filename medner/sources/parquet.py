@@ -53,21 +53,22 @@ def _rows(file: pq.ParquetFile, skip: int) -> Iterator[Fields]:
 
 
 def _values(column: pa.Array) -> list[Any]:
+    if pa.types.is_timestamp(column.type):
+        column = column.cast(pa.timestamp("us", column.type.tz), safe=False)
     # Hive and Impala store strings as bytes, and no writer is sure to have checked its UTF-8.
     if column.type in (pa.string(), pa.large_string(), pa.binary(), pa.large_binary()):
         values = column.cast(pa.large_binary()).to_pylist()
         return [value.decode(errors="replace") if value else "" for value in values]
-    return column.cast(_in_microseconds(column.type), safe=False).to_pylist()
+    return [*map(_value, column)]
 
 
-def _in_microseconds(kind: pa.DataType) -> pa.DataType:
-    """Python's times can't hold nanoseconds."""
-    if pa.types.is_timestamp(kind):
-        return pa.timestamp("us", kind.tz)
-    if pa.types.is_duration(kind):
-        return pa.duration("us")
-    if pa.types.is_struct(kind):
-        return pa.struct([field.with_type(_in_microseconds(field.type)) for field in kind])
-    if pa.types.is_list(kind) or pa.types.is_large_list(kind):
-        return pa.large_list(_in_microseconds(kind.value_type))
-    return kind
+def _value(scalar: pa.Scalar) -> Any:
+    """Python's times hold neither nanoseconds nor the year 10000, so Arrow spells those out."""
+    try:
+        return scalar.as_py()
+    except (ValueError, OverflowError):
+        if isinstance(scalar, pa.StructScalar):
+            return {name: _value(field) for name, field in scalar.items()}
+        if isinstance(scalar, pa.ListScalar):
+            return [*map(_value, scalar.values)]
+        return scalar.cast(pa.string()).as_py()

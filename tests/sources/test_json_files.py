@@ -64,6 +64,13 @@ def test_an_endless_value_is_refused(monkeypatch):
     assert reason_of("a.json", json.dumps({"rows": NOTES * 10_000})) == "too_large"
 
 
+def test_a_time_past_the_year_9999_is_kept_as_text():
+    times = pa.array([0, 253_402_300_799], pa.timestamp("s", "+08:00"))
+    data = saved(lambda file: pq.write_table(pa.table({"to": times, "text": [COUGH] * 2}), file))
+    first, second = (dict(row["meta"])["to"] for row in documents_of("a.parquet", data))
+    assert (first, second[:11]) == ("1970-01-01 08:00:00+08:00", "10000-01-01")
+
+
 def test_parquet_types_read_as_json_values_do():
     columns = {
         "id": pa.array([7.0, None]),
