@@ -66,8 +66,8 @@ def delimited_rows(lines: Lines, separator: str) -> Iterator[Row]:
 
     def remembered() -> Iterator[str]:
         for line in lines:
-            taken.append(line)
-            yield line
+            taken.append(line.removeprefix("\ufeff"))  # Files that were joined keep their marks.
+            yield taken[-1]
 
     reader = _parse(remembered(), separator)
     while True:
@@ -83,7 +83,7 @@ def delimited_rows(lines: Lines, separator: str) -> Iterator[Row]:
             rows = (_lone_row(line, number, separator) for number, line in enumerate(taken, first))
             yield from (row for row in rows if row.fault or _is_filled(row.cells))
         elif _is_filled(cells):
-            yield Row(first, lines.number, cells, None, taken[-1][-1] in "\r\n")
+            yield Row(first, lines.number, cells, None, taken[-1].endswith(("\r", "\n")))
 
 
 def find_separator(lines: Lines, expected: Collection[str]) -> str:

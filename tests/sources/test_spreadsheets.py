@@ -89,6 +89,11 @@ def test_what_follows_an_unquoted_line_break_gives_no_id(header, end):
     assert reject["detail"].endswith("In record 2.")
 
 
+def test_joined_exports_may_keep_their_byte_order_marks():
+    documents, rejects = read_file("a.csv", f'\ufeff"id",text\n1,{COUGH}\n' * 2 + "\ufeff")
+    assert (column(documents, "text"), rejects) == ([COUGH, COUGH], [])
+
+
 def test_a_reject_that_names_its_line_has_no_second_number():
     _, [reject] = read_file("a.csv", f"id,text\n1,{COUGH}\n2,咳嗽,发热\n")
     assert reject["detail"] == "Line 3 has 3 cells, but the header has 2."
