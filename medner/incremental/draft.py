@@ -66,6 +66,7 @@ def make_draft(
         scan,
         files=files,
         untouched=untouched_files(state.files, files, scan),
+        with_other_options=[file.id for file in state.files.values() if file.recipe != recipe],
         moves=moves,
         resting=resting.totals("file"),
     )

@@ -12,6 +12,7 @@ from medner.incremental.entries import Entries, Kind, identities
 from medner.incremental.hashes import Hashes, is_in, lookup, mix, numbered, occurrences
 
 _FEWEST_SUSPECT_FILES = 5
+_FEWEST_TELLING_TEXTS = 5
 
 
 class Matches(NamedTuple):
@@ -39,6 +40,28 @@ def match_records(known: Entries, scanned: Entries) -> Matches:
     edited = np.full(len(scanned), -1)
     edited[after[found >= 0]] = before[found[found >= 0]]
     return Matches(same, edited)
+
+
+def files_read_anew(
+    known: Entries, scanned: Entries, matches: Matches, with_other_options: list[int]
+) -> list[int]:
+    """Of some files, those that still hold every text in its place, for the same patient.
+
+    Their records can differ only in how they were read: such a file is no other export.
+    """
+    earlier = np.maximum(matches.same, matches.edited)
+    before, after = known[["text", "patient"]][earlier[earlier >= 0]], scanned[earlier >= 0]
+    is_other = (before["patient"] != after["patient"]) & (before["patient"] != 0)
+    is_same = (before["text"] == after["text"]) & ~(is_other & (after["patient"] != 0))
+    is_lost = known["present"].copy()
+    is_lost[earlier[earlier >= 0][is_same]] = False
+    doubtful = {*known["file"][is_lost].tolist(), *after["file"][~is_same].tolist()}
+    distinct = _count(after["file"][occurrences(mix(after["file"], after["text"])) == 0])
+    return [
+        file
+        for file in with_other_options
+        if file not in doubtful and distinct.get(file, 0) >= _FEWEST_TELLING_TEXTS
+    ]
 
 
 def refuse_other_exports(

@@ -10,7 +10,13 @@ import pyarrow.compute as pc
 
 from medner.arrays import Mask
 from medner.errors import UsageError
-from medner.incremental.edits import Matches, assign_ids, match_records, refuse_other_exports
+from medner.incremental.edits import (
+    Matches,
+    assign_ids,
+    files_read_anew,
+    match_records,
+    refuse_other_exports,
+)
 from medner.incremental.entries import Entries, Kind, joined, only
 from medner.incremental.hashes import Hashes, is_in, lookup, numbered
 from medner.incremental.keys import is_superseded, latest_versions, refuse_other_notes
@@ -46,6 +52,7 @@ def make_plan(
     *,
     files: dict[str, SourceFile],
     untouched: list[int],
+    with_other_options: list[int],
     moves: dict[str, str],
     resting: Counter[int],
 ) -> tuple[Plan, Entries]:
@@ -60,7 +67,8 @@ def make_plan(
     if not any(file.records for file in listed):
         _refuse_tables_without_text(scan.rejects)
     is_keyed = scan.entries["kind"] == Kind.KEYED
-    unkeyed = _identify(job, known, only(scan.entries, ~is_keyed), reread, untouched, sources)
+    unkeyed = only(scan.entries, ~is_keyed)
+    _identify(job, known, unkeyed, reread, untouched, with_other_options, sources)
 
     # A reject may stand for any number of records, so it is unknown what such a file has lost.
     known["present"] &= ~is_in(known["file"], [file.id for file in reread if file.recipe])
@@ -140,9 +148,10 @@ def _identify(
     scanned: Entries,
     reread: list[SourceFile],
     untouched: list[int],
+    with_other_options: list[int],
     sources: dict[int, str],
-) -> Entries:
-    """Scanned entries that have no key, with their doc_ids."""
+) -> None:
+    """Give the scanned entries that have no key their doc_ids."""
     in_reread = is_in(known["file"], [file.id for file in reread])
     rows = np.flatnonzero(in_reread & (known["kind"] != Kind.KEYED))
     # File by file. Of two equal records, the one that the file still held is matched first.
@@ -150,12 +159,14 @@ def _identify(
     matches = match_records(known, scanned)
     is_certain = is_in(scanned["file"], untouched)
     if job.append:
+        if with_other_options:
+            anew = files_read_anew(known, scanned, matches, with_other_options)
+            is_certain |= is_in(scanned["file"], anew)
         matches.edited[~is_certain] = -1
     elif not job.replace:
         doubtful = Matches(matches.same, np.where(is_certain, -1, matches.edited))
         refuse_other_exports(known, scanned, doubtful, sources)
     assign_ids(known, scanned, matches)
-    return scanned
 
 
 def _is_contested(known: Entries, scanned_keys: Hashes, gone: Mask) -> Mask:

@@ -156,6 +156,30 @@ def test_another_text_column_is_not_another_export(archive, out):
     assert texts(out) == [note(9)] * 3
 
 
+def dated(numbers, day="2024-03-05"):
+    return "day,text\n" + "".join(f'{day},"{note(number)}"\n' for number in numbers)
+
+
+def test_a_new_option_on_a_grown_file_doubles_nothing_under_append(archive, out):
+    write(archive / "log.csv", dated(range(6)))
+    run(archive, out, append=True)
+    write(archive / "log.csv", dated(range(7)))
+    counts = run(archive, out, append=True, date_column="day")
+    assert (counts.new, counts.edited) == (1, 6)
+    assert texts(out) == sorted(map(note, range(7)))
+
+
+@pytest.mark.parametrize(
+    ("before", "after"), [(range(6), [0, 1, 2, 3, 4, 9]), (range(6), range(5)), ([1] * 6, [1] * 6)]
+)
+def test_a_new_option_lets_no_other_export_replace_a_note(archive, out, before, after):
+    write(archive / "export.csv", dated(before))
+    run(archive, out, append=True)
+    write(archive / "export.csv", dated(after, "2024-03-06"))
+    run(archive, out, append=True, date_column="day")
+    assert texts(out) == sorted(map(note, [*before, *after]))
+
+
 def test_a_dry_run_counts_and_writes_nothing(archive, out):
     write(archive / "notes.jsonl", notes(range(3)))
     assert run(archive, out, dry_run=True).new == 3

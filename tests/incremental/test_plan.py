@@ -39,6 +39,7 @@ def after_nights(history, **options):
             scan,
             files=register_files({}, scan, {}, recipe=1),
             untouched=[],
+            with_other_options=[],
             moves={},
             resting=Counter(),
         )
