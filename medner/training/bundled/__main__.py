@@ -56,7 +56,7 @@ def student_job(material: Material, steps: Path) -> Training:
     examples = material.vary([*map(material.correct, _read(saved))], Random(0))
     taught = Corpus("model-labelled text", examples, types)
     gold = [replace(c, examples=[*c.examples] * _COPIES_OF_GOLD) for c in material.corpora]
-    recipe = load_recipe("student", {"layers": material.layers})
+    recipe = load_recipe("student", {"layers": material.layers, **material.student})
     return Training(recipe=recipe, corpora=[*gold, taught], dev=material.dev)
 
 

@@ -4,7 +4,7 @@ import csv
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from random import Random
 
@@ -40,6 +40,8 @@ class Material:
     """Mends what the teachers are known to label wrongly."""
     vary: Callable[[Sequence[Example], Random], list[Example]]
     """The labelled texts in all the forms that the small model must read."""
+    student: Mapping[str, object] = field(default_factory=dict)
+    """Where its settings differ from the student recipe's."""
     polishing_epochs: int = 0
 
 

@@ -33,6 +33,13 @@ TEXTBOOK = {"herb": "组成", "formula": "方剂名", "effect": "功用"}
 _TABLES = ("herbs_formulas", "symmap", "bencao_aliases", "acupoints")
 _PASSAGE = re.compile(r"(?s).{250,600}?[。\n]|.{600}")
 _PASSAGES_A_BOOK = 170
+_STUDENT = {
+    "model.dropout": 0.05,
+    "model.features.characters.dropout": 0.01,
+    "model.features.bigrams.dropout": 0.1,
+    "model.features.words.dropout": 0.1,
+    "training": {"epochs": 14, "rate": 8e-3, "weight_decay": 0.05, "batch_characters": 40_000},
+}
 
 
 def material(data: Path) -> Material:
@@ -68,6 +75,7 @@ def material(data: Path) -> Material:
         templates=[text for corpus in corpora for text in corpus.texts],
         terms=terms,
         vary=vary,
+        student=_STUDENT,
         polishing_epochs=1,
     )
 
