@@ -119,7 +119,7 @@ def scaling(data: Path, work: Path) -> None:
 def dask(data: Path, work: Path) -> None:
     from distributed import LocalCluster
 
-    source = write_notes(real_notes(data, 5 * _CHARACTERS), work / "notes.jsonl")
+    source = write_notes(real_notes(data, 10 * _CHARACTERS), work / "notes.jsonl")
     for workers in (1, 2):
         place = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
         with LocalCluster(n_workers=workers, threads_per_worker=1, **place) as cluster:
