@@ -1,6 +1,7 @@
 """The one record that passes through every step."""
 
 from dataclasses import dataclass, field
+from functools import cache
 
 import numpy as np
 import pyarrow as pa
@@ -21,10 +22,11 @@ class Sections:
     path: pa.Array
     kind: pa.Array
 
-    @classmethod
-    def empty(cls) -> "Sections":
+    @staticmethod
+    @cache
+    def empty() -> "Sections":
         strings = pa.array([], pa.string())
-        return cls(Spans.empty(), strings, pa.array([], pa.list_(pa.string())), strings)
+        return Sections(Spans.empty(), strings, pa.array([], pa.list_(pa.string())), strings)
 
     @classmethod
     def merge(cls, *parts: "Sections") -> "Sections":

@@ -14,6 +14,10 @@ from medner.tables import schemas
 from medner.tables.schemas import Tables, make_table
 from medner.text.codes import NEWLINE, SPACE
 
+_NO_RELATIONS = schemas.RELATIONS.empty_table()
+_ORIGINS = pa.array([origin.name.lower() for origin in Origin])
+_COLON = pa.scalar(":")
+
 
 def to_tables(batch: Batch, *, words: bool = False) -> Tables:
     """The documents, sections, entities and relations of a batch, and its words on request."""
@@ -60,7 +64,7 @@ def _entities(batch: Batch) -> tuple[pa.Table, pa.Array]:
         "confidence": pa.array(entities.confidence, from_pandas=True),
         "section": batch.sections.heading.take(pa.array(section, mask=section < 0)),
         "attributes": _attribute_maps(batch.annotations.attributes, len(entities)),
-        "origin": _names([origin.name.lower() for origin in Origin], entities.origin),
+        "origin": _ORIGINS.take(entities.origin),
     }
     return make_table(
         schemas.ENTITIES, {**place, **columns, **batch.annotations.columns}
@@ -70,7 +74,7 @@ def _entities(batch: Batch) -> tuple[pa.Table, pa.Array]:
 def _relations(batch: Batch, entities: pa.Table, local_ids: pa.Array) -> pa.Table:
     groups = batch.annotations.relations
     if not groups:
-        return schemas.RELATIONS.empty_table()
+        return _NO_RELATIONS
     names = sorted({group.type for group in groups})
     kind = np.repeat([names.index(g.type) for g in groups], [len(g.head) for g in groups])
     head = np.concatenate([group.head for group in groups])
@@ -111,4 +115,4 @@ def _names(names: Sequence[str], rows: Ints) -> pa.Array:
 
 
 def _join(*parts: pa.Array) -> pa.Array:
-    return pc.binary_join_element_wise(*parts, ":")
+    return pc.binary_join_element_wise(*parts, _COLON)

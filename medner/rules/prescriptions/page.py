@@ -107,4 +107,6 @@ class Page:
 
 
 def is_among(strings: pa.Array, *wanted: str) -> Mask:
+    if not len(strings):
+        return np.zeros(0, np.bool_)
     return pc.is_in(strings, pa.array(wanted, pa.string())).to_numpy(zero_copy_only=False)
