@@ -7,9 +7,10 @@ import torch
 from medner.entities import Origin
 from medner.errors import UsageError
 from medner.extractor import Extractor, shared_extractor
+from medner.model.gpu.backend import GpuBackend
 from medner.model.network import Network
 from medner.model.saved import GATES_GRAPH, SavedModel
-from medner.model.tagger import Tagger, torch_backend
+from medner.model.tagger import Tagger
 from medner.model.tags import TagScheme
 from medner.settings import Settings
 from medner.training import shapes, trainer
@@ -92,8 +93,8 @@ def test_a_recipe_learns_and_is_the_same_after_saving(name, device, recipe, tmp_
     for module in ("PIL.ImageFont", "pywubi"):  # a saved model needs neither
         monkeypatch.setitem(sys.modules, module, None)
     loaded, [network] = Tagger.load(SavedModel(tmp_path), device), networks
-    backend = torch_backend(network, device)
-    before = Tagger(network.scheme, loaded.window, backend, loaded.calibration)
+    # On a CPU, this also holds the path for GPUs against the host's.
+    before = Tagger(network.scheme, loaded.window, GpuBackend(network, device), loaded.calibration)
     assert sorted(mentions(loaded, CORPUS.texts)) == sorted(mentions(before, CORPUS.texts))
 
     entities = Extractor(Settings(model=tmp_path, device=device))(["", "渴", CORPUS.texts[0]])
