@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from medner.errors import MednerError
 from medner.incremental.draft import Draft
-from medner.incremental.entries import Entries
+from medner.incremental.entries import Entries, only
 from medner.incremental.hashes import lookup
 from medner.incremental.index import Index
 from medner.incremental.packing import StoredPart, repack
@@ -170,7 +170,7 @@ def _settled(entries: Entries, finished: Finished, earlier: Entries) -> Entries:
         kept[name] = entries[name][falls_back]
     entries[falls_back] = kept
     entries["replaces"] = entries["doc"]
-    return entries[is_kept]
+    return only(entries, is_kept)
 
 
 def _refuse_mass_failure(failed: list[Failure], tried: int, total: int, earlier: pa.Table) -> None:

@@ -21,6 +21,11 @@ class Matches(NamedTuple):
     same: Ints
     edited: Ints
 
+    @property
+    def earlier(self) -> Ints:
+        """Either of the two."""
+        return np.maximum(self.same, self.edited)
+
 
 def match_records(known: Entries, scanned: Entries) -> Matches:
     """Pair records by content first, so that an inserted row doesn't make edits of all below it."""
@@ -49,10 +54,9 @@ def files_read_anew(
 
     Their records can differ only in how they were read: such a file is no other export.
     """
-    earlier = np.maximum(matches.same, matches.edited)
+    earlier = matches.earlier
     before, after = known[["text", "patient"]][earlier[earlier >= 0]], scanned[earlier >= 0]
-    is_other = (before["patient"] != after["patient"]) & (before["patient"] != 0)
-    is_same = (before["text"] == after["text"]) & ~(is_other & (after["patient"] != 0))
+    is_same = (before["text"] == after["text"]) & ~_is_other_patient(before, after)
     is_lost = known["present"].copy()
     is_lost[earlier[earlier >= 0][is_same]] = False
     doubtful = {*known["file"][is_lost].tolist(), *after["file"][~is_same].tolist()}
@@ -70,8 +74,7 @@ def refuse_other_exports(
     """Stop where `edited` may as well be other notes under the same ids or file names."""
     after = scanned[matches.edited >= 0]
     before = known[matches.edited[matches.edited >= 0]]
-    other_patient = (after["patient"] != before["patient"]) & (before["patient"] != 0)
-    for file in after["file"][other_patient & (after["patient"] != 0)][:1]:
+    for file in after["file"][_is_other_patient(before, after)][:1]:
         raise _ambiguous(f"In {sources[file]}, a record's id now belongs to another patient")
     is_rewritten = after["text"] != before["text"]
     rewritten = after[is_rewritten]
@@ -99,7 +102,7 @@ def assign_ids(known: Entries, scanned: Entries, matches: Matches) -> None:
     """Give scanned records their doc_ids: as far as can be, those of a run into a new folder."""
     is_row = scanned["kind"] == Kind.ROW
     ids = numbered(identities(scanned))
-    earlier = np.maximum(matches.same, matches.edited)
+    earlier = matches.earlier
     scanned["replaces"][earlier >= 0] = known["doc"][earlier[earlier >= 0]]
     keeps_id = (matches.same >= 0) | ((matches.edited >= 0) & ~is_row)
     while (taken := ~keeps_id & is_in(ids, known["doc"])).any():
@@ -113,6 +116,12 @@ def _places(entries: Entries, contents: Hashes, is_kept: Mask) -> Hashes:
     has_anchor = (entries["kind"] == Kind.ROW) & (above >= 0)
     has_anchor &= entries["file"][above] == entries["file"]
     return mix(entries["file"], entries["name"], np.where(has_anchor, contents[above], 0))
+
+
+def _is_other_patient(before: Entries, after: Entries) -> Mask:
+    """Where both name a patient, and not the same one."""
+    old, new = before["patient"], after["patient"]
+    return (old != new) & (old != 0) & (new != 0)
 
 
 def _repeated_texts(entries: Entries) -> Hashes:

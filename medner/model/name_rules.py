@@ -14,7 +14,7 @@ import numpy as np
 from medner.arrays import Codes, Mask
 from medner.batch import Batch
 from medner.entities import Entities, Origin
-from medner.spans import Spans
+from medner.spans import Spans, runs
 from medner.text.codes import character_class
 from medner.text.lexicon import MISSING, Lexicon
 from medner.text.sentences import PUNCTUATION
@@ -39,7 +39,7 @@ class NameRules:
         cues, word = self._cues.longest(codes)
         taken = found.spans.mask(size)
         free = sentences.mask(size) & ~taken & ~_IS_MARK.take(codes) & ~cues.mask(size)
-        candidates = _runs(free)
+        candidates = runs(free)
 
         leading, trailing, joining = (
             cues[self._is_kind[kind][word]] for kind in ("leading", "trailing", "joining")
@@ -79,11 +79,6 @@ class _Spelling:
             & np.isin(codes[spans.end - 1], self._last)
             & (strangers[spans.end - 2] == strangers[spans.start])
         )
-
-
-def _runs(mask: Mask) -> Spans:
-    bounds = np.flatnonzero(np.diff(mask, prepend=False, append=False))
-    return Spans(bounds[::2].copy(), bounds[1::2].copy())
 
 
 def _joined(spans: Spans, joining: Spans, names: Spans) -> Mask:
