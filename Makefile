@@ -18,7 +18,7 @@ test: .venv/dev
 	$(BIN)/pytest
 
 schemas: .venv/base
-	$(BIN)/python -m medner.tables.contract schemas
+	$(BIN)/python -m medner.contract schemas
 
 bench: .venv/bench
 	$(BIN)/python -m benchmarks.speed $(DATA)

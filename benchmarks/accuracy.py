@@ -117,7 +117,7 @@ def other_corpora(data: Path) -> None:
 def breaks(data: Path) -> None:
     extractor = medner.load(BUNDLED_MODELS / "breaks", profile="tcm")
     corpus = breaks_corpus(data, held_out=True)
-    extractor.apply_rules = lambda batch: batch  # type: ignore[method-assign]
+    extractor.find = lambda batch: batch  # type: ignore[method-assign]
     show("Sentence breaks in held-out books", corpus, extractor)
 
 

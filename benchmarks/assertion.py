@@ -18,7 +18,8 @@ import numpy as np
 
 from medner.entities import Entities, Origin
 from medner.rules.clinical import annotate_meaning
-from medner.rules.pack import RulePack, load_rules
+from medner.rules.files import load_rules
+from medner.rules.pack import RulePack
 from medner.settings import Profile
 from medner.spans import Spans
 from medner.text.note_sections import Headings, add_note_sections

@@ -13,8 +13,9 @@ import duckdb
 import pyarrow.parquet as pq
 
 from benchmarks.processes import timed
+from medner.schemas import make_table
 from medner.tables.manifest import MANIFEST, Counts, Manifest
-from medner.tables.schemas import SCHEMAS, make_table
+from medner.tabulate.registry import SCHEMAS
 
 COMMANDS = {
     "neo4j": "export --to neo4j",

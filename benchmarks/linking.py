@@ -46,7 +46,7 @@ def coverage(name: str, texts: Sequence[str]) -> None:
     matching = linking = 0.0
     scores = []
     for start in range(0, len(texts), step):
-        batch = extractor.apply_rules(extractor.tag(extractor.prepare(texts[start : start + step])))
+        batch = extractor.find(extractor.tag(extractor.prepare(texts[start : start + step])))
         started = time.process_time()
         extractor.ontology.match(batch.text)
         matched = time.process_time()

@@ -19,14 +19,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from medner.codes import to_string
 from medner.extractor import Extractor
+from medner.folding import fold_terms
 from medner.rules.patterns import read_number
 from medner.rules.prescriptions.annotations import STATED_COUNT, annotate_prescriptions
-from medner.rules.prescriptions.reading import add_prescriptions
+from medner.rules.prescriptions.reading import Prescriptions, add_prescriptions
 from medner.settings import Settings
 from medner.sources.decoding import decode
-from medner.text.codes import to_string
-from medner.text.folding import fold_terms
 
 LABELS = Path(__file__).parent / "data" / "prescriptions.tsv"
 NAMED_BOOKS = ("457-伤寒论.txt", "499-金匮要略方论.txt")
@@ -88,8 +88,9 @@ def check_counts(extractor: Extractor, text: str) -> Counter[str]:
     """Each 上七味 outside brackets against the last list before it in its section, if any."""
     batch = extractor.tag(extractor.prepare([text]))
     started = time.process_time()
-    batch, found = add_prescriptions(batch, extractor.rules)
-    annotate_prescriptions(batch, extractor.rules, found, batch.annotations)
+    batch = add_prescriptions(batch, extractor.rules)
+    found = batch.reading(Prescriptions)
+    annotate_prescriptions(batch, extractor.rules)
     tally = Counter(characters=len(text), microseconds=round(1e6 * (time.process_time() - started)))
     if found is None:
         return tally + Counter(stated=len(STATED_COUNT.findall(batch.text.string)))

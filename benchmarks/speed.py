@@ -88,7 +88,7 @@ def stages(data: Path, work: Path) -> None:
     """One pass over distinct notes, so that the linker's memory of terms starts empty."""
     notes, extractor = real_notes(data), medner.load(device="cpu")
     extractor([(BUNDLED / "samples/notes/ward.csv").read_text("utf-8")])
-    steps = "segment", "attach_features", "tag", "apply_rules", "link", "to_tables"
+    steps = "segment", "attach_features", "tag", "find", "annotate", "link", "tabulate"
     for label in ("first pass", "second pass"):
         seconds: Counter[str] = Counter()
         for first in range(0, len(notes), 1000):

@@ -1,27 +1,32 @@
 """Chinese hospital notes and TCM classics to tables of entities, concepts and relations."""
 
-from collections.abc import Iterable
-from os import PathLike
+from collections.abc import Callable, Iterable, Mapping
+from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from medner.errors import MednerError, UsageError
-from medner.settings import Device, Profile, Settings
+from medner.settings import Device, OwnStep, Profile, Settings, model_settings
 
 if TYPE_CHECKING:
+    from medner.batch import Batch
     from medner.extractor import Extractor
 
-__all__ = ["MednerError", "Settings", "UsageError", "load"]
+__all__ = ["MednerError", "OwnStep", "Settings", "UsageError", "load"]
 
 _Path = str | PathLike[str]
 
 
 def load(
-    model: _Path | None = None,
+    model: _Path | Mapping[str, _Path] | None = None,
     *,
     profile: Profile = Settings.profile,
     ontology: _Path | Iterable[_Path] | None = None,
+    codes: _Path | Iterable[_Path] | None = None,
     rules: _Path | None = None,
+    corrections: _Path | Iterable[_Path] | None = None,
+    catalog: _Path | None = None,
+    steps: Iterable["OwnStep | Callable[[Batch], Batch]"] = (),
     words: bool = Settings.words,
     device: Device = Settings.device,
 ) -> "Extractor":
@@ -31,14 +36,25 @@ def load(
     """
     from medner.extractor import Extractor  # so that `medner --help` needn't import numba
 
-    ontologies = [ontology] if isinstance(ontology, str | PathLike) else ontology or ()
+    if isinstance(model, Mapping):
+        models = [f"{profile}={fspath(folder)}" for profile, folder in model.items()]
+    else:
+        models = [fspath(model)] if model else []
     return Extractor(
         Settings(
-            model=Path(model) if model else None,
+            **model_settings(models),
             profile=profile,
-            ontology=tuple(map(Path, ontologies)),
+            ontology=_paths(ontology),
+            codes=_paths(codes),
             rules=Path(rules) if rules else None,
+            corrections=_paths(corrections),
+            catalog=Path(catalog) if catalog else None,
+            steps=tuple(step if isinstance(step, OwnStep) else OwnStep(step) for step in steps),
             words=words,
             device=device,
         )
     )
+
+
+def _paths(given: _Path | Iterable[_Path] | None) -> tuple[Path, ...]:
+    return tuple(map(Path, [given] if isinstance(given, str | PathLike) else given or ()))

@@ -1,7 +1,9 @@
 """The array types of the hot path, and the decorator for its compiled loops."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 from typing import TypeVar, cast
 
@@ -43,12 +45,25 @@ def offsets_of(lengths: Ints) -> Ints:
 
 
 def forget_outdated_kernels(package: Path) -> None:
-    """numba notices a change to a kernel's own file, but not to what it uses from others."""
+    """numba notices a change to a kernel's own file, but not to the files that it imports."""
     with suppress(OSError):  # a read-only install can't have changed
-        changed = max((file.stat().st_mtime for file in package.rglob("*.py")), default=0)
+        changed = {file: file.stat().st_mtime for file in package.rglob("*.py")}
+        latest, imports_of = max(changed.values(), default=0), cache(partial(_imports, package))
         for index in package.rglob("*.nbi"):
-            if index.stat().st_mtime < changed:
-                index.unlink(missing_ok=True)
+            if (compiled := index.stat().st_mtime) >= latest:
+                continue
+            used = [index.parents[1] / f"{index.name.split('.')[0]}.py"]
+            for file in used:
+                if changed.get(file, latest) > compiled:
+                    index.unlink(missing_ok=True)
+                    break
+                used += [other for other in imports_of(file) if other not in used]
+
+
+def _imports(package: Path, file: Path) -> list[Path]:
+    modules = re.findall(rf"^from {package.name}\.([\w.]+) import", file.read_text("utf-8"), re.M)
+    files = (package / f"{module.replace('.', '/')}.py" for module in modules)
+    return [file for file in files if file.exists()]
 
 
 forget_outdated_kernels(Path(__file__).parent)

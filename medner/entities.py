@@ -1,7 +1,7 @@
 """Typed spans, and what rules and the linker say about them, in columns."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cache
 from typing import Self
@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from medner.arrays import Floats, Ints, Mask
-from medner.bundled import bundled_rows
+from medner.entity_types import standard_type
 from medner.spans import Spans
 
 
@@ -19,6 +19,7 @@ class Origin(IntEnum):
     MODEL = 0
     DICTIONARY = 1
     RULE = 2
+    CORRECTION = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,19 +53,23 @@ class Entities:
     @staticmethod
     def merge(*parts: "Entities") -> "Entities":
         """All entities, sorted. Of those with one span and type, the earliest part's is kept."""
+        joined = Entities.concat(*parts)
+        return joined[np.unique(joined.keys(), return_index=True)[1]]
+
+    @staticmethod
+    def concat(*parts: "Entities") -> "Entities":
         names = tuple(sorted({name for part in parts for name in part.type_names}))
         types = [
             np.array([names.index(name) for name in part.type_names], np.int64)[part.type]
             for part in parts
         ]
-        merged = Entities(
+        return Entities(
             Spans.concat([part.spans for part in parts]),
             np.concatenate(types),
             names,
             np.concatenate([part.confidence for part in parts]),
             np.concatenate([part.origin for part in parts]),
         )
-        return merged[np.unique(merged.keys(), return_index=True)[1]]
 
     def __len__(self) -> int:
         return len(self.spans)
@@ -94,6 +99,16 @@ class Relations:
     type: str
     head: Ints
     tail: Ints
+    origin: str = "rule"
+    """What the relations rest on, for the column of this name."""
+    confidence: float = np.nan
+    """How often this rule is right, if that was measured. A less sure head or tail lowers it."""
+
+    def renumbered(self, new_row: Ints) -> "Relations":
+        """After each entity has moved to its `new_row`, which is -1 if it is gone."""
+        head, tail = new_row[self.head], new_row[self.tail]
+        is_whole = (head >= 0) & (tail >= 0)
+        return replace(self, head=head[is_whole], tail=tail[is_whole])
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,6 +121,23 @@ class Annotations:
     """Strings, by their key in the `attributes` column; null where the key doesn't apply."""
     relations: tuple[Relations, ...] = ()
 
+    def moved(self, new_row: Ints, count: int) -> "Annotations":
+        """For `count` entities, after each old one has moved to its `new_row`, or -1 if it is gone.
+
+        Nothing is known of the entities that no old one has become.
+        """
+        if not (self.columns or self.attributes or self.relations):
+            return self
+        stays = np.flatnonzero(new_row >= 0)
+        old_row = np.full(count, -1)
+        old_row[new_row[stays]] = stays
+        rows = pa.array(old_row, mask=old_row < 0)
+        return Annotations(
+            {name: values.take(rows) for name, values in self.columns.items()},
+            {name: values.take(rows) for name, values in self.attributes.items()},
+            tuple(group.renumbered(new_row) for group in self.relations),
+        )
+
     def __or__(self, other: "Annotations") -> "Annotations":
         """Both together. Where both have a value, this one's stands."""
         return Annotations(
@@ -115,20 +147,9 @@ class Annotations:
         )
 
 
-def standard_type(label: str) -> str:
-    """The standard type that a label such as 症状 or SYM stands for, else the label itself."""
-    return _standard_types().get(label.casefold(), label)
-
-
 @cache
 def _among(names: tuple[str, ...], types: tuple[str, ...]) -> Mask:
     return np.array([standard_type(name) in types for name in names], np.bool_)
-
-
-@cache
-def _standard_types() -> dict[str, str]:
-    rows = bundled_rows("text/labels.tsv")
-    return {label.casefold(): name for name, labels in rows for label in (name, *labels.split("|"))}
 
 
 def _coalesce(first: Mapping[str, pa.Array], second: Mapping[str, pa.Array]) -> dict[str, pa.Array]:

@@ -4,25 +4,32 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, cached_property
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
 from medner.batch import Batch
+from medner.codes import Strings
 from medner.errors import UsageError
 from medner.fingerprints import fingerprints
+from medner.model.saved import SavedModel
 from medner.model.taggers import Taggers
 from medner.ontology.catalog import load_ontology
 from medner.ontology.linker import Linker
-from medner.rules.apply import apply_rules
-from medner.rules.pack import load_rules
+from medner.own_steps import load_step
+from medner.rules.apply import annotate, find
+from medner.rules.files import load_rules
 from medner.rules.refine import add_terms, refine_bundled
-from medner.settings import Settings
-from medner.tables.rows import to_tables
-from medner.tables.schemas import Tables
-from medner.text.codes import Strings
+from medner.schemas import Tables
+from medner.settings import Settings, Stage
+from medner.tabulate.registry import tabulate
+from medner.tabulate.table import Evidence
 from medner.text.note_sections import Headings, add_note_sections
 from medner.text.segmentation import as_documents, segment
 from medner.text.words import classical_segmenter
+
+if TYPE_CHECKING:
+    from medner.corrections.corrector import Corrector
 
 
 class Result(Tables):
@@ -39,11 +46,13 @@ class Extractor:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self._taggers = Taggers(settings.model, settings.device)
+        self._taggers = Taggers(settings)
         self.ontology = load_ontology(settings.ontology)
         self._linker = Linker(self.ontology)
         self.rules = load_rules(settings.rules)
         self._headings = Headings(self.rules["headings"].lists)
+        self._corrector = self._load_corrections() if settings.corrections else None
+        self._own_steps = [(step.after, load_step(step)) for step in settings.steps]
         if settings.language_model:
             classical_segmenter(settings.language_model)  # A bad file fails before any work.
 
@@ -56,8 +65,13 @@ class Extractor:
         return self.ontology.concepts
 
     def __call__(self, texts: str | Iterable[str | None]) -> Result:
-        batch = self.prepare(_as_array(texts))
-        return Result(self.to_tables(self.link(self.apply_rules(self.tag(batch)))))
+        return Result(self.extract(as_documents(_as_array(texts))))
+
+    def extract(self, documents: pa.Table) -> Tables:
+        """The whole flow, for rows of the documents table."""
+        batch = self.attach_features(self.segment(documents))
+        batch = self.correct(self.find(self.tag(batch)))
+        return self.tabulate(self.link(self.annotate(batch)))
 
     def prepare(self, texts: Strings) -> Batch:
         """Bare texts as a model meets them."""
@@ -67,25 +81,63 @@ class Extractor:
         batch = segment(
             documents, profile=self.settings.profile, language_model=self.settings.language_model
         )
-        return add_note_sections(batch, self._headings)
+        return add_note_sections(replace(batch, types=self.rules.types), self._headings)
 
     def attach_features(self, batch: Batch) -> Batch:
         return replace(batch, matches=self.ontology.match(batch.text))
 
     def tag(self, batch: Batch) -> Batch:
-        return self._taggers(batch)
+        return self._after("tag", self._taggers(batch))
 
-    def apply_rules(self, batch: Batch) -> Batch:
+    def find(self, batch: Batch) -> Batch:
         if self.settings.model is None:
             batch = refine_bundled(batch)
         batch = add_terms(batch, self.ontology.added_matches(batch.text))
-        return apply_rules(batch, self.rules)
+        return self._after("find", find(batch, self.rules))
+
+    def correct(self, batch: Batch) -> Batch:
+        if self._corrector:
+            batch = self._corrector.correct_entities(batch)
+        return self._after("correct", batch)
+
+    def annotate(self, batch: Batch) -> Batch:
+        return self._after("annotate", annotate(batch, self.rules))
 
     def link(self, batch: Batch) -> Batch:
-        return replace(batch, annotations=batch.annotations | self._linker.annotate(batch))
+        batch = batch.annotated(self._linker.annotate(batch))
+        if self._corrector:
+            batch = self._corrector.correct_links(batch)
+        return self._after("link", batch)
 
-    def to_tables(self, batch: Batch) -> Tables:
-        return to_tables(batch, words=self.settings.words)
+    def tabulate(self, batch: Batch) -> Tables:
+        evidence = Evidence(
+            batch,
+            settings=self.settings,
+            rules=self.rules,
+            ontology=self.ontology,
+            linker=self._linker,
+        )
+        return tabulate(evidence)
+
+    def _after(self, stage: Stage, batch: Batch) -> Batch:
+        """Apply the user's own steps."""
+        for after, step in self._own_steps:
+            if after == stage:
+                batch = step(batch)
+        return batch
+
+    def _load_corrections(self) -> "Corrector":
+        # Most runs have none, and need not load the readers.
+        from medner.corrections.corrector import Corrector
+        from medner.corrections.files import read_corrections
+
+        layers = [SavedModel(path).scheme.layers for path in self.settings.own_models]
+        own_labels = [name for model in layers for layer in model for name in layer]
+        return Corrector(
+            [line for path in self.settings.corrections for line in read_corrections(path)],
+            types=[*dict.fromkeys([*self.rules.types.entities, *own_labels])],
+            concepts=self.concepts,
+        )
 
 
 @cache

@@ -6,21 +6,38 @@ from pathlib import Path
 
 from medner.bundled import BUNDLED
 from medner.model.saved import BUNDLED_MODELS, CARD
+from medner.own_steps import describe_steps
 from medner.settings import Settings
 
 _PACKAGE = Path(__file__).parent
-_EXTRACTING_CODE = ("*.py", "text/**/*.py", "model/**/*.py", "ontology/**/*.py", "rules/**/*.py")
+_EXTRACTING_CODE = (
+    "*.py",
+    "text/**/*.py",
+    "model/**/*.py",
+    "ontology/**/*.py",
+    "rules/**/*.py",
+    "tabulate/**/*.py",
+)
 
 
 def fingerprints(settings: Settings) -> dict[str, str]:
     code = [file for pattern in _EXTRACTING_CODE for file in sorted(_PACKAGE.glob(pattern))]
     return {
-        "code": _digest([*code, _PACKAGE / "tables" / "rows.py", BUNDLED / "text"]),
+        "code": _digest([*code, BUNDLED / "text"]),
         "models": _digest(
-            [BUNDLED_MODELS, *filter(None, [settings.model, settings.language_model])]
+            [BUNDLED_MODELS, *settings.own_models, *filter(None, [settings.language_model])]
         ),
-        "ontologies": _digest([BUNDLED / "ontology", BUNDLED / "linking", *settings.ontology]),
-        "rules": _digest([BUNDLED / "rules", *filter(None, [settings.rules])]),
+        "ontologies": _digest(
+            [BUNDLED / "ontology", BUNDLED / "linking", *settings.ontology, *settings.codes]
+        ),
+        "rules": _digest(
+            [
+                BUNDLED / "rules",
+                *filter(None, [settings.rules, settings.catalog]),
+                *settings.corrections,
+            ]
+        ),
+        "steps": hashlib.sha256(repr(describe_steps(settings.steps)).encode()).hexdigest(),
     }
 
 

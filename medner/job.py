@@ -3,21 +3,50 @@
 import os
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from medner.errors import UsageError
-from medner.settings import Device, Profile, Settings
+from medner.settings import (
+    Device,
+    OwnStep,
+    Profile,
+    Readers,
+    Settings,
+    Stage,
+    model_settings,
+    split_model,
+)
 from medner.sources.records import ReadOptions
 
 _Item = TypeVar("_Item")
 _Several = Annotated[
-    tuple[_Item, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+    tuple[_Item, ...],
+    BeforeValidator(lambda value: [value] if isinstance(value, str | Path) else value or ()),
 ]
-_PATH_OPTIONS = ("inputs", "out", "model", "ontology", "rules", "language_model")
+_PATH_OPTIONS = (
+    "inputs",
+    "out",
+    "model",
+    "ontology",
+    "codes",
+    "rules",
+    "corrections",
+    "catalog",
+    "language_model",
+    "steps",
+)
 
-Readers = Literal["owner", "group", "all"]
+
+class JobStep(BaseModel):
+    """A function of the user's own, from a batch to a batch."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+    function: str = Field(pattern=r".:\w+$", description="file.py:name or module:name")
+    after: Stage = Field("find", description="The stage that it follows")
+    version: str = Field(description="Change it with the function, to have all done again")
 
 
 class Job(BaseModel):
@@ -28,10 +57,15 @@ class Job(BaseModel):
     inputs: _Several[str] = Field(min_length=1, description="Files, folders, globs or URLs")
     out: str = Field(min_length=1, description="The folder or URL of the tables")
     profile: Profile = Field("auto", description="The kind of text; auto decides per document")
-    model: Path | None = Field(None, description="A model folder to use for every document")
+    model: _Several[str | Path] = Field((), description="DIR for all text, or emr=DIR and tcm=DIR")
     ontology: _Several[Path] = Field((), description="Concept tables to match and link")
+    codes: _Several[Path] = Field((), description="Code tables that only link")
     rules: Path | None = Field(None, description="A file that extends the bundled rules")
+    corrections: _Several[Path] = Field((), description="Terms to drop, retype, relink or unlink")
+    catalog: Path | None = Field(None, description="Corrects books' titles, authors and years")
+    steps: tuple[JobStep, ...] = Field((), description="Steps of your own")
     language_model: Path | None = Field(None, description="Cuts classical text into words")
+    encoding: str | None = Field(None, description="For files whose encoding can't be told")
     text_column: _Several[str] = Field((), description="The columns that hold the text")
     patient_column: str | None = Field(None, description="The column for patient_id")
     date_column: str | None = Field(None, description="The column for date")
@@ -63,9 +97,13 @@ class Job(BaseModel):
     def settings(self) -> Settings:
         return Settings(
             profile=self.profile,
-            model=self.model and self.model.absolute(),
+            **model_settings(map(str, self.model)),
             ontology=tuple(path.absolute() for path in self.ontology),
             rules=self.rules and self.rules.absolute(),
+            codes=tuple(path.absolute() for path in self.codes),
+            corrections=tuple(path.absolute() for path in self.corrections),
+            catalog=self.catalog and self.catalog.absolute(),
+            steps=tuple(OwnStep(step.function, step.after, step.version) for step in self.steps),
             words=self.words,
             language_model=self.language_model and self.language_model.absolute(),
             device=self.device,
@@ -78,6 +116,7 @@ class Job(BaseModel):
             patient_column=self.patient_column,
             date_column=self.date_column,
             key=self.key,
+            encoding=self.encoding,
         )
 
 
@@ -104,15 +143,20 @@ def _read_job_file(path: Path) -> dict[str, Any]:
 def _anchored(value: object, folder: Path) -> object:
     if isinstance(value, list):
         return [_anchored(item, folder) for item in value]
+    if isinstance(value, dict) and ".py:" in str(value.get("function")):
+        return value | {"function": _anchored(value["function"], folder)}
     if isinstance(value, str) and value and "://" not in value:
-        return os.fspath(folder / Path(value).expanduser())
+        prefix, path = split_model(value)
+        return prefix + os.fspath(folder / Path(path).expanduser())
     return value
 
 
 def _explain(problem: Any) -> str:
     if not problem["loc"]:
         return problem["msg"].removeprefix("Value error, ")
-    name = problem["loc"][0]
+    name, *inner = problem["loc"]
+    if name == "steps" and len(inner) > 1:
+        return f"step {inner[0] + 1}, {inner[1]}: {problem['msg']}"
     if problem["type"] == "extra_forbidden":
         return f"{name!r} is not an option; the options are {', '.join(Job.model_fields)}"
     if problem["type"] == "missing":

@@ -11,12 +11,15 @@ from pathlib import Path
 from medner.errors import MednerError
 from medner.job import Job, load_job
 from medner.stages import (
-    ApplyRules,
+    Annotate,
     AttachFeatures,
+    Correct,
+    Find,
     Link,
     ReadDocuments,
     Run,
     Segment,
+    Tabulate,
     Tag,
     WriteTables,
 )
@@ -31,8 +34,11 @@ def main(job: Job) -> int:
             | Segment(job.settings)
             | AttachFeatures(job.settings)
             | Tag(job.settings)
-            | ApplyRules(job.settings)
+            | Find(job.settings)
+            | Correct(job.settings)
+            | Annotate(job.settings)
             | Link(job.settings)
+            | Tabulate(job.settings)
             | WriteTables(run)
         )
     print(run.counts)

@@ -2,11 +2,18 @@
 
 import re
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
 from medner.entities import Entities, Origin
+from medner.extractor import shared_extractor
+from medner.ontology.linker import Linker
+from medner.rules.apply import annotate, find
+from medner.settings import Settings
 from medner.spans import Spans
+from medner.tabulate.registry import tabulate
+from medner.tabulate.table import Evidence
 from medner.text.segmentation import as_documents, segment
 
 _MARK = re.compile(r"\{|\|(\w+)\}")
@@ -40,3 +47,23 @@ def marked_batch(*marked, profile="emr"):
     )
     spans = batch.text.from_source(Spans(start, end))
     return replace(batch, entities=Entities.merge(Entities.of(spans, types, names, Origin.MODEL)))
+
+
+def apply_rules(batch, rules):
+    return annotate(find(replace(batch, types=rules.types), rules), rules)
+
+
+def to_tables(batch, *, words=False, rules=None):
+    """The tables of a batch as it is, with the starter ontology at the builders' hand."""
+    extractor = shared_extractor(Settings(device="cpu"))
+    evidence = Evidence(
+        batch,
+        settings=Settings(words=words),
+        rules=rules or extractor.rules,
+        ontology=extractor.ontology,
+        linker=_linker(extractor.ontology),
+    )
+    return tabulate(evidence)
+
+
+_linker = cache(Linker)

@@ -3,9 +3,19 @@ import os
 from medner.arrays import forget_outdated_kernels
 
 
-def test_a_kernel_compiled_before_any_source_changed_is_forgotten(tmp_path):
-    for modified, name in enumerate(["own.py", "old.nbi", "other.py", "new.nbi"], 1):
-        (tmp_path / name).touch()
-        os.utime(tmp_path / name, (modified, modified))
-    forget_outdated_kernels(tmp_path)
-    assert [path.name for path in tmp_path.glob("*.nbi")] == ["new.nbi"]
+def test_a_kernel_is_forgotten_when_a_file_that_it_builds_on_has_changed(tmp_path):
+    package = tmp_path / "package"
+    (package / "__pycache__").mkdir(parents=True)
+    oldest_first = {
+        "user.py": "from package.middle import ONE",
+        "middle.py": "from package.base import ONE",
+        "apart.py": "",
+        "__pycache__/user.loop-1.nbi": "",
+        "__pycache__/apart.loop-1.nbi": "",
+        "base.py": "ONE = 1",
+    }
+    for modified, (name, content) in enumerate(oldest_first.items(), 1):
+        (package / name).write_text(content)
+        os.utime(package / name, (modified, modified))
+    forget_outdated_kernels(package)
+    assert [path.name for path in package.rglob("*.nbi")] == ["apart.loop-1.nbi"]

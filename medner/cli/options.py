@@ -5,37 +5,45 @@ from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
 from medner.errors import UsageError
-from medner.settings import Device, Profile, Settings
+from medner.settings import Device, Profile, Settings, model_settings
 
 if TYPE_CHECKING:
     from medner.training.examples import Corpus
 
 
 def add_model_options(parser: ArgumentParser) -> None:
-    parser.add_argument("--model", type=Path, metavar="DIR", help="a model of your own")
+    _add_repeatable(parser, "--model", "a model of your own", metavar="[emr=|tcm=]DIR", kind=str)
     parser.add_argument("--profile", choices=get_args(Profile), default=Settings.profile)
     parser.add_argument("--rules", type=Path, metavar="FILE", help="extends the rule pack")
+    _add_repeatable(parser, "--corrections", "terms to drop, retype, relink or unlink")
     add_ontology_and_device(parser)
+    add_codes(parser)
+
+
+def add_codes(parser: ArgumentParser) -> None:
+    _add_repeatable(parser, "--codes", "a code table that only links")
 
 
 def add_ontology_and_device(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--ontology",
-        type=Path,
-        action="append",
-        default=[],
-        metavar="FILE",
-        help="concepts to use beside the starter ontology; may be repeated",
-    )
+    _add_repeatable(parser, "--ontology", "concepts to use beside the starter ontology")
     parser.add_argument("--device", choices=get_args(Device), default=Settings.device)
+
+
+def _add_repeatable(
+    parser: ArgumentParser, flag: str, meaning: str, *, metavar: str = "FILE", kind: type = Path
+) -> None:
+    help = f"{meaning}; may be repeated"
+    parser.add_argument(flag, type=kind, action="append", default=[], metavar=metavar, help=help)
 
 
 def settings_from(options: Namespace) -> Settings:
     return Settings(
         profile=options.profile,
-        model=options.model,
+        **model_settings(options.model),
         ontology=tuple(options.ontology),
+        codes=tuple(options.codes),
         rules=options.rules,
+        corrections=tuple(options.corrections),
         device=options.device,
     )
 

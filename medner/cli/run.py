@@ -59,13 +59,17 @@ def _add_options(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("extraction").add_argument
     add("--profile", choices=get_args(Profile), help="auto, the default, decides per document")
-    add("--model", metavar="DIR", help="a model from `medner train`")
+    add("--model", metavar="[emr=|tcm=]DIR", action="append", help="from `medner train`")
     add("--ontology", metavar="FILE", action="append", help="a concept table; repeatable")
     add("--rules", metavar="FILE", help="extends the bundled rules")
+    add("--codes", metavar="FILE", action="append", help="a code table that only links; repeatable")
+    add("--corrections", metavar="FILE", action="append", help="terms to mend; repeatable")
+    add("--catalog", metavar="FILE", help="corrects books' titles, authors and years")
     add("--language-model", metavar="FILE", help="from `medner embed`; cuts classical words")
     add("--words", action="store_true", default=None, help="write a words table too")
 
-    add = parser.add_argument_group("columns").add_argument
+    add = parser.add_argument_group("reading").add_argument
+    add("--encoding", metavar="NAME", help="for files whose encoding can't be told")
     add("--text-column", metavar="NAME", action="append", help="repeatable; by default it is found")
     add("--patient-column", metavar="NAME", help="fills patient_id")
     add("--date-column", metavar="NAME", help="fills date")

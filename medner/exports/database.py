@@ -10,6 +10,7 @@ import duckdb
 
 from medner.errors import MednerError
 from medner.tables.output import Output
+from medner.tabulate.registry import SCHEMAS
 
 _SETTINGS: dict[str, Any] = {
     # DuckDB spills to disk past this, and each thread needs a share of it.
@@ -18,14 +19,13 @@ _SETTINGS: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
 }
-_TABLES = ("documents", "sections", "entities", "relations", "rejects", "concepts")
 _ROWS_AT_A_TIME = 256
 
 _DEFINITIONS = """
 SET enable_progress_bar = false;
 
 -- A case record may have a title and an author too. And of a book's files, only one may name them.
-CREATE TABLE books AS
+CREATE TABLE book_documents AS
 SELECT doc_id, title,
     coalesce(meta['author'], min(meta['author']) OVER (PARTITION BY title)) AS author,
     coalesce(meta['dynasty'], min(meta['dynasty']) OVER (PARTITION BY title)) AS dynasty
@@ -42,15 +42,23 @@ CREATE MACRO affirmed(assertion, subject) AS
 
 
 class Database:
-    """The output's tables as views of the same names, and the table `books`."""
+    """The output's tables as views of the same names, and the table `book_documents`."""
 
     def __init__(self, output: Output, connection: duckdb.DuckDBPyConnection) -> None:
         self.output = output
         self._connection = connection
-        for table in _TABLES:
-            patterns = [glob.escape(str(path)) for path in output.files(table)]
-            connection.read_parquet(patterns, hive_partitioning=False).create_view(table)
+        for table in SCHEMAS.keys() - {"words"}:
+            self._add_view(table)
         self.execute(_DEFINITIONS)
+
+    def _add_view(self, table: str) -> None:
+        """With today's columns, also where an earlier release wrote fewer, or not this table."""
+        self._connection.from_arrow(SCHEMAS[table].empty_table()).create(f"no_{table}")
+        query = f"FROM no_{table}"
+        if patterns := [quote(glob.escape(str(path))) for path in self.output.files(table)]:
+            files = f"read_parquet([{', '.join(patterns)}], hive_partitioning = false)"
+            query += f" UNION ALL BY NAME FROM {files}"
+        self.execute(f"CREATE VIEW {table} AS {query}")
 
     def execute(self, sql: str, **parameters: object) -> None:
         self._connection.execute(sql, parameters)

@@ -16,7 +16,7 @@ from medner.exports.markup import (
     qualifiers,
     runs,
 )
-from medner.tables.schemas import Tables
+from medner.schemas import Tables
 
 _NOTEBOOK_DOCUMENTS = 20
 _NOTEBOOK_CHARACTERS = 5000

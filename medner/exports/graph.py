@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from medner.exports.database import Database
+from medner.entity_types import bundled_types
+from medner.exports.database import Database, quote
 
 
 class Nodes(NamedTuple):
@@ -49,7 +50,7 @@ FROM (
 )
 ORDER BY id, synonyms IS NULL, ontology = 'starter', ontology, concept_name, type;
 
-CREATE VIEW book_ids AS SELECT concat_ws('/', title, dynasty, author) AS id, * FROM books;
+CREATE VIEW book_ids AS SELECT concat_ws('/', title, dynasty, author) AS id, * FROM book_documents;
 
 -- A relation is knowledge only if both ends are affirmed. But "if X, give Y" says what Y treats.
 CREATE TABLE links AS
@@ -63,7 +64,7 @@ WHERE if(
 );
 
 -- One name has many versions, so each list of ingredients is a node of its own.
-CREATE TABLE prescriptions AS
+CREATE TABLE formula_versions AS
 SELECT entity_id AS id, doc_id, node, term AS name, section, start_char, end_char
 FROM mentions WHERE entity_id IN (SELECT head_id FROM links WHERE type = 'contains');
 """
@@ -89,11 +90,11 @@ SELECT doc_id AS head, node AS tail, entity_id AS id, start_char, end_char, type
     nullif(to_json(attributes)::VARCHAR, '{}') AS attributes
 FROM mentions
 """
-_FACTS = """
+_FACTS = f"""
 SELECT patient_id AS head, node AS tail, temporality, entity_id AS evidence
 FROM mentions JOIN documents USING (doc_id)
 WHERE patient_id IS NOT NULL AND assertion = 'present' AND subject = 'patient'
-    AND type NOT IN ('body_part', 'degree')
+    AND type NOT IN {bundled_types().names("qualifier")}
 """
 _INGREDIENTS = """
 SELECT head_id AS head, tail, value, value_text, unit, preparation, evidence
@@ -101,7 +102,7 @@ FROM links WHERE type = 'contains'
 """
 _INDICATIONS = """
 SELECT head_id AS head, tail, evidence
-FROM links WHERE type = 'treats' AND head_id IN (SELECT id FROM prescriptions)
+FROM links WHERE type = 'treats' AND head_id IN (SELECT id FROM formula_versions)
 """
 
 
@@ -129,14 +130,15 @@ def build_graph(database: Database, *, with_text: bool, with_meta: bool) -> Grap
         Edges("CONTAINS", "Prescription", "Entity", _counted(_INGREDIENTS)),
         Edges("INDICATED_FOR", "Prescription", "Entity", _counted(_INDICATIONS)),
     ]
-    for relation in ("treats", "located_in", "has_degree"):
-        links = f"SELECT head, tail, evidence FROM links WHERE type = '{relation}'"
+    found = {row["type"] for row in database.rows("SELECT DISTINCT type FROM links")}
+    for relation in sorted({*bundled_types().relations, *found} - {"contains"}):
+        links = f"SELECT head, tail, evidence FROM links WHERE type = {quote(relation)}"
         edges.append(Edges(relation.upper(), "Entity", "Entity", _counted(links)))
     return Graph(nodes, edges)
 
 
 def _prescriptions(columns: str) -> str:
-    return f"SELECT {columns} FROM prescriptions ORDER BY id"
+    return f"SELECT {columns} FROM formula_versions ORDER BY id"
 
 
 def _document_edges(tail: str, source: str) -> str:

@@ -8,28 +8,12 @@ from pathlib import Path
 from typing import Any
 from zlib import crc32
 
+from medner.entity_types import EntityType, bundled_types
+
 Row = Mapping[str, Any]
 
 TEMPLATES = Path(__file__).parent / "templates"
 
-_HUES = {
-    "disease": 355,
-    "syndrome": 320,
-    "symptom": 28,
-    "body_part": 205,
-    "degree": 52,
-    "imaging": 255,
-    "lab_test": 180,
-    "exam": 85,
-    "procedure": 290,
-    "drug": 140,
-    "treatment": 230,
-    "cause": 240,
-    "effect": 175,
-    "formula": 275,
-    "herb": 125,
-    "acupoint": 80,
-}
 _USUAL = {"assertion": "present", "subject": "patient", "temporality": "current"}
 
 
@@ -42,7 +26,8 @@ def by_document(rows: Iterable[Row]) -> defaultdict[str, list[Row]]:
 
 def hue(entity_type: str) -> int:
     """In degrees. A user's own label gets one that is the same in every run."""
-    return _HUES.get(entity_type, crc32(entity_type.encode()) % 360)
+    declared = bundled_types().entities.get(entity_type, EntityType())
+    return crc32(entity_type.encode()) % 360 if declared.hue is None else declared.hue
 
 
 def qualifiers(entity: Row) -> list[str]:

@@ -19,10 +19,10 @@ from medner.incremental.plan import as_counts, tally_work
 from medner.incremental.state import State
 from medner.incremental.touched import retimed
 from medner.incremental.work import Failure, Finished, Receipt, Tickets
+from medner.schemas import REJECTS, make_table
 from medner.tables.folder import Folder
 from medner.tables.manifest import Manifest, RunRecord
 from medner.tables.parts import file_name, part_number
-from medner.tables.schemas import REJECTS, make_table
 
 _FAILED = "failed"
 _FEWEST_SUSPECT_FAILURES = 10

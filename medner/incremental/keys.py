@@ -89,7 +89,9 @@ def check_key(previous: Manifest | None, key: str | None) -> None:
 def adopt_key(entries: Entries, folder: Folder, key: str) -> None:
     """Identify committed documents by a key from now on. Their files may be long gone."""
     for part in np.unique(entries["part"]).tolist():
-        groups = row_groups(folder.storage, f"{folder.root}/documents/{file_name(part)}")
+        groups = row_groups(
+            folder.storage, f"{folder.root}/documents/{file_name(part)}", "documents"
+        )
         names = np.concatenate([hash_strings(_key_values(documents, key)) for documents in groups])
         rows = np.flatnonzero(entries["part"] == part)
         rows = rows[names[entries["row"][rows]] != 0]

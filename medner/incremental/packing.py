@@ -104,7 +104,7 @@ def _rewrite(
         pending: list[pa.Table] = []
         for (number, part, _), doc_ids, doc_sources in zip(held, ids, names, strict=True):
             path = f"{part.folder}/{table}/{file_name(number)}"
-            for rows in row_groups(folder.storage, path) if table in part.rows else ():
+            for rows in row_groups(folder.storage, path, table) if table in part.rows else ():
                 pending.append(_keep(rows, doc_ids, doc_sources))
                 if sum(piece.nbytes for piece in pending) > _ROW_GROUP_BYTES:
                     writer.add({table: pa.concat_tables(pending)})

@@ -25,8 +25,8 @@ from medner.incremental.pruning import gone_test, refuse_large_prune
 from medner.incremental.scan import Scan
 from medner.incremental.state import SourceFile
 from medner.job import Job
+from medner.schemas import REJECTS, make_table
 from medner.tables.manifest import Counts
-from medner.tables.schemas import REJECTS, make_table
 
 
 @dataclass(frozen=True, kw_only=True)

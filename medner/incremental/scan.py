@@ -19,9 +19,9 @@ from medner.incremental.entries import ENTRY, Entries, Kind, no_entries
 from medner.incremental.hashes import hash_of, hash_strings, lookup, mix
 from medner.incremental.index import Index, gather
 from medner.incremental.state import Bookmark
+from medner.schemas import DOCUMENTS, REJECTS
 from medner.sources.reading import Part, ReadOptions, collect, read_records
 from medner.tables.parts import PartWriter, file_name
-from medner.tables.schemas import DOCUMENTS, REJECTS
 from medner.tables.storage import Listed, Storage
 
 _SHARD_BYTES = (2 << 20, 32 << 20)

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from medner.arrays import Ints
 from medner.batch import Batch
+from medner.codes import CODE_POINTS, character_class
 from medner.model.tags import position_tags
 from medner.spans import Spans
-from medner.text.codes import CODE_POINTS, character_class
 from medner.text.lexicon import Lexicon
 from medner.text.sentences import PUNCTUATION, split_after
 

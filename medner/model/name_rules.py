@@ -13,9 +13,9 @@ import numpy as np
 
 from medner.arrays import Codes, Mask
 from medner.batch import Batch
+from medner.codes import character_class
 from medner.entities import Entities, Origin
 from medner.spans import Spans, runs
-from medner.text.codes import character_class
 from medner.text.lexicon import MISSING, Lexicon
 from medner.text.sentences import PUNCTUATION
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from medner.arrays import Floats, Ints
 from medner.batch import Batch
+from medner.codes import NEWLINE
 from medner.entities import Entities, Origin
 from medner.model import devices
 from medner.model.saved import GATES_GRAPH, SavedModel
@@ -16,7 +17,6 @@ from medner.model.viterbi import Tagging
 from medner.model.windows import Windows, make_windows
 from medner.settings import Device
 from medner.spans import Spans
-from medner.text.codes import NEWLINE
 
 if TYPE_CHECKING:
     from medner.model.network import Network

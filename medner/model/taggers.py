@@ -1,7 +1,6 @@
 """Which model reads which sentences."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from medner.entities import Entities
 from medner.model import devices
 from medner.model.saved import BUNDLED_MODELS, SavedModel
 from medner.model.tagger import Tagger
-from medner.settings import Device
+from medner.settings import Settings
 from medner.spans import Spans
 from medner.text.sentences import unpunctuated_passages, with_breaks
 
@@ -20,22 +19,26 @@ _FEW = 0.1
 
 
 class Taggers:
-    """The user's model, which reads everything, or else the bundled model of each profile."""
+    """The user's model, which reads everything, or else a model for each profile."""
 
-    def __init__(self, model: Path | None, device: Device) -> None:
-        self._device = devices.resolve(device)
-        self._own = Tagger.load(SavedModel(model), self._device) if model else None
-        self._bundled: dict[str, Tagger] = {}
+    def __init__(self, settings: Settings) -> None:
+        self._device = devices.resolve(settings.device)
+        given = {"all": settings.model, "emr": settings.emr_model, "tcm": settings.tcm_model}
+        self._loaded = {
+            name: Tagger.load(SavedModel(folder), self._device)
+            for name, folder in given.items()
+            if folder
+        }
 
     def __call__(self, batch: Batch) -> Batch:
         sentences = batch.sentences
-        if self._own:
-            entities = Entities.merge(self._own(batch, sentences))
+        if own := self._loaded.get("all"):
+            entities = Entities.merge(own(batch, sentences))
         else:
             in_note = ~batch.is_tcm[batch.text.document_of(sentences.start)]
             emr = self._run("emr", batch, sentences[in_note])
             tcm = self._run("tcm", batch, sentences[batch.tcm_sentences])
-            entities = _combine(emr, tcm)
+            entities = _combine(batch, emr, tcm)
         # A break is the character before it. None may cut an entity in two.
         breaks = self._run("breaks", batch, unpunctuated_passages(batch)).spans.start
         if len(breaks):
@@ -47,9 +50,9 @@ class Taggers:
         """A bundled model is loaded when it is first needed: most jobs need only one."""
         if not len(passages):
             return Entities.empty()
-        if name not in self._bundled:
-            self._bundled[name] = Tagger.load(SavedModel(BUNDLED_MODELS / name), self._device)
-        tagger = self._bundled[name]
+        if name not in self._loaded:
+            self._loaded[name] = Tagger.load(SavedModel(BUNDLED_MODELS / name), self._device)
+        tagger = self._loaded[name]
         if passages.length.sum() < _FEW * len(batch.text):
             return _in_own_documents(tagger, batch, passages)
         return tagger(batch, passages)
@@ -80,12 +83,12 @@ def _in_own_documents(tagger: Tagger, batch: Batch, passages: Spans) -> Entities
     return replace(found, spans=Spans(start, start + found.spans.length))
 
 
-def _combine(emr: Entities, tcm: Entities) -> Entities:
+def _combine(batch: Batch, emr: Entities, tcm: Entities) -> Entities:
     """Where both models read a passage, each has the last word on its own kind of medicine."""
     if not len(emr) or not len(tcm):
         return Entities.merge(emr, tcm)
     emr, tcm = Entities.merge(emr), Entities.merge(tcm)
-    own_kind = tcm.is_type("syndrome", "formula", "herb", "acupoint")
+    own_kind = tcm.is_type(*batch.types.names("traditional"))
     emr = emr[~emr.spans.overlaps(tcm.spans[own_kind])]
     taken = emr.spans[~emr.is_type("body_part")]
     return Entities.merge(emr, tcm[own_kind | ~tcm.spans.overlaps(taken)])

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from medner.arrays import Ints, kernel
+from medner.folding import FoldedText
 from medner.spans import Spans
-from medner.text.folding import FoldedText
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 
 from medner.arrays import Ints, Mask, offsets_of
 from medner.entities import Entities, Origin
+from medner.folding import FoldedText, fold_terms
 from medner.ontology.concepts import CATEGORY, starter_concepts
 from medner.spans import Spans
-from medner.text.folding import FoldedText, fold_terms
 from medner.text.lexicon import Lexicon
 
 

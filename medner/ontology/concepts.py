@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
+from medner import schemas
 from medner.arrays import Mask, offsets_of
 from medner.bundled import BUNDLED
-from medner.entities import standard_type
-from medner.tables import schemas
+from medner.entity_types import standard_type
 
 STARTER = "starter"
 """What the `ontology` column says of the bundled concepts."""

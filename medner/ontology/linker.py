@@ -12,14 +12,15 @@ from numpy.typing import NDArray
 
 from medner.arrays import Ints, Mask
 from medner.batch import Batch
-from medner.entities import Annotations, standard_type
+from medner.entities import Annotations
+from medner.entity_types import standard_type
+from medner.folding import fold_terms
 from medner.ontology.catalog import Ontology
 from medner.ontology.concepts import UNTYPED
 from medner.ontology.names import TYPES, Mentions
 from medner.ontology.reranker import LONGEST, Reranker
 from medner.ontology.search import Pairs, Search
 from medner.ontology.wording import Terms
-from medner.text.folding import fold_terms
 
 NAME_SCORE = 1.0
 CORE_SCORE = 0.95

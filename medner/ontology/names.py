@@ -7,26 +7,13 @@ import numpy as np
 import pyarrow.compute as pc
 
 from medner.arrays import Ints, Mask, offsets_of
+from medner.entity_types import bundled_types
 from medner.ontology.catalog import Aliases, Ontology
 from medner.ontology.concepts import UNTYPED, is_icd
 from medner.ontology.wording import Terms
 from medner.spans import Spans
 
-# Taggers confuse the types in each group, and so do the authors of tables.
-_NEAR_TYPES = (
-    {"disease", "symptom", "syndrome"},
-    {"symptom", "syndrome", "cause"},
-    {"drug", "herb"},
-    {"drug", "formula"},
-    {"exam", "lab_test"},
-    {"exam", "imaging", "procedure"},
-    {"procedure", "treatment"},
-    {"treatment", "effect"},
-    {"body_part"},
-    {"acupoint"},
-    {"degree"},
-)
-TYPES = (*sorted(set().union(*_NEAR_TYPES)), UNTYPED)
+TYPES = (*sorted(bundled_types().entities), UNTYPED)
 """The standard types, and last the one that goes with any other, as a user's own types do."""
 
 # What counts against a concept when several share a name, gravest first.
@@ -128,4 +115,4 @@ def _type_cost(first: str, second: str) -> int:
         return 0
     if first not in TYPES[:-1] or second not in TYPES[:-1]:
         return 2 * _NEAR_TYPE
-    return _NEAR_TYPE if any({first, second} <= group for group in _NEAR_TYPES) else _OTHER_TYPE
+    return _NEAR_TYPE if bundled_types().are_confused(first, second) else _OTHER_TYPE

@@ -8,9 +8,9 @@ import pyarrow as pa
 
 from medner.arrays import Codes, Ints, Mask, kernel
 from medner.bundled import BUNDLED, bundled_rows
+from medner.codes import NEWLINE, SPACE, Strings, to_codes, to_strings
+from medner.folding import fold_terms
 from medner.spans import Spans
-from medner.text.codes import NEWLINE, SPACE, Strings, to_codes, to_strings
-from medner.text.folding import fold_terms
 from medner.text.lexicon import Lexicon
 
 LINKING = BUNDLED / "linking"

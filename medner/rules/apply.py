@@ -1,25 +1,36 @@
-"""All rules, in order."""
-
-from dataclasses import replace
+"""All rules, in order. Those that add or remove entities come before those that describe them."""
 
 from medner.batch import Batch
 from medner.rules.clinical import annotate_meaning
+from medner.rules.cued_relations import relate_by_cues
 from medner.rules.degrees import add_degrees
 from medner.rules.denials import trim_denials
+from medner.rules.matching import apply_patterns
 from medner.rules.pack import RulePack
 from medner.rules.prescriptions.annotations import annotate_prescriptions
 from medner.rules.prescriptions.reading import add_prescriptions
 
+FINDERS = (
+    trim_denials,
+    add_degrees,
+    add_prescriptions,
+    apply_patterns,
+)
+ANNOTATORS = (
+    annotate_meaning,
+    annotate_prescriptions,
+    relate_by_cues,
+)
+"""Each sees what the earlier ones said. Where two give a value, the earlier one's stands."""
 
-def apply_rules(batch: Batch, rules: RulePack) -> Batch:
-    """Settle the entities, then annotate them: annotations refer to entities by row."""
-    # Steps that add or change entities.
-    batch = trim_denials(batch, rules)
-    batch = add_degrees(batch, rules)
-    batch, prescriptions = add_prescriptions(batch, rules)
 
-    # Steps that annotate. Where two give a value, the earlier one's stands.
-    annotations = batch.annotations
-    annotations |= annotate_meaning(batch, rules)
-    annotations |= annotate_prescriptions(batch, rules, prescriptions, annotations)
-    return replace(batch, annotations=annotations)
+def find(batch: Batch, rules: RulePack) -> Batch:
+    for finder in FINDERS:
+        batch = finder(batch, rules)
+    return batch
+
+
+def annotate(batch: Batch, rules: RulePack) -> Batch:
+    for annotator in ANNOTATORS:
+        batch = batch.annotated(annotator(batch, rules))
+    return batch

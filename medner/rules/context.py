@@ -10,7 +10,7 @@ from medner.batch import Batch
 from medner.entities import Annotations
 from medner.rules.pack import RulePack
 from medner.rules.roles import Role
-from medner.rules.scopes import ASSERTION, QUALIFIERS, SUBJECT, TEMPORALITY, Scope
+from medner.rules.scopes import ASSERTION, SUBJECT, TEMPORALITY, Scope
 from medner.rules.tokens import Tokens
 from medner.text.lexicon import MISSING
 
@@ -27,7 +27,7 @@ def find_context(batch: Batch, tokens: Tokens, rules: RulePack, *, owner: Ints) 
     `owner` is the entity whose labels each entity takes: itself, or the finding that it qualifies.
     """
     claims = _Claims(batch, tokens, rules)
-    unlabelled = batch.entities.is_type(*QUALIFIERS)[owner]
+    unlabelled = batch.are("qualifier")[owner]
     columns, attributes = {}, {}
     for column, default, scopes in _COLUMNS:
         label = np.full(len(owner), len(scopes))
@@ -47,7 +47,7 @@ class _Claims:
     """The entities that each scope holds."""
 
     def __init__(self, batch: Batch, tokens: Tokens, rules: RulePack) -> None:
-        self._entities = batch.entities
+        self._batch = batch
         self._tokens = tokens
         self._kinds = batch.sections.kind.to_pylist()
         self._section = batch.section_of(batch.entities.spans.start)
@@ -83,17 +83,15 @@ class _Claims:
             after = tokens.of_entity + 1
             held &= ~tokens.has(Role.OTHER_TOPICS)[after] | (tokens.gap[after] > 0)
         elif scope.label == "possible":  # 发热待查 doesn't doubt the fever.
-            held &= ~(
-                tokens.has(Role.CERTAIN_FOR_SYMPTOMS)[cue] & self._entities.is_type("symptom")
-            )
+            held &= ~(tokens.has(Role.CERTAIN_FOR_SYMPTOMS)[cue] & self._batch.are("symptom"))
         rows = self._allowed(scope, held)
         return rows, tokens.word[cue[rows]]
 
     def _allowed(self, scope: Scope, held: Mask) -> Ints:
         if scope.only:
-            held &= self._entities.is_type(*scope.only)
+            held &= self._batch.are(*scope.only)
         if scope.never:
-            held &= ~self._entities.is_type(*scope.never)
+            held &= ~self._batch.are(*scope.never)
         return np.flatnonzero(held)
 
 

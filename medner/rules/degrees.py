@@ -1,7 +1,5 @@
 """Words of degree, and the findings that they grade."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from medner.arrays import Ints, Mask
@@ -10,8 +8,6 @@ from medner.entities import Entities, Origin, Relations
 from medner.rules.pack import RulePack
 from medner.spans import Spans
 from medner.text.lexicon import MISSING
-
-_GRADED = ("symptom", "disease", "exam")
 
 
 def add_degrees(batch: Batch, rules: RulePack) -> Batch:
@@ -24,14 +20,14 @@ def add_degrees(batch: Batch, rules: RulePack) -> Batch:
     measures_change = np.append(is_change[1:] & (spans.start[1:] == spans.end[:-1]), False)
     rows = np.flatnonzero((leads | trails) & ~measures_change)
     spans = spans[rows]
-    finding = _graded(entities, spans, leads[rows], trails[rows])
+    finding = _graded(batch, spans, leads[rows], trails[rows])
     # A degree may be part of its own finding, but not of another name, or of a model's degree.
-    others = entities.spans[~entities.is_type(*_GRADED)]
+    others = entities.spans[~batch.are("graded")]
     is_new = (finding != MISSING) & ~spans.overlaps(others)
     if not is_new.any():
         return batch
     degrees = Entities.of(spans[is_new], 0, ["degree"], Origin.RULE)
-    return replace(batch, entities=Entities.merge(entities, degrees))
+    return batch.add(degrees)
 
 
 def link_degrees(batch: Batch, rules: RulePack) -> Relations:
@@ -40,7 +36,7 @@ def link_degrees(batch: Batch, rules: RulePack) -> Relations:
     word = rules["degrees"].lexicon.lookup(batch.text.codes, spans)
     # A model's degree that is not in the lists may stand on either side.
     leads, trails = (chosen[word] for chosen in rules.compiled(_compile_degrees)[:2])
-    finding = _graded(batch.entities, spans, leads | ~trails, trails | ~leads)
+    finding = _graded(batch, spans, leads | ~trails, trails | ~leads)
     return Relations("has_degree", finding[finding != MISSING], rows[finding != MISSING])
 
 
@@ -49,10 +45,11 @@ def _compile_degrees(rules: RulePack) -> list[Mask]:
     return [np.append(rules["degrees"].among(n), False) for n in ("before", "after", "changes")]
 
 
-def _graded(entities: Entities, degrees: Spans, leads: Mask, trails: Mask) -> Ints:
+def _graded(batch: Batch, degrees: Spans, leads: Mask, trails: Mask) -> Ints:
     """The finding that each degree touches or is the edge of, or MISSING."""
+    entities = batch.entities
     graded = np.full(len(degrees), MISSING)
-    rows = np.flatnonzero(entities.is_type(*_GRADED)) if len(degrees) else graded
+    rows = np.flatnonzero(batch.are("graded")) if len(degrees) else graded
     if not len(rows):
         return graded
     findings = entities.spans[rows]

@@ -7,11 +7,11 @@ import numpy as np
 
 from medner.arrays import Mask
 from medner.batch import Batch
+from medner.codes import character_class
 from medner.entities import Entities
 from medner.rules.pack import RulePack
 from medner.rules.patterns import any_of
 from medner.spans import Spans
-from medner.text.codes import character_class
 
 
 def trim_denials(batch: Batch, rules: RulePack) -> Batch:

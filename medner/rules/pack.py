@@ -1,29 +1,42 @@
-"""Rule packs: the bundled TOML files of cues, headings and units, and a user's additions.
+"""Rule packs: the bundled rule files and a user's, ready for use.
 
-A file holds tables, and a table holds named lists of words. Nothing else is allowed.
+A rule file is TOML. It may declare `types`, `relations` and `patterns`. Each other table holds
+named lists of words.
 """
 
-import hashlib
 import re
-import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache, cached_property
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 
 from medner.arrays import Mask
-from medner.bundled import BUNDLED
-from medner.errors import UsageError
-from medner.text.folding import fold_terms
+from medner.entity_types import Types
+from medner.folding import fold_terms
+from medner.rules.patterns import any_of
 from medner.text.lexicon import Lexicon
 
-OPEN_TABLES = ("headings", "units", "routes", "frequencies", "companions")
-"""The rules ask for none of these tables' lists by name, so users may add their own."""
+DECLARATIONS = ("types", "relations", "patterns")
 
-_Tables = dict[str, dict[str, list[str]]]
+_WORD_LIST = re.compile(r"\{([a-z_]+)(?:\.([^{}\s]+))?\}")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
+
 _Compiled = TypeVar("_Compiled")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pattern:
+    """One of a rule file's [[patterns]]. docs/guides/extending.md explains the keys."""
+
+    regex: re.Pattern[str]
+    type: str | None = None
+    drop: bool = False
+    sections: Sequence[str] = ()
+    profile: str | None = None
+    replaces: Sequence[str] = ()
+    attributes: Mapping[str, str] = field(default_factory=dict)
 
 
 class WordTable:
@@ -54,15 +67,34 @@ class WordTable:
 
 
 class RulePack:
-    """Word tables by name."""
+    """Word tables by name, and the declarations. A word that a later file lists in a table leaves
+    the lists that earlier files gave it there."""
 
-    def __init__(self, tables: _Tables) -> None:
-        self._tables = {name: WordTable(lists) for name, lists in tables.items()}
+    def __init__(self, files: Sequence[Mapping[str, Any]]) -> None:
+        self._tables = {name: WordTable(lists) for name, lists in _word_tables(files).items()}
         self._compiled: dict[object, Any] = {}
-        self.fingerprint = hashlib.sha256(repr(tables).encode()).hexdigest()
+        self.types = Types(files)
+        self.patterns = [
+            Pattern(**fields | {"regex": self.regex(fields["regex"])})
+            for file in files
+            for fields in file.get("patterns", ())
+        ]
 
     def __getitem__(self, table: str) -> WordTable:
         return self._tables[table]
+
+    def __contains__(self, table: str) -> bool:
+        return table in self._tables
+
+    def regex(self, source: str) -> re.Pattern[str]:
+        """A regular expression for folded text, in which `{table}` and `{table.list}` are any of
+        those words. Script, width and letter case don't matter."""
+        others = sorted(set(_NOT_ASCII.findall(source)))
+        folded = dict(zip(others, fold_terms(others).to_pylist(), strict=True)) if others else {}
+        source = _WORD_LIST.sub(lambda named: any_of(self._words(*named.groups())), source)
+        source = source.translate({ord(old): re.escape(new) for old, new in folded.items()})
+        has_letters = re.search(r"[a-z]", re.sub(r"\\.|\(\?P<\w+>", "", source))
+        return re.compile(source, re.MULTILINE | (re.IGNORECASE if has_letters else 0))
 
     def compiled(self, build: Callable[["RulePack"], _Compiled]) -> _Compiled:
         """`build(self)`, worked out once: a rule's own lookup arrays or regular expressions."""
@@ -70,73 +102,19 @@ class RulePack:
             self._compiled[build] = build(self)
         return self._compiled[build]
 
-
-def load_rules(path: Path | None = None) -> RulePack:
-    """The bundled rules, extended by a user's file. A word that it lists leaves its old lists."""
-    tables: _Tables = {}
-    for file in sorted((BUNDLED / "rules").glob("*.toml")):
-        tables |= _folded(tomllib.loads(file.read_text("utf-8")))
-    if path is not None:
-        for name, additions in _folded(_read_additions(path, tables)).items():
-            moved = {word for words in additions.values() for word in words}
-            kept = {key: [w for w in old if w not in moved] for key, old in tables[name].items()}
-            tables[name] = kept | {key: kept.get(key, []) + new for key, new in additions.items()}
-    return RulePack(tables)
+    def _words(self, table: str, name: str | None) -> list[str]:
+        return self[table][name] if name else self[table].words
 
 
-def _folded(tables: _Tables) -> _Tables:
-    words = [word for lists in tables.values() for words in lists.values() for word in words]
+def _word_tables(files: Sequence[Mapping[str, Any]]) -> dict[str, dict[str, list[str]]]:
+    given = [item for file in files for item in file.items() if item[0] not in DECLARATIONS]
+    words = [word for _, lists in given for words in lists.values() for word in words]
     folded = dict(zip(words, fold_terms([word.strip() for word in words]).to_pylist(), strict=True))
-    return {
-        name: {key: [folded[word] for word in words] for key, words in lists.items()}
-        for name, lists in tables.items()
-    }
-
-
-def _read_additions(path: Path, bundled: _Tables) -> _Tables:
-    # Most runs have no rule file, and need not load the readers.
-    from medner.sources.decoding import decode
-    from medner.sources.records import UnreadableError
-
-    try:
-        source = "\n".join(decode(path.read_bytes()).splitlines())
-        tables = tomllib.loads(source)
-    except OSError as error:
-        raise UsageError(f"Can't read the rule file {path}: {error.strerror}.") from None
-    except UnreadableError:
-        raise UsageError(f"The rule file {path} is not text. Save it as UTF-8 TOML.") from None
-    except tomllib.TOMLDecodeError as error:
-        problem = str(error).replace("at end of document", f"at line {len(source.splitlines())}")
-        raise UsageError(f"The rule file {path} is not valid TOML: {problem}.") from None
-
-    def refuse(problem: str, *keys: str) -> UsageError:
-        return UsageError(f"The rule file {path}, line {_line_of(source, keys)}: {problem}.")
-
-    for name, lists in tables.items():
-        if name not in bundled or not isinstance(lists, dict):
-            raise refuse(f"{name} is not a table of rules. Use one of {', '.join(bundled)}", name)
-        for key, words in lists.items():
-            if not _is_word(key):
-                raise refuse(f"each list in [{name}] needs a name", name, key)
-            if key not in bundled[name] and name not in OPEN_TABLES:
-                known = ", ".join(bundled[name])
-                raise refuse(f"[{name}] has no list {key}. Use one of {known}", name, key)
-            if not isinstance(words, list) or not all(map(_is_word, words)):
-                raise refuse(f'{key} must be a list of words, as in ["甲", "乙"]', name, key)
+    tables: dict[str, dict[str, list[str]]] = {}
+    for name, lists in given:
+        added = {key: [folded[word] for word in words] for key, words in lists.items()}
+        moved = {word for words in added.values() for word in words}
+        old = tables.get(name, {})
+        kept = {key: [word for word in words if word not in moved] for key, words in old.items()}
+        tables[name] = kept | {key: kept.get(key, []) + new for key, new in added.items()}
     return tables
-
-
-def _is_word(value: object) -> bool:
-    return isinstance(value, str) and value.strip() != "" and len(value.splitlines()) == 1
-
-
-def _line_of(source: str, keys: tuple[str, ...]) -> int:
-    """The line where a key is set, which tomllib doesn't tell. Outer keys come first."""
-    at = 0
-    for key in keys:
-        pattern = re.compile(
-            rf"""^[^#\n]*?(?<!\w){re.escape(key)}["']?[ \t]*[\].=]""", re.MULTILINE
-        )
-        if found := pattern.search(source, at):
-            at = found.end()
-    return source.count("\n", 0, at) + 1

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import NamedTuple
 
+from medner.folding import fold_terms
 from medner.rules.pack import RulePack
 from medner.rules.patterns import NUMERALS, any_of, read_number
-from medner.text.folding import fold_terms
 
 _NUMBER = r"(?:\d{1,3}(?:,\d{3})+(?![\d/])|\d+)(?:\.\d+)?"
 _TO = "(?:--?|~|—|–|至|到)"

@@ -6,9 +6,10 @@ import numpy as np
 
 from medner.arrays import Codes, Ints, Mask, kernel
 from medner.batch import Batch
-from medner.entities import Entities, standard_type
+from medner.codes import character_class
+from medner.entities import Entities
+from medner.entity_types import standard_type
 from medner.spans import Spans
-from medner.text.codes import character_class
 
 _OPEN, _CLOSE = ord("("), ord(")")
 _LAST_ASCII = 0x7F
@@ -16,13 +17,6 @@ _DIGITS = character_class("0123456789")
 _ENDS_CLAUSE = character_class("。,;:\n")
 _SEPARATORS = character_class(": 为")
 _NEVER_AT_AN_EDGE = tuple(map(ord, ' "“”,、:;。'))
-_REMEDIES = ("drug", "formula", "herb", "acupoint")
-_NEVER_INSIDE = {
-    "body_part": ("disease", "procedure", "imaging", "lab_test", *_REMEDIES),
-    "symptom": ("disease", "procedure", "drug"),
-    "exam": ("imaging", "lab_test", "procedure"),
-    "treatment": ("procedure", "drug"),
-}
 
 
 def refine_bundled(batch: Batch) -> Batch:
@@ -33,9 +27,11 @@ def refine_bundled(batch: Batch) -> Batch:
     )
     entities = Entities.merge(found[found.spans.length > 0], _from_dictionary(batch))
     dropped = np.zeros(len(entities), np.bool_)
-    for inner, outer in _NEVER_INSIDE.items():
-        rows = np.flatnonzero(entities.is_type(inner))
-        dropped[rows] = entities.spans[rows].overlaps(entities.spans[entities.is_type(*outer)])
+    for name, declared in batch.types.entities.items():
+        if declared.never_inside:
+            rows = np.flatnonzero(entities.is_type(name))
+            outer = entities.is_type(*batch.types.names(*declared.never_inside))
+            dropped[rows] = entities.spans[rows].overlaps(entities.spans[outer])
     return replace(batch, entities=entities[~dropped])
 
 
@@ -55,7 +51,7 @@ def add_terms(batch: Batch, terms: Entities) -> Batch:
     for number, name in enumerate(found.type_names):
         rows = np.flatnonzero(found.type == number)
         partial[rows] = found.spans[rows].overlaps(terms.spans[terms.is_type(standard_type(name))])
-    return replace(batch, entities=Entities.merge(found[~partial], terms))
+    return batch.keep(~partial).add(terms)
 
 
 def _from_dictionary(batch: Batch) -> Entities:

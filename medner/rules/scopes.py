@@ -4,11 +4,6 @@ from dataclasses import dataclass
 
 from medner.rules.roles import CLAUSE_ENDS, ENTITY, LIST_MARKS, Role
 
-_TESTS_ORDERED = ("lab_test", "imaging")
-_TESTS = ("exam", *_TESTS_ORDERED)
-THERAPIES = ("drug", "procedure", "treatment", "formula", "herb", "acupoint")
-QUALIFIERS = ("body_part", "degree", "effect")
-
 _LIST = ENTITY | LIST_MARKS | Role.LIST_ENDS
 _STATEMENT_ENDS = CLAUSE_ENDS | Role.CONTRASTS
 
@@ -33,7 +28,7 @@ class Scope:
     """The kinds of section that give the label without a cue."""
     only: tuple[str, ...] = ()
     never: tuple[str, ...] = ()
-    """Types. A label that medner doesn't know counts as a finding's."""
+    """Types or traits. A label that medner doesn't know counts as a finding's."""
 
 
 _DENIAL_ENDS = _STATEMENT_ENDS | Role.DENIAL_ENDS | Role.ITEM_NUMBERS
@@ -41,7 +36,7 @@ _NEW_STATEMENT = Role.STATEMENTS | Role.ACTIONS
 
 # In each of these, the first scope that holds an entity labels it.
 ASSERTION = (
-    Scope(label="present", after=Role.AFFIRMED_AFTER, joins=0, never=THERAPIES),
+    Scope(label="present", after=Role.AFFIRMED_AFTER, joins=0, never=("therapy",)),
     Scope(
         label="absent",
         before=Role.DENIED_BEFORE,
@@ -63,7 +58,7 @@ ASSERTION = (
         ends=_DENIAL_ENDS,
         later_ends=_NEW_STATEMENT | Role.AFTERWARDS,
         after=Role.WITHHELD_AFTER,
-        only=THERAPIES + _TESTS,
+        only=("therapy", "test"),
     ),
     Scope(
         label="absent",
@@ -77,7 +72,7 @@ ASSERTION = (
         after=Role.ALLERGY_AFTER,
         reach_back=4,
         sections=("allergies",),
-        only=THERAPIES,
+        only=("therapy",),
     ),
     Scope(
         label="conditional",
@@ -87,9 +82,9 @@ ASSERTION = (
         after=Role.CONDITIONAL_AFTER,
         mixed=True,
         sections=("risks",),
-        never=THERAPIES + _TESTS_ORDERED,
+        never=("therapy", "ordered"),
     ),
-    Scope(label="conditional", before=Role.AS_NEEDED, only=THERAPIES + _TESTS),
+    Scope(label="conditional", before=Role.AS_NEEDED, only=("therapy", "test")),
     Scope(
         label="possible",
         before=Role.POSSIBLE_BEFORE,
@@ -100,7 +95,7 @@ ASSERTION = (
         sections=("differential_diagnosis",),
     ),
     Scope(label="possible", after=Role.POSSIBLE_LAST, joins=Role.CONJUNCTIONS),
-    Scope(label="possible", before=Role.PLANNED_BEFORE, only=THERAPIES + _TESTS),
+    Scope(label="possible", before=Role.PLANNED_BEFORE, only=("therapy", "test")),
 )
 SUBJECT = (
     Scope(
@@ -111,7 +106,7 @@ SUBJECT = (
         after=Role.FAMILY_AFTER,
     ),
     Scope(label="patient", before=Role.PATIENT, ends=Role.SENTENCE_ENDS | Role.DENIED_BEFORE),
-    Scope(label="family", sections=("family_history",), never=_TESTS),
+    Scope(label="family", sections=("family_history",), never=("test",)),
 )
 _NOW = Role.SENTENCE_ENDS | Role.CURRENT | Role.ITEM_NUMBERS
 TEMPORALITY = (
@@ -138,7 +133,7 @@ TEMPORALITY = (
         later_ends=_NEW_STATEMENT | Role.AFTERWARDS,
         reach=2,
         after=Role.STOPPED_AFTER,
-        only=THERAPIES,
+        only=("therapy",),
     ),
     Scope(label="current", before=Role.CURRENT, ends=Role.SENTENCE_ENDS | Role.EARLIER),
     Scope(label="past", sections=("past_history", "family_history"), never=("drug",)),

@@ -43,7 +43,7 @@ _REACH = 12
 def link_therapies(batch: Batch, tokens: Tokens, rules: RulePack, assertion: pa.Array) -> Relations:
     """Only what was given treats, and only what the patient has or may have is treated."""
     is_drug = batch.entities.is_type("drug")
-    is_finding = batch.entities.is_type("symptom", "disease", "syndrome")
+    is_finding = batch.are("indication")
     pairs: list[tuple[int, int]] = []
     if is_drug.any() and is_finding.any():
         is_drug &= _is_one_of(assertion, "present")

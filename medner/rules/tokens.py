@@ -6,6 +6,8 @@ import numpy as np
 
 from medner.arrays import Ints, Mask, kernel
 from medner.batch import Batch
+from medner.codes import NEWLINE, SPACE, character_class
+from medner.folding import FoldedText
 from medner.rules.pack import RulePack
 from medner.rules.roles import (
     CLAUSE_ENDS,
@@ -18,8 +20,6 @@ from medner.rules.roles import (
     settle_roles,
 )
 from medner.spans import Spans
-from medner.text.codes import NEWLINE, SPACE, character_class
-from medner.text.folding import FoldedText
 from medner.text.lexicon import MISSING, Lexicon
 
 DIGITS = character_class("0123456789")

@@ -8,24 +8,19 @@ import pyarrow as pa
 
 from medner.arrays import Codes, Ints, Mask, kernel
 from medner.batch import Batch
+from medner.codes import character_class
 from medner.entities import Annotations
+from medner.folding import FoldedText
 from medner.rules.pack import RulePack
 from medner.rules.readings import Readers, Reading
 from medner.rules.roles import CLAUSE_ENDS, ENTITY, LIST_MARKS, Role
-from medner.rules.scopes import QUALIFIERS, THERAPIES
 from medner.rules.tokens import Tokens
 from medner.spans import Spans
-from medner.text.codes import character_class
-from medner.text.folding import FoldedText
 from medner.text.lexicon import MISSING, Lexicon
 
 _COLUMNS = ("value", "value_text", "unit")
 # A label that medner doesn't know may well be a test's.
-_WITHOUT_RESULTS = (
-    *("symptom", "disease", "syndrome", "cause", "imaging"),
-    *THERAPIES,
-    *QUALIFIERS,
-)
+_WITHOUT_RESULTS = ("finding", "imaging", "therapy", "qualifier")
 _ENDS_SENTENCE = character_class("。;\n")
 _ENDS_CLAUSE = character_class(",。;\n")
 _LONGEST_TAIL = 48
@@ -41,12 +36,12 @@ def find_values(batch: Batch, tokens: Tokens, rules: RulePack) -> Annotations:
     names = tokens.spans.start[tokens.has(ENTITY)]
     names = names[text.codes[names - 1] != ord("(")]
 
-    tests = np.flatnonzero(is_last & ~entities.is_type(*_WITHOUT_RESULTS))
+    tests = np.flatnonzero(is_last & ~batch.are(*_WITHOUT_RESULTS))
     is_pressure = rules.compiled(_pressures).lookup(text.codes, entities.spans[tests]) != MISSING
     sheet.read(readers.result, tests[~is_pressure], names, _ENDS_CLAUSE)
     sheet.read(readers.blood_pressure, tests[is_pressure], names, _ENDS_CLAUSE)
 
-    findings = np.flatnonzero(is_last & entities.is_type("symptom", "disease"))
+    findings = np.flatnonzero(is_last & batch.are("lasting"))
     if sheet.read(readers.duration, findings, names, _ENDS_CLAUSE):
         sheet.share(findings, _list_of(tokens)[tokens.of_entity[findings]])
 

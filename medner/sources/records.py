@@ -7,8 +7,8 @@ from typing import Any, Literal, NamedTuple
 
 import pyarrow as pa
 
+from medner import schemas
 from medner.errors import MednerError
-from medner.tables import schemas
 
 CHUNK_CHARACTERS = 250_000
 _CHUNK_RECORDS = 10_000
@@ -37,6 +37,7 @@ class ReadOptions:
     patient_column: str | None = None
     date_column: str | None = None
     key: str | None = None
+    encoding: str | None = None
 
 
 class Part(NamedTuple):

@@ -1,17 +1,32 @@
 """The Beam transforms, and the run that they belong to. The only code that imports Beam."""
 
 from medner.stages.run import Run
-from medner.stages.steps import ApplyRules, AttachFeatures, Link, Segment, Step, Tag
+from medner.stages.steps import (
+    Annotate,
+    ApplyRules,
+    AttachFeatures,
+    Correct,
+    Find,
+    Link,
+    Segment,
+    Step,
+    Tabulate,
+    Tag,
+)
 from medner.stages.tables import ReadDocuments, WriteTables
 
 __all__ = [
+    "Annotate",
     "ApplyRules",
     "AttachFeatures",
+    "Correct",
+    "Find",
     "Link",
     "ReadDocuments",
     "Run",
     "Segment",
     "Step",
+    "Tabulate",
     "Tag",
     "WriteTables",
 ]

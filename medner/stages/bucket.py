@@ -12,8 +12,8 @@ from medner.errors import MednerError
 from medner.stages.filesystems import BeamStorage
 from medner.tables.folder import STATE, Folder
 from medner.tables.manifest import MANIFEST, Manifest
-from medner.tables.schemas import SCHEMAS
 from medner.tables.storage import LOCK
+from medner.tabulate.registry import SCHEMAS
 from medner.ticker import ticking
 
 _LEASE_SECONDS = 300

@@ -1,7 +1,16 @@
 """The pipeline of `medner run`."""
 
 from medner.stages.run import Run
-from medner.stages.steps import ApplyRules, AttachFeatures, Link, Segment, Tag
+from medner.stages.steps import (
+    Annotate,
+    AttachFeatures,
+    Correct,
+    Find,
+    Link,
+    Segment,
+    Tabulate,
+    Tag,
+)
 from medner.stages.tables import ReadDocuments, WriteTables
 
 
@@ -15,7 +24,10 @@ def extract(run: Run) -> None:
             | Segment(settings)
             | AttachFeatures(settings)
             | Tag(settings)
-            | ApplyRules(settings)
+            | Find(settings)
+            | Correct(settings)
+            | Annotate(settings)
             | Link(settings)
+            | Tabulate(settings)
             | WriteTables(run)
         )

@@ -51,16 +51,49 @@ class Tag(ExtractorStep):
     method = "tag"
 
 
-class ApplyRules(ExtractorStep):
-    """Repair boundaries, and add assertions, values and relations."""
+class Find(ExtractorStep):
+    """Repair the entities' boundaries, and add those that dictionaries and rules find."""
 
-    method = "apply_rules"
+    method = "find"
+
+
+class Correct(ExtractorStep):
+    """Drop and retype what the user's corrections name."""
+
+    method = "correct"
+
+
+class Annotate(ExtractorStep):
+    """Add assertions, dates, values and relations."""
+
+    method = "annotate"
+
+
+class ApplyRules(beam.PTransform):
+    """Find, Correct and Annotate."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__()
+        self._settings = settings
+
+    def expand(self, chunks: beam.PCollection) -> beam.PCollection:
+        return chunks | Find(self._settings) | Correct(self._settings) | Annotate(self._settings)
 
 
 class Link(ExtractorStep):
     """Give entities their concepts."""
 
     method = "link"
+
+
+class Tabulate(ExtractorStep):
+    """Make the rows of every table."""
+
+    method = "tabulate"
+
+    @classmethod
+    def made(cls, chunks: beam.PCollection) -> bool:
+        return isinstance(getattr(chunks.producer.parent, "transform", None), cls)
 
 
 def current_extractor(settings: Settings, fingerprints: dict[str, str]) -> Extractor:

@@ -12,7 +12,7 @@ from medner.stages.failures import safe_errors
 from medner.stages.memory import keep_freed_memory
 from medner.stages.run import Run
 from medner.stages.runners import Distribute
-from medner.stages.steps import ExtractorStep, current_extractor
+from medner.stages.steps import Tabulate, current_extractor
 from medner.tables.parts import PartWriter
 
 
@@ -30,20 +30,19 @@ class ReadDocuments(beam.PTransform):
 
 
 class WriteTables(beam.PTransform):
-    """Write the batches' rows as Parquet files, for the run to commit."""
+    """Write the batches' rows as Parquet files, for the run to commit.
+
+    It applies Tabulate itself, unless that comes right before it.
+    """
 
     def __init__(self, run: Run) -> None:
         super().__init__()
         self._work, self._tables, self._settings = run.work, run.tables, run.settings
 
     def expand(self, chunks: beam.PCollection) -> beam.PCollection:
-        return (
-            chunks | _MakeRows(self._settings) | beam.ParDo(_WriteParts(self._work, self._tables))
-        )
-
-
-class _MakeRows(ExtractorStep):
-    method = "to_tables"
+        if not Tabulate.made(chunks):
+            chunks |= Tabulate(self._settings)
+        return chunks | beam.ParDo(_WriteParts(self._work, self._tables))
 
 
 class _WriteParts(beam.DoFn):

@@ -9,10 +9,10 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 from medner.errors import MednerError, UsageError
-from medner.job import Readers
+from medner.settings import Readers
 from medner.tables.manifest import GENERATIONS, MANIFEST, Manifest, parse_manifest
-from medner.tables.schemas import SCHEMAS
 from medner.tables.storage import LOCK, Storage
+from medner.tabulate.registry import SCHEMAS
 
 STATE = "_state"
 _CURRENT = "_current"

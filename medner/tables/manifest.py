@@ -6,8 +6,8 @@ from datetime import datetime
 from pydantic import BaseModel, Field
 
 from medner.errors import UsageError
-from medner.tables.schemas import FORMAT_VERSION
 
+FORMAT_VERSION = 1
 MANIFEST = "_manifest.json"
 GENERATIONS = "_generations"
 

@@ -10,16 +10,19 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from medner.errors import UsageError
+from medner.schemas import upgraded
 from medner.tables.manifest import MANIFEST, parse_manifest
-from medner.tables.schemas import SCHEMAS
+from medner.tabulate.registry import SCHEMAS
 
 
 class Output:
     """The tables of one commit. Runs leave its files in place for as long as this object lives.
 
-    All rows of a document lie in files of one name. So `files(table)` lines up for documents,
-    sections, entities, relations and words, and these can be joined file by file. Within a file
-    the documents have the same order in each table. Concepts and rejects are one file each.
+    All rows of a document lie in files of one name. So `files(table)` lines up for all
+    tables with a `doc_id`, and these can be joined file by file. Within a file the documents have
+    the same order in each table. Concepts and rejects are one file each.
+
+    In the output of an earlier release, a table added since is empty, and a column is null.
     """
 
     def __init__(self, folder: Path) -> None:
@@ -31,17 +34,22 @@ class Output:
         self._generation = manifest.parent
 
     def files(self, table: str) -> list[Path]:
-        if table not in self.manifest.files:
+        if table not in self.manifest.files and table not in SCHEMAS.keys() - {"words"}:
             tables = ", ".join(self.manifest.files)
             raise UsageError(f"This output has no table {table!r}. Its tables are: {tables}.")
-        return [self._generation / table / name for name in self.manifest.files[table]]
+        return [self._generation / table / name for name in self.manifest.files.get(table, ())]
 
     def batches(self, table: str, *, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
         """The table in pieces of bounded size."""
         for path in self.files(table):
             with pq.ParquetFile(path) as file:
+                is_current = file.schema_arrow.names == SCHEMAS[table].names
                 for group in range(file.num_row_groups):
-                    yield file.read_row_group(group, columns)
+                    if is_current:
+                        yield file.read_row_group(group, columns)
+                    else:
+                        rows = upgraded(file.read_row_group(group), SCHEMAS[table])
+                        yield rows.select(columns or rows.column_names)
 
     def read(self, table: str, *, columns: Sequence[str] | None = None) -> pa.Table:
         """The whole table, in memory."""

@@ -7,8 +7,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from medner.arrays import Ints, offsets_of
-from medner.tables.schemas import SCHEMAS, Tables
+from medner.schemas import Tables, upgraded
 from medner.tables.storage import Storage
+from medner.tabulate.registry import SCHEMAS, chosen_tables
 
 _UNIQUE_COLUMNS = {"text", "record_id", "entity_id", "relation_id", "head_id", "tail_id"}
 _FILTER_COLUMNS = ["doc_id", "date", "patient_id"]
@@ -16,7 +17,7 @@ _FILTER_COLUMNS = ["doc_id", "date", "patient_id"]
 
 def part_tables(*, words: bool) -> list[str]:
     """The tables whose rows belong to documents."""
-    return ["documents", "sections", "entities", "relations", *(["words"] if words else [])]
+    return [table.name for table in chosen_tables(words=words)]
 
 
 def file_name(part: int) -> str:
@@ -47,11 +48,12 @@ class PartWriter:
             storage.write(f"{folder}/{table}/{name}", self._sinks[table].getvalue())
 
 
-def row_groups(storage: Storage, path: str) -> Iterator[pa.Table]:
+def row_groups(storage: Storage, path: str, table: str) -> Iterator[pa.Table]:
+    """A stored part of a table, in today's schema."""
     with storage.open(path) as file:
         parquet = pq.ParquetFile(file)
         for group in range(parquet.num_row_groups):
-            yield parquet.read_row_group(group, use_threads=False)
+            yield upgraded(parquet.read_row_group(group, use_threads=False), SCHEMAS[table])
 
 
 def take_rows(storage: Storage, path: str, rows: Ints) -> Iterator[pa.Table]:

@@ -5,9 +5,9 @@ from itertools import accumulate
 from pathlib import Path
 
 from medner.arrays import Codes, Mask
+from medner.codes import to_string
 from medner.errors import UsageError
 from medner.spans import Spans
-from medner.text.codes import to_string
 
 # The tokenizer drops white space, and its time is quadratic. So it only sees short runs of Han.
 _HAN_RUN = re.compile("[㐀-鿿]{1,200}")

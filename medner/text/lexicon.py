@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from medner.arrays import Codes, Ints, inner_kernel, kernel
+from medner.codes import Strings, to_codes
 from medner.spans import Spans
-from medner.text.codes import Strings, to_codes
 
 ROOT = 0
 MISSING = -1

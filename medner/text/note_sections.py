@@ -10,9 +10,9 @@ import pyarrow as pa
 
 from medner.arrays import Ints, Mask
 from medner.batch import Batch, Sections
+from medner.codes import NEWLINE, SPACE, character_class
+from medner.folding import FoldedText
 from medner.spans import Spans
-from medner.text.codes import NEWLINE, SPACE, character_class
-from medner.text.folding import FoldedText
 from medner.text.lexicon import Lexicon
 
 _CLOSES_HEADING = character_class(":】]\n")

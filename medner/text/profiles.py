@@ -10,9 +10,9 @@ from safetensors.numpy import load_file
 
 from medner.arrays import Codes, Floats, Ints, Mask, kernel
 from medner.bundled import BUNDLED
+from medner.codes import NEWLINE, SPACE, character_class
+from medner.folding import FoldedText
 from medner.spans import Spans
-from medner.text.codes import NEWLINE, SPACE, character_class
-from medner.text.folding import FoldedText
 from medner.text.sentences import split_after
 
 WEIGHTS = BUNDLED / "text" / "profiles.safetensors"

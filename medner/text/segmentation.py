@@ -6,12 +6,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from medner import schemas
 from medner.batch import Batch
+from medner.codes import Strings
+from medner.folding import fold
 from medner.settings import Profile
-from medner.tables import schemas
 from medner.text.books.reading import read_books
-from medner.text.codes import Strings
-from medner.text.folding import fold
 from medner.text.profiles import find_classical, find_tcm, find_tcm_passages
 from medner.text.sentences import split_sentences
 from medner.text.words import split_words

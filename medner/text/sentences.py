@@ -6,9 +6,9 @@ import numpy as np
 
 from medner.arrays import Codes, Ints, Mask
 from medner.batch import Batch
+from medner.codes import SPACE, character_class
+from medner.folding import FoldedText
 from medner.spans import Spans
-from medner.text.codes import SPACE, character_class
-from medner.text.folding import FoldedText
 
 PUNCTUATION = "。,、;:?!"
 """The marks that an editor adds to an unpunctuated book, as they are folded."""

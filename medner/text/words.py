@@ -16,8 +16,8 @@ from pyarrow import csv
 from medner.arrays import Codes, Ints, Mask, kernel
 from medner.bundled import BUNDLED
 from medner.errors import MednerError
+from medner.folding import FoldedText, fold_terms
 from medner.spans import Spans
-from medner.text.folding import FoldedText, fold_terms
 from medner.text.hmm_words import HmmSegmenter
 from medner.text.lexicon import MISSING, ROOT, Lexicon, Trie, child
 

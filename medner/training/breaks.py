@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
+from medner.codes import character_class
+from medner.folding import fold
 from medner.sources.texts import read_texts
 from medner.text.books.reading import read_books
-from medner.text.codes import character_class
-from medner.text.folding import fold
 from medner.text.sentences import PUNCTUATION, is_list, split_after
 
 Example = tuple[str, list[int]]

@@ -1,6 +1,6 @@
 """Holding the job's entities, with the rules on, against a labelled corpus."""
 
-from medner.entities import standard_type
+from medner.entity_types import standard_type
 from medner.extractor import Extractor
 from medner.training.examples import Corpus, Example, Label
 from medner.training.labelling import label
@@ -17,7 +17,8 @@ def compare(corpus: Corpus, extractor: Extractor) -> Comparison:
         return [x._replace(type=name) for x, name in named if name]
 
     found = label(
-        corpus.texts, lambda texts: extractor.apply_rules(extractor.tag(extractor.prepare(texts)))
+        corpus.texts,
+        lambda texts: extractor.correct(extractor.find(extractor.tag(extractor.prepare(texts)))),
     )
     return Comparison(
         corpus.examples, [Example(text, renamed(list(labels))) for text, labels in found]

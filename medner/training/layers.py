@@ -6,7 +6,7 @@ from itertools import permutations
 
 import numpy as np
 
-from medner.entities import standard_type
+from medner.entity_types import standard_type
 from medner.model.tags import TagScheme
 from medner.training.dataset import Prepared
 

@@ -12,10 +12,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from medner.arrays import Codes, Ints
+from medner.codes import character_class, to_strings
+from medner.folding import IS_HAN, fold
 from medner.spans import Spans
 from medner.text.books.reading import read_books
-from medner.text.codes import character_class, to_strings
-from medner.text.folding import IS_HAN, fold
 from medner.text.sentences import split_after
 from medner.text.words import TCM_DICTIONARY, Segmenter
 from medner.training.breaks import read_classics

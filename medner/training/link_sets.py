@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from medner.text.folding import fold_terms
+from medner.folding import fold_terms
 
 TABLES = {"diagnoses": "linking/icd10_beijing_v601.tsv", "procedures": "ontology/icd9cm3.tsv"}
 

@@ -18,6 +18,7 @@ from torch import Tensor, nn
 from torch.nn.functional import softplus
 
 from medner.arrays import Floats, Ints, Mask
+from medner.folding import fold_terms
 from medner.ontology.catalog import Ontology, load_ontology
 from medner.ontology.concepts import UNTYPED
 from medner.ontology.linker import Linker
@@ -25,7 +26,6 @@ from medner.ontology.names import TYPES, Mentions
 from medner.ontology.reranker import CLUES, MEASURES, WEIGHTS, Features, Reranker
 from medner.ontology.search import Search
 from medner.ontology.wording import Terms
-from medner.text.folding import fold_terms
 from medner.training.link_sets import TABLES, LabelledTerm, is_right, read_link_set
 
 FOLDS = 4

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from medner.batch import Batch
-from medner.entities import standard_type
+from medner.entity_types import standard_type
 from medner.errors import UsageError
 from medner.model.architecture import Method
 from medner.model.features import ngrams, units

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from medner.arrays import Codes, Ints, Mask
-from medner.text.folding import IS_HAN
+from medner.folding import IS_HAN
 
 
 @dataclass(frozen=True, slots=True)

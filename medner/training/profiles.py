@@ -18,11 +18,11 @@ from scipy import optimize, sparse, special
 
 from medner.arrays import Codes, offsets_of
 from medner.bundled import bundled_rows
-from medner.entities import standard_type
+from medner.codes import to_codes
+from medner.entity_types import standard_type
+from medner.folding import fold_terms
 from medner.sources.texts import read_texts
 from medner.spans import Spans
-from medner.text.codes import to_codes
-from medner.text.folding import fold_terms
 from medner.text.profiles import SLOTS, WEIGHTS, Scorer, slots
 from medner.text.sentences import PUNCTUATION
 from medner.training.breaks import read_classics

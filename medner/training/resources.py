@@ -8,8 +8,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from medner.bundled import BUNDLED
+from medner.folding import fold_terms
 from medner.model.features import Vocabulary
-from medner.text.folding import fold_terms
 from medner.text.lexicon import Lexicon
 from medner.text.words import package_folder
 from medner.training.material import Material

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from medner.tables.manifest import MANIFEST, Counts, Manifest, RunRecord
-from medner.tables.schemas import SCHEMAS
+from medner.tabulate.registry import SCHEMAS
 
 AWKWARD = "=1+1 <script>alert(\"甲\")</script> \\, '乙';\r\n𤸷"
 PRESENT = {"assertion": "present", "subject": "patient", "temporality": "current"}

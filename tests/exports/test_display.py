@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from medner.exports.display import to_html, to_terminal
 from medner.exports.markup import marked_html
-from medner.tables.schemas import ENTITIES, SCHEMAS
+from medner.schemas import ENTITIES, SCHEMAS
 from tests.exports.outputs import ABSENT, Rows, sample_rows
 
 

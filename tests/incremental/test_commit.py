@@ -64,7 +64,7 @@ def test_rejects_are_tried_again_and_belong_to_their_inputs(archive, out):
     assert rows(out, "rejects") == []
 
 
-@pytest.mark.parametrize("step", ["attach_features", "link", "to_tables"])
+@pytest.mark.parametrize("step", ["attach_features", "link", "tabulate"])
 def test_a_document_that_breaks_a_step_is_rejected_alone(archive, out, monkeypatch, step):
     write(archive / "notes.jsonl", notes(range(20)))
     with monkeypatch.context() as patch:

@@ -13,7 +13,7 @@ from medner.incremental.listing import Listing
 from medner.incremental.plan import make_plan
 from medner.incremental.scan import Scan
 from medner.job import Job
-from medner.tables.schemas import REJECTS
+from medner.schemas import REJECTS
 from medner.tables.storage import Listed
 
 SOURCE = "/archive/export.csv"

@@ -17,6 +17,7 @@ from safetensors.numpy import load_file, save_file
 import medner
 from medner.bundled import BUNDLED
 from medner.entities import Entities
+from medner.folding import fold
 from medner.model import devices
 from medner.model.features import Featuriser
 from medner.model.network import Network
@@ -24,7 +25,6 @@ from medner.model.saved import BUNDLED_MODELS, SavedModel
 from medner.model.tagger import Tagger, torch_backend
 from medner.model.windows import group_by_length, make_windows
 from medner.spans import Spans
-from medner.text.folding import fold
 from medner.text.sentences import split_sentences
 from tests.training.toy import DEVICES
 

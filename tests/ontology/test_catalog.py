@@ -1,11 +1,11 @@
 from collections import Counter
 
+from medner import schemas
 from medner.entities import Origin
+from medner.folding import fold
 from medner.ontology.catalog import load_ontology
 from medner.ontology.concepts import CATEGORY
 from medner.ontology.names import TYPES
-from medner.tables import schemas
-from medner.text.folding import fold
 
 
 def found(match, text):

@@ -2,11 +2,9 @@
 
 from functools import cache
 
-from medner.rules.apply import apply_rules
-from medner.rules.pack import load_rules
-from medner.tables.rows import to_tables
+from medner.rules.files import load_rules
 from medner.text.note_sections import Headings, add_note_sections
-from tests.helpers import marked_batch
+from tests.helpers import apply_rules, marked_batch, to_tables
 
 bundled_rules = cache(load_rules)
 
@@ -15,7 +13,7 @@ def tables_of(*marked, profile="emr", rules=None):
     rules = rules or bundled_rules()
     headings = rules.compiled(_headings)
     batch = add_note_sections(marked_batch(*marked, profile=profile), headings)
-    return to_tables(apply_rules(batch, rules))
+    return to_tables(apply_rules(batch, rules), rules=rules)
 
 
 def entities_of(*marked, **options):

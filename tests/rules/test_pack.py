@@ -1,8 +1,8 @@
 import pytest
 
 from medner.errors import UsageError
-from medner.rules.pack import load_rules
-from tests.rules.meaning import bundled_rules, entities_of
+from medner.rules.files import load_rules
+from tests.rules.meaning import entities_of
 
 ADDITIONS = """
 [cues]
@@ -28,7 +28,6 @@ def test_a_file_adds_words_and_moves_bundled_ones(tmp_path, encoding):
     rows = entities_of(marked, rules=rules)
     assert [row["assertion"] for row in rows] == ["absent", "absent", "present", "present"]
     assert (rows[-1]["section"], rows[-1]["unit"]) == ("护理要点", "AU")
-    assert rules.fingerprint != bundled_rules().fingerprint
 
 
 @pytest.mark.parametrize(

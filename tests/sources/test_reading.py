@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.formats import NOTES, TABLES, as_csv, as_jsonl, as_parquet, as_zip
+from medner.schemas import REJECTS
 from medner.sources import limits
 from medner.sources.reading import Part, ReadOptions, is_wanted, read, split
 from medner.sources.records import CHUNK_CHARACTERS, POSITIONED_DOCUMENTS
-from medner.tables.schemas import REJECTS
 from tests.sources.support import COUGH, PAIN, column, documents_of, read_file, reason_of, texts_of
 
 ROWS = [

@@ -7,9 +7,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from medner.errors import MednerError, UsageError
+from medner.schemas import SCHEMAS
 from medner.tables.folder import LocalFolder
 from medner.tables.output import open_output
-from medner.tables.schemas import SCHEMAS
 from medner.tables.storage import Storage
 from tests.runs import TABLES, note, run, texts, write
 

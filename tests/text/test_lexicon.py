@@ -1,8 +1,8 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from medner.codes import to_codes
 from medner.spans import Spans
-from medner.text.codes import to_codes
 from medner.text.lexicon import MISSING, Lexicon
 
 TERMS = st.lists(st.text("头痛风𤸷", min_size=1, max_size=3))

@@ -1,6 +1,6 @@
 import pytest
 
-from medner.text.folding import fold
+from medner.folding import fold
 from medner.text.profiles import find_classical, find_tcm
 from medner.text.segmentation import as_documents, segment
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from medner.tables.rows import to_tables
 from medner.text.segmentation import as_documents, segment
+from tests.helpers import to_tables
 
 PIECES = [
     *(

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from medner.errors import UsageError
+from medner.folding import fold, fold_terms
 from medner.spans import Spans
-from medner.text.folding import fold, fold_terms
 from medner.text.segmentation import as_documents, segment
 from medner.text.words import Segmenter, modern_segmenter, package_folder, read_dictionary
 from medner.training.language_model import arpa_lines

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from medner.text.folding import fold
+from medner.folding import fold
 from medner.training.language_model import arpa_lines
 
 CHARACTERS = "太阳病发热恶寒"

@@ -25,7 +25,7 @@ _COUNTS = {
         SELECT left(title, 80) AS title, left(author, 40) AS author, left(dynasty, 20) AS dynasty,
             sum(count) AS count, sum(formulas) AS formulas, sum(herbs) AS herbs,
             sum(symptoms) AS symptoms, coalesce(sum(prescriptions), 0) AS prescriptions
-        FROM books JOIN (
+        FROM book_documents JOIN (
             SELECT doc_id, count(*) AS count, count(*) FILTER (type = 'formula') AS formulas,
                 count(*) FILTER (type = 'herb') AS herbs,
                 count(*) FILTER (type = 'symptom') AS symptoms

@@ -26,7 +26,9 @@ def write_report(folder: str | Path, *, out: str | Path, counts_only: bool = Fal
     output = open_output(folder)
     with new_file(Path(out)) as draft, open_database(output, scratch=draft.parent) as database:
         counts = read_counts(database, counts_only=counts_only)
-        only_books = database.count("documents") == database.count("books") and not counts["causes"]
+        only_books = (
+            database.count("documents") == database.count("book_documents") and not counts["causes"]
+        )
         confidential = not (counts_only or only_books)
         for scale in _SAMPLE_SCALES:
             page = _template().render(

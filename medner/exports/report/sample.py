@@ -24,7 +24,7 @@ _BLANK_LINES = re.compile(r"\n\s*\n")
 _SAMPLE = f"""
 CREATE OR REPLACE TABLE sample AS
 SELECT *, $scale / count(*) OVER (PARTITION BY is_book) AS share FROM (
-    SELECT doc_id, doc_id IN (SELECT doc_id FROM books) AS is_book FROM documents
+    SELECT doc_id, doc_id IN (SELECT doc_id FROM book_documents) AS is_book FROM documents
     QUALIFY row_number() OVER (PARTITION BY is_book ORDER BY doc_id)
         <= ceil($scale * if(is_book, {_BOOKS}, {_NOTES}))
 )
@@ -32,7 +32,7 @@ SELECT *, $scale / count(*) OVER (PARTITION BY is_book) AS share FROM (
 _SAMPLED = "CREATE OR REPLACE TABLE sampled AS FROM entities SEMI JOIN sample USING (doc_id)"
 _DOCUMENTS = """
 SELECT doc_id, is_book, share, source, record_id, date, d.title, author, dynasty, text
-FROM sample JOIN documents d USING (doc_id) LEFT JOIN books USING (doc_id)
+FROM sample JOIN documents d USING (doc_id) LEFT JOIN book_documents USING (doc_id)
 ORDER BY is_book DESC, source, length(record_id), record_id, doc_id
 """
 _HEADINGS = """

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from medner.arrays import Ints, Mask
 from medner.batch import Batch
+from medner.codes import to_string, to_strings
 from medner.entities import Annotations, Relations
 from medner.rules.pack import RulePack
 from medner.rules.patterns import NUMERALS, any_of, read_number
@@ -16,17 +17,15 @@ from medner.rules.prescriptions.page import NONE, is_among
 from medner.rules.prescriptions.reading import Prescriptions
 from medner.rules.prescriptions.settling import rows_at
 from medner.spans import first_after
-from medner.text.codes import to_string, to_strings
 
 # 以上三味 speaks of a part of a list.
 STATED_COUNT = re.compile(f"[上右](?<![以已]上)件?药?([{NUMERALS}]+)味")
 _REACH_OF_COUNT = 300
 
 
-def annotate_prescriptions(
-    batch: Batch, rules: RulePack, found: Prescriptions | None, known: Annotations
-) -> Annotations:
-    """Doses, preparations, counts, `contains` and `treats`. `known` says what is denied."""
+def annotate_prescriptions(batch: Batch, rules: RulePack) -> Annotations:
+    """Doses, preparations, counts, `contains` and `treats`."""
+    found = batch.reading(Prescriptions)
     if found is None:
         return Annotations()
     entities = batch.entities
@@ -37,7 +36,7 @@ def annotate_prescriptions(
         rules["indication_cues"],
         lists=found.lists,
         heads=heads,
-        is_denied=_are_denied(known, len(entities)),
+        is_denied=_are_denied(batch.annotations, len(entities)),
     )
     annotations = Annotations(relations=(treats,) if len(treats.head) else ())
     if not len(found.herbs.spans):
@@ -81,7 +80,8 @@ def _of_herbs(batch: Batch, rules: RulePack, found: Prescriptions, rows: Ints) -
 
 def _of_lists(batch: Batch, found: Prescriptions, heads: Ints, herbs: Ints) -> Annotations:
     head = np.append(heads, NONE)[found.herbs.list]
-    contains = Relations("contains", head[head != NONE], herbs[head != NONE])
+    is_whole = (head != NONE) & (herbs != NONE)
+    contains = Relations("contains", head[is_whole], herbs[is_whole])
     counts = {
         "ingredients": pa.array(found.sizes).cast(pa.string()),
         "stated_ingredients": _stated_counts(found).cast(pa.string()),

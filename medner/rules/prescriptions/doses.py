@@ -10,10 +10,10 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from medner.arrays import Codes, Ints
+from medner.codes import to_strings
 from medner.rules.pack import RulePack
 from medner.rules.patterns import NUMERALS, any_of, read_number
 from medner.spans import Spans
-from medner.text.codes import to_strings
 
 # How many of the second unit make the first. Where no 钱 stands between them, 分 is the old
 # quarter of a 两.

@@ -3,12 +3,12 @@
 import numpy as np
 
 from medner.arrays import Ints, Mask
+from medner.codes import character_class
 from medner.rules.prescriptions.items import Groups
 from medner.rules.prescriptions.names import FILLER, Names
 from medner.rules.prescriptions.page import NONE, Page
 from medner.rules.prescriptions.tokens import Kind, Tokens
 from medner.spans import Spans, is_at, last_before, runs
-from medner.text.codes import character_class
 
 _LONGEST_PREAMBLE = 600
 _ANNOUNCES = character_class("方:")

@@ -3,12 +3,12 @@
 import numpy as np
 
 from medner.arrays import Ints, Mask
+from medner.codes import character_class
 from medner.entities import Entities, Relations
 from medner.rules.pack import WordTable
 from medner.rules.prescriptions.items import Groups
 from medner.rules.prescriptions.page import BREAK, FINDINGS, NOTE, Page
 from medner.spans import Spans, first_after, last_before, runs
-from medner.text.codes import character_class
 
 _REACH = 200
 _MOST_JOINED = 20

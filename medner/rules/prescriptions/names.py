@@ -6,12 +6,12 @@ import numpy as np
 
 from medner.arrays import Mask
 from medner.batch import Batch
+from medner.codes import SPACE, character_class
+from medner.folding import IS_HAN
 from medner.rules.pack import WordTable
 from medner.rules.patterns import NUMERALS
 from medner.rules.prescriptions.page import BREAK, FINDINGS, NOTE, Cues, Page
 from medner.spans import Spans, in_order, is_at, last_before, runs
-from medner.text.codes import SPACE, character_class
-from medner.text.folding import IS_HAN
 
 _LONGEST_NAME = 16
 _LONGEST_UNTAGGED_NAME = 8

@@ -8,11 +8,11 @@ import pyarrow.compute as pc
 
 from medner.arrays import Codes, Ints, Mask
 from medner.batch import Batch
+from medner.codes import NEWLINE
 from medner.entities import Entities
+from medner.folding import IS_HAN
 from medner.rules.pack import WordTable
 from medner.spans import Spans, in_order, is_at, last_before
-from medner.text.codes import NEWLINE
-from medner.text.folding import IS_HAN
 
 # Folding leaves neither control character in a text.
 NOTE = "\v"

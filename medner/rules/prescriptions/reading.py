@@ -1,6 +1,6 @@
 """Reads the prescriptions of a batch, and settles the entities that they consist of."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -34,11 +34,11 @@ class Prescriptions:
         return np.bincount(self.herbs.list[self.herbs.list != NONE], minlength=len(self.lists))
 
 
-def add_prescriptions(batch: Batch, rules: RulePack) -> tuple[Batch, Prescriptions | None]:
+def add_prescriptions(batch: Batch, rules: RulePack) -> Batch:
     """Read the prescriptions, and add or repair the entities that their layout vouches for."""
     sentences = _worth_reading(batch)
     if not sentences.any():
-        return batch, None
+        return batch
     page = Page(batch, sentences)
     tokens = rules.compiled(Tokenizer)(page, batch)
     names = find_names(page, batch, rules["formula_cues"])
@@ -54,8 +54,8 @@ def add_prescriptions(batch: Batch, rules: RulePack) -> tuple[Batch, Prescriptio
     is_formula[head[head != NONE]] = True
     formulas = settle_formulas(page, batch.entities, names)
     heads = Spans(np.append(formulas.start, 0)[head], np.append(formulas.end, 0)[head])
-    batch = replace(batch, entities=with_names(batch.entities, herbs.spans, formulas[is_formula]))
-    return batch, Prescriptions(page, lists, heads, herbs, tokens.remarks)
+    batch = with_names(batch, herbs.spans, formulas[is_formula])
+    return batch.with_reading(Prescriptions(page, lists, heads, herbs, tokens.remarks))
 
 
 def _worth_reading(batch: Batch) -> Mask:
@@ -64,6 +64,6 @@ def _worth_reading(batch: Batch) -> Mask:
         return batch.tcm_sentences
     has_remedy = np.zeros(len(batch.documents), np.bool_)
     for entities in (batch.matches, batch.entities):
-        starts = entities.spans.start[entities.is_type("herb", "formula", "acupoint")]
+        starts = entities.spans.start[entities.is_type(*batch.types.names("remedy"))]
         has_remedy[batch.text.document_of(starts)] = True
     return batch.tcm_sentences & has_remedy[batch.text.document_of(batch.sentences.start)]

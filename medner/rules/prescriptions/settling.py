@@ -5,7 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from medner.arrays import Ints, Mask
-from medner.entities import Entities, Origin, standard_type
+from medner.batch import Batch
+from medner.entities import Entities, Origin
+from medner.entity_types import standard_type
 from medner.rules.prescriptions.lists import Herbs
 from medner.rules.prescriptions.names import Names
 from medner.rules.prescriptions.page import NONE, Page
@@ -39,8 +41,9 @@ def _prefer(tagged: Spans, spans: Spans, *, unless: Mask) -> Spans:
     return Spans(np.where(yields, other.start, spans.start), np.where(yields, other.end, spans.end))
 
 
-def with_names(entities: Entities, herbs: Spans, formulas: Spans) -> Entities:
-    """The entities with these in the place of all that overlap them. One that agrees stays."""
+def with_names(batch: Batch, herbs: Spans, formulas: Spans) -> Batch:
+    """The batch with these in the place of all entities that overlap them, unless they agree."""
+    entities = batch.entities
     # A user's model may have its own labels for the two types.
     labels = {standard_type(n): n for n in entities.type_names if n != standard_type(n)}
     is_kept = ~entities.spans.overlaps(in_order(herbs, formulas))
@@ -49,7 +52,7 @@ def with_names(entities: Entities, herbs: Spans, formulas: Spans) -> Entities:
         rows = rows_at(entities, spans, name)
         is_kept[rows[rows != NONE]] = True
         added.append(Entities.of(spans[rows == NONE], 0, [labels.get(name, name)], Origin.RULE))
-    return Entities.merge(entities[is_kept], *added)
+    return batch.keep(is_kept).add(Entities.concat(*added))
 
 
 def rows_at(entities: Entities, spans: Spans, type: str) -> Ints:

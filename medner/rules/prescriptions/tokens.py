@@ -7,12 +7,12 @@ from numpy.typing import NDArray
 
 from medner.arrays import Ints, Mask
 from medner.batch import Batch
+from medner.codes import NEWLINE, SPACE, character_class
+from medner.folding import IS_HAN
 from medner.rules.pack import RulePack
 from medner.rules.prescriptions.doses import RemarkReader, Remarks
 from medner.rules.prescriptions.page import FINDINGS, NOTE, Cues, Page
 from medner.spans import Spans, in_order, runs
-from medner.text.codes import NEWLINE, SPACE, character_class
-from medner.text.folding import IS_HAN
 
 Kinds = NDArray[np.uint8]
 

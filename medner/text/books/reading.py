@@ -9,14 +9,14 @@ import pyarrow as pa
 
 from medner.arrays import Ints, Mask
 from medner.batch import Sections
+from medner.codes import NEWLINE, SPACE, to_string
+from medner.folding import FoldedText
 from medner.spans import Spans
 from medner.text.books.kanripo import is_kanripo, read_kanripo
 from medner.text.books.layout import Layout
 from medner.text.books.repairs import repair
 from medner.text.books.tagged import read_tagged
 from medner.text.books.wraps import find_blanks, find_wraps
-from medner.text.codes import NEWLINE, SPACE, to_string
-from medner.text.folding import FoldedText
 
 # All markup holds one of these (T as in KT). Other texts are one line, and need no reader.
 _HAS_LAYOUT = re.compile(r"[\n<\\¶&#/@T]|^(?:\d|内容:|属性:)")

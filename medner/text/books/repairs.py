@@ -8,9 +8,9 @@ import numpy as np
 
 from medner.arrays import Codes
 from medner.bundled import bundled_rows
+from medner.codes import NEWLINE, to_codes
+from medner.folding import FoldedText
 from medner.spans import Spans
-from medner.text.codes import NEWLINE, to_codes
-from medner.text.folding import FoldedText
 from medner.text.lexicon import Lexicon
 
 _BOUNDARIES = " \n,。、;:?()《》【】〔〕"

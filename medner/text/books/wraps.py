@@ -5,9 +5,9 @@ from functools import cache
 import numpy as np
 
 from medner.arrays import Codes, Ints, Mask
+from medner.codes import NEWLINE, SPACE, character_class
+from medner.folding import IS_HAN, FoldedText
 from medner.spans import Spans
-from medner.text.codes import NEWLINE, SPACE, character_class
-from medner.text.folding import IS_HAN, FoldedText
 from medner.text.lexicon import Lexicon
 from medner.text.words import TCM_DICTIONARY, read_dictionary
 

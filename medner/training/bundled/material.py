@@ -11,7 +11,7 @@ from random import Random
 import numpy as np
 
 from medner.bundled import BUNDLED
-from medner.text.folding import fold
+from medner.folding import fold
 from medner.text.lexicon import Lexicon
 from medner.training.corpora.reading import read_corpus
 from medner.training.examples import Corpus, Example

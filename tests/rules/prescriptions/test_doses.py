@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from medner.rules.pack import load_rules
+from medner.rules.files import load_rules
 from medner.rules.prescriptions.doses import RemarkReader
 
 read = RemarkReader(load_rules()).read

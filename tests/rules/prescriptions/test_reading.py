@@ -7,11 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from medner.extractor import shared_extractor
-from medner.rules.apply import apply_rules
-from medner.rules.pack import load_rules
+from medner.rules.files import load_rules
 from medner.settings import Settings
-from medner.tables.rows import to_tables
-from tests.helpers import marked_batch
+from tests.helpers import apply_rules, marked_batch, to_tables
 
 RULES = load_rules()
 

@@ -1,7 +1,7 @@
 import pytest
 
 from medner.bundled import BUNDLED
-from medner.text.folding import fold_terms
+from medner.folding import fold_terms
 from medner.text.segmentation import as_documents, segment
 from tests.text.books.helpers import view
 

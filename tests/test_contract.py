@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from medner.tables.contract import contracts, export
+from medner.contract import contracts, export
 
-PUBLISHED = Path(__file__).parents[2] / "schemas"
+PUBLISHED = Path(__file__).parents[1] / "schemas"
 
 
 def files_in(folder):

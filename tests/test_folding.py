@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from medner.bundled import BUNDLED
+from medner.folding import fold, fold_terms
 from medner.spans import Spans
-from medner.text.folding import fold, fold_terms
 
 
 def folded(text):

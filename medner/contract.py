@@ -1,4 +1,4 @@
-"""Exports the published contracts: `python -m medner.tables.contract DIR`."""
+"""Exports the published contracts: `python -m medner.contract DIR`."""
 
 import json
 import sys
@@ -7,8 +7,8 @@ from pathlib import Path
 import pyarrow as pa
 
 from medner.job import Job
-from medner.tables.manifest import Manifest
-from medner.tables.schemas import FORMAT_VERSION, SCHEMAS
+from medner.tables.manifest import FORMAT_VERSION, Manifest
+from medner.tabulate.registry import SCHEMAS
 
 
 def contracts() -> dict[str, str]:

@@ -15,8 +15,8 @@ import pyarrow as pa
 
 from medner.arrays import Codes, Ints, Mask
 from medner.bundled import bundled_rows
+from medner.codes import CODE_POINTS, NEWLINE, Strings, to_codes, to_string, to_strings
 from medner.spans import Spans
-from medner.text.codes import CODE_POINTS, NEWLINE, Strings, to_codes, to_string, to_strings
 
 _INVISIBLE = "\u00ad\u200b\u200c\u200d\u2060\ufeff"
 _DROPPED = -1

@@ -2,8 +2,8 @@ import pyarrow as pa
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from medner.codes import to_codes, to_string, to_strings
 from medner.spans import Spans
-from medner.text.codes import to_codes, to_string, to_strings
 
 
 @settings(derandomize=True, deadline=None)

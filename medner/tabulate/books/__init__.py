@@ -1,0 +1,1 @@
+"""The fact tables of the classics."""
