@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from medner.exports.display import to_html, to_terminal
 from medner.exports.markup import marked_html
-from medner.schemas import ENTITIES, SCHEMAS
+from medner.tabulate.registry import SCHEMAS
 from tests.exports.outputs import ABSENT, Rows, sample_rows
 
 
@@ -47,7 +47,8 @@ def test_a_notebook_gets_marks_and_no_markup_of_the_texts():
 def test_any_overlap_marks_exactly_each_entitys_characters(spans):
     text = '<头&痛"𤸷>胸闷咳嗽'
     entities = [
-        dict.fromkeys(ENTITIES.names) | {"start_char": s, "end_char": s + size, "type": str(number)}
+        dict.fromkeys(SCHEMAS["entities"].names)
+        | {"start_char": s, "end_char": s + size, "type": str(number)}
         for number, (s, size) in enumerate(spans)
     ]
     root = ElementTree.fromstring(f"<p>{marked_html(text, entities)}</p>")

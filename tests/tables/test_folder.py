@@ -7,10 +7,10 @@ import pyarrow.parquet as pq
 import pytest
 
 from medner.errors import MednerError, UsageError
-from medner.schemas import SCHEMAS
 from medner.tables.folder import LocalFolder
 from medner.tables.output import open_output
 from medner.tables.storage import Storage
+from medner.tabulate.registry import SCHEMAS
 from tests.runs import TABLES, note, run, texts, write
 
 
