@@ -34,13 +34,13 @@ def load(
 
     Call the result with a text or a list of texts, and get Arrow tables by name.
     """
-    from medner.extractor import Extractor  # so that `medner --help` needn't import numba
+    from medner.notebooks import NotebookExtractor  # so that `medner --help` needn't import numba
 
     if isinstance(model, Mapping):
         models = [f"{profile}={fspath(folder)}" for profile, folder in model.items()]
     else:
         models = [fspath(model)] if model else []
-    return Extractor(
+    return NotebookExtractor(
         Settings(
             **model_settings(models),
             profile=profile,

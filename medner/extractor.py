@@ -32,15 +32,6 @@ if TYPE_CHECKING:
     from medner.corrections.corrector import Corrector
 
 
-class Result(Tables):
-    """Tables by name. A notebook shows them as marked-up text."""
-
-    def _repr_html_(self) -> str:
-        from medner.exports.display import to_html
-
-        return to_html(self)
-
-
 class Extractor:
     """Models, ontologies and rules, loaded. Call it with texts to get Arrow tables."""
 
@@ -64,8 +55,8 @@ class Extractor:
     def concepts(self) -> pa.Table:
         return self.ontology.concepts
 
-    def __call__(self, texts: str | Iterable[str | None]) -> Result:
-        return Result(self.extract(as_documents(_as_array(texts))))
+    def __call__(self, texts: str | Iterable[str | None]) -> Tables:
+        return self.extract(as_documents(_as_array(texts)))
 
     def extract(self, documents: pa.Table) -> Tables:
         """The whole flow, for rows of the documents table."""

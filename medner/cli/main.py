@@ -4,6 +4,7 @@ import argparse
 import gc
 import io
 import logging
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -17,6 +18,7 @@ COMMANDS = {
     "link": "link a list of terms to concepts",
     "report": "write an HTML report of a run's output",
     "export": "convert a run's output for a graph, OMOP or an annotation tool",
+    "diff": "show what changed between two outputs",
     "train": "train a model from a recipe",
     "eval": "score a model against labelled texts",
     "embed": "train character and word vectors",
@@ -37,10 +39,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # the locale may lack Chinese
     try:
-        return command.main(parser, arguments[1:])
+        exit_code = command.main(parser, arguments[1:])
+        sys.stdout.flush()
+        return exit_code
     except MednerError as error:
         print(f"medner {name}: {error}", file=sys.stderr)
         return error.exit_code
+    except BrokenPipeError:  # The reader has left, as `head` does. Python flushes again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except KeyboardInterrupt:
         return 130
     finally:

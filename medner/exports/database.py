@@ -48,17 +48,17 @@ class Database:
         self.output = output
         self._connection = connection
         for table in SCHEMAS.keys() - {"words"}:
-            self._add_view(table)
+            self.add_view(output, table, name=table)
         self.execute(_DEFINITIONS)
 
-    def _add_view(self, table: str) -> None:
+    def add_view(self, output: Output, table: str, *, name: str) -> None:
         """With today's columns, also where an earlier release wrote fewer, or not this table."""
-        self._connection.from_arrow(SCHEMAS[table].empty_table()).create(f"no_{table}")
-        query = f"FROM no_{table}"
-        if patterns := [quote(glob.escape(str(path))) for path in self.output.files(table)]:
+        self._connection.from_arrow(SCHEMAS[table].empty_table()).create(f"no_{name}")
+        query = f"FROM no_{name}"
+        if patterns := [quote(glob.escape(str(path))) for path in output.files(table)]:
             files = f"read_parquet([{', '.join(patterns)}], hive_partitioning = false)"
             query += f" UNION ALL BY NAME FROM {files}"
-        self.execute(f"CREATE VIEW {table} AS {query}")
+        self.execute(f"CREATE VIEW {name} AS {query}")
 
     def execute(self, sql: str, **parameters: object) -> None:
         self._connection.execute(sql, parameters)

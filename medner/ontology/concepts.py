@@ -12,13 +12,15 @@ from pyarrow import csv
 from medner import schemas
 from medner.arrays import Mask, offsets_of
 from medner.bundled import BUNDLED
-from medner.entity_types import standard_type
+from medner.entity_types import bundled_types, standard_type
 
 STARTER = "starter"
 """What the `ontology` column says of the bundled concepts."""
 CATEGORY = "category"
 """The type of a concept that only groups others, and is never matched."""
 UNTYPED = "term"
+TYPES = (*sorted(bundled_types().entities), UNTYPED)
+"""The standard types, and last the one that goes with any other, as a user's own types do."""
 FIELDS = ("concept_id", "type", "name", "synonyms", "parent_id")
 
 Fields = Mapping[str, pa.Array]

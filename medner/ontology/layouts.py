@@ -11,8 +11,7 @@ import pyarrow.compute as pc
 
 from medner.bundled import bundled_rows
 from medner.ontology.cells import Cells
-from medner.ontology.concepts import CATEGORY, MalformedError, matches, type_of_label
-from medner.ontology.names import TYPES
+from medner.ontology.concepts import CATEGORY, TYPES, MalformedError, matches, type_of_label
 from medner.sources.columns import name_key
 
 CODE = r"[A-Za-z:_./-]*\d[!-~†]*"

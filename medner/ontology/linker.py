@@ -16,8 +16,8 @@ from medner.entities import Annotations
 from medner.entity_types import standard_type
 from medner.folding import fold_terms
 from medner.ontology.catalog import Ontology
-from medner.ontology.concepts import UNTYPED
-from medner.ontology.names import TYPES, Mentions
+from medner.ontology.concepts import TYPES, UNTYPED
+from medner.ontology.names import Mentions
 from medner.ontology.reranker import LONGEST, Reranker
 from medner.ontology.search import Pairs, Search
 from medner.ontology.wording import Terms

@@ -9,12 +9,9 @@ import pyarrow.compute as pc
 from medner.arrays import Ints, Mask, offsets_of
 from medner.entity_types import bundled_types
 from medner.ontology.catalog import Aliases, Ontology
-from medner.ontology.concepts import UNTYPED, is_icd
+from medner.ontology.concepts import TYPES, UNTYPED, is_icd
 from medner.ontology.wording import Terms
 from medner.spans import Spans
-
-TYPES = (*sorted(bundled_types().entities), UNTYPED)
-"""The standard types, and last the one that goes with any other, as a user's own types do."""
 
 # What counts against a concept when several share a name, gravest first.
 _OTHER_TYPE = 1 << 50

@@ -4,7 +4,7 @@ import numpy as np
 
 from medner.arrays import Codes, Ints, kernel
 from medner.bundled import bundled_rows
-from medner.ontology.names import TYPES
+from medner.ontology.concepts import TYPES
 from medner.ontology.wording import Terms
 from medner.spans import Spans
 from medner.text.lexicon import MISSING, Lexicon, Trie, longest_at

@@ -9,8 +9,9 @@ import pyarrow.compute as pc
 
 from medner.arrays import Ints, Mask
 from medner.ontology.catalog import Aliases, Ontology
+from medner.ontology.concepts import TYPES
 from medner.ontology.contrasts import Contrasts
-from medner.ontology.names import TYPES, Mentions, Names, Preferences, type_bits
+from medner.ontology.names import Mentions, Names, Preferences, type_bits
 from medner.ontology.neighbours import NeighbourIndex
 from medner.ontology.qualifiers import Qualifiers
 from medner.ontology.reranker import LONGEST, Features

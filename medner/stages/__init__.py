@@ -1,5 +1,6 @@
 """The Beam transforms, and the run that they belong to. The only code that imports Beam."""
 
+from medner.stages.records import ExtractTables
 from medner.stages.run import Run
 from medner.stages.steps import (
     Annotate,
@@ -20,6 +21,7 @@ __all__ = [
     "ApplyRules",
     "AttachFeatures",
     "Correct",
+    "ExtractTables",
     "Find",
     "Link",
     "ReadDocuments",

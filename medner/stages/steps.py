@@ -1,10 +1,12 @@
 """The transforms from documents to linked entities. Each is one method of the Extractor."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
+from time import perf_counter
 from typing import Any, ClassVar
 
 import apache_beam as beam
+from apache_beam.metrics import Metrics
 
 from medner.batch import Batch
 from medner.errors import MednerError
@@ -24,13 +26,44 @@ class Step(beam.PTransform):
         return chunks | beam.FlatMap(advance, self._function, self._name).with_output_types(Chunk)
 
 
-class ExtractorStep(Step):
-    """A step of the extractor that each worker process loads once."""
+class ExtractorStep(beam.PTransform):
+    """One method of the extractor, applied to each batch."""
 
     method: ClassVar[str]
 
     def __init__(self, settings: Settings) -> None:
-        super().__init__(partial(_call, settings, self.method), name=type(self).__name__)
+        super().__init__()
+        self._settings = settings
+
+    def expand(self, chunks: beam.PCollection) -> beam.PCollection:
+        step = _ApplyMethod(self._settings, self.method, type(self).__name__)
+        return chunks | beam.ParDo(step).with_output_types(Chunk)
+
+
+class _ApplyMethod(beam.DoFn):
+    """Counts documents, characters and entities, as Beam metrics in the namespace `medner`."""
+
+    def __init__(self, settings: Settings, method: str, name: str) -> None:
+        self._settings, self._name = settings, name
+        self._step = partial(_call, settings, method)
+        self._documents = Metrics.counter("medner", "documents")
+        self._characters = Metrics.counter("medner", "characters")
+        self._entities = Metrics.counter("medner", "entities")
+        self._milliseconds = Metrics.distribution("medner", "batch_milliseconds")
+
+    def setup(self) -> None:
+        shared_extractor(self._settings)
+
+    def process(self, chunk: Chunk) -> Iterator[Chunk]:
+        started = perf_counter()
+        results = list(advance(chunk, self._step, self._name))
+        self._milliseconds.update(round(1000 * (perf_counter() - started)))
+        for result in results:
+            if isinstance(batch := result.value, Batch):
+                self._documents.inc(len(batch.documents))
+                self._characters.inc(len(batch.text.source_codes) - len(batch.documents))
+                self._entities.inc(len(batch.entities))
+            yield result
 
 
 class Segment(ExtractorStep):

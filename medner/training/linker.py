@@ -20,9 +20,9 @@ from torch.nn.functional import softplus
 from medner.arrays import Floats, Ints, Mask
 from medner.folding import fold_terms
 from medner.ontology.catalog import Ontology, load_ontology
-from medner.ontology.concepts import UNTYPED
+from medner.ontology.concepts import TYPES, UNTYPED
 from medner.ontology.linker import Linker
-from medner.ontology.names import TYPES, Mentions
+from medner.ontology.names import Mentions
 from medner.ontology.reranker import CLUES, MEASURES, WEIGHTS, Features, Reranker
 from medner.ontology.search import Search
 from medner.ontology.wording import Terms

@@ -4,8 +4,7 @@ from medner import schemas
 from medner.entities import Origin
 from medner.folding import fold
 from medner.ontology.catalog import load_ontology
-from medner.ontology.concepts import CATEGORY
-from medner.ontology.names import TYPES
+from medner.ontology.concepts import CATEGORY, TYPES
 
 
 def found(match, text):
