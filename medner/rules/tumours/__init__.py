@@ -1,0 +1,1 @@
+"""Reads primary tumours and sites of metastasis from notes, imaging and pathology reports."""

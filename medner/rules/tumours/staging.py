@@ -1,0 +1,123 @@
+"""What a text says of how far a tumour has got: its grade, TNM, stage and lymph nodes."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from medner.rules.tumours.spelling import Span, Spelled
+
+_ROMAN = "IV|I{1,3}|[ⅡⅢⅣⅱⅲⅳ]"
+_TNM = re.compile(
+    r"T(?<![A-BD-OQS-XZ]T)(?P<t>IS|A|X|[0-4](?:MIC?|[A-D][12]?)?)(?:\([M\d]\))?[ ,、]{0,2}"
+    r"Y?[PC]?N(?P<n>[0-3OX][A-C]?(?:MI)?)(?:\([^()]{1,6}\))?"
+    r"[ ,、]{0,2}(?:[PC]?M(?P<m>[01OX][A-D]?))?"
+)
+_STAGE = rf"(?P<stage>{_ROMAN}|[0-4](?=[ABC]?期)|[一二三四](?=期))(?P<part> ?[ABC][12]?)?"
+_STAGE_BESIDE = re.compile(
+    rf"(?:[ ,(\")”:]|术后|化疗后|FIGO|分期|临床|病理|[PC]){{0,6}}{_STAGE}(?: ?期|(?=[ ,)。]))"
+)
+_STAGE_NAMED = re.compile(rf"(?:分期|FIGO|STAGE)[ :为]{{0,2}}{_STAGE}(?![A-Z\d])")
+_GRADE = re.compile(
+    rf"(?:组织学|病理|分化|WHO|核|FUHRMAN|ISUP)分?级?[ :为]?"
+    rf"(?P<named>(?:{_ROMAN}|[1-4])(?:[-~](?:{_ROMAN}|[1-4]))?级)"
+    r"|(?P<gleason>GLEASON[^,。;\d]{0,4}(?:\d\+\d(?:=\d+)?|\d+)分?)"
+)
+_GRADE_BESIDE = re.compile(rf"[ ,(]{{0,2}}((?:{_ROMAN}|[1-4])(?:[-~](?:{_ROMAN}|[1-4]))?级|G[1-4])")
+_GRADE_WORD = re.compile("g+")
+_FRACTION = re.compile(
+    r"(?<![\dA-Z./-])(\d{1,2})(?:\+|\(\+\))?/(\d{1,3})(?![\d./A-Z%-]|[段层周圈肌日]|肠|高倍)"
+)
+_IN_ALL = re.compile(r"(?:共计?|总计|合计)[ :(]{0,2}(\d{1,2})/(\d{1,3})")
+_CLEAR = re.compile(
+    r"[枚个粒颗只]\)?[^,。;\d]{0,4},?均?(?:未见|未查见|未发现|无|阴性|呈?反应性|呈?慢性炎)"
+)
+_COUNT = re.compile(r"(?<![\d/])(?<!结节)(\d{1,3})[枚个粒颗只]")
+_SOME = re.compile(r"(\d{1,3})[枚个粒颗][^。;\d]{0,6}其中(\d{1,2})[枚个粒颗]")
+_NODES = re.compile("n+")
+_NUMERALS = dict(zip("01234一二三四", ["0", *["I", "II", "III", "IV"] * 2], strict=True))
+
+
+class Said(NamedTuple):
+    """Some cells of a tumour's row, and where the text gives them."""
+
+    at: int
+    cells: dict[str, str | int | Span]
+
+
+def find_tnm(document: Spelled) -> Iterator[Said]:
+    for found in _TNM.finditer(document.text):
+        cells: dict[str, str | int | Span] = {
+            name: name.upper() + value.replace("O", "0").lower()
+            for name, value in found.groupdict().items()
+            if value
+        }
+        if stage := _STAGE_BESIDE.match(document.text, found.end()):
+            cells["stage"] = _stage(stage)
+        yield Said(found.start(), cells)
+
+
+def find_named(document: Spelled) -> Iterator[Said]:
+    """Stages and grades that are called so: FIGO ⅡB, 组织学分级Ⅱ级."""
+    for found in _STAGE_NAMED.finditer(document.text):
+        yield Said(found.start(), {"stage": _stage(found)})
+    for found in _GRADE.finditer(document.text):
+        yield Said(found.start(), {"grade": found.span(found.lastgroup or 0)})
+
+
+def said_beside(document: Spelled, mention: Span) -> Said:
+    """The grade in a tumour's name, and the grade or stage right after it."""
+    start, end = mention
+    cells: dict[str, str | int | Span] = {}
+    word = _GRADE_WORD.search(document.letters, start, end + 8)
+    if word and word.start() <= end + 2:
+        cells["grade"] = word.span()
+    elif grade := _GRADE_BESIDE.match(document.text, end):
+        cells["grade"] = grade.span(1)
+    if (stage := _STAGE_BESIDE.match(document.text, end)) and stage[0].endswith("期"):
+        cells["stage"] = _stage(stage)
+    return Said(start, cells)
+
+
+def count_nodes(document: Spelled) -> Iterator[tuple[int, int, int]]:
+    """The place, the positive and the examined nodes of each statement on them."""
+    text, read_to = document.text, 0
+    for word in _NODES.finditer(document.letters):
+        if word.start() < read_to:
+            continue
+        # A list of stations runs on over semicolons.
+        start = max(document.sentence_around(word.start())[0], read_to)
+        read_to = stop if (stop := text.find("。", word.end())) >= 0 else len(text)
+        if in_all := _IN_ALL.search(text, start, read_to):
+            yield word.start(), int(in_all[1]), int(in_all[2])
+            continue
+        counts = [(int(m[1]), int(m[2])) for m in _FRACTION.finditer(text, start, read_to)]
+        counts = [(some, total) for some, total in counts if some <= total > 0]
+        if not counts:
+            counts = [(int(m[2]), int(m[1])) for m in _SOME.finditer(text, start, read_to)]
+        counts += [count for count in _all_clear(text, start, read_to) if count not in counts]
+        if counts:
+            yield word.start(), *total_of(counts)
+
+
+def _all_clear(text: str, start: int, stop: int) -> Iterator[tuple[int, int]]:
+    """小弯8个,大弯12个,均未见转移. The list goes back as far as the last verdict."""
+    for verdict in _CLEAR.finditer(text, start, stop):
+        start = max(start, text.rfind("转移", start, verdict.start()))
+        if total := sum(map(int, _COUNT.findall(text, start, verdict.end()))):
+            yield 0, total
+        start = verdict.end()
+
+
+def total_of(counts: list[tuple[int, int]]) -> tuple[int, int]:
+    """A first count that is the sum of the others is their total, and no further station."""
+    first, *others = counts
+    positive, examined = sum(count[0] for count in others), sum(count[1] for count in others)
+    if len(others) > 1 and first == (positive, examined):
+        return first
+    return first[0] + positive, first[1] + examined
+
+
+def _stage(found: re.Match[str]) -> str:
+    numeral = unicodedata.normalize("NFKC", found["stage"]).upper()
+    return _NUMERALS.get(numeral, numeral) + (found["part"] or "").strip()

@@ -1,0 +1,82 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.rules.meaning import tables_of
+
+
+def tumours(*marked):
+    return tables_of(*marked)["tumours"].to_pylist()
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        ("左乳癌术后。", {"site": "左乳", "side": "left", "histology": None, "size_mm": None}),
+        ("（胃角）隆起型低分化腺癌", {"site": "胃角", "histology": "腺癌", "grade": "低分化"}),
+        ("肺癌。病理：左肺下叶小细胞癌", {"site": "左肺下叶", "histology": "小细胞癌"}),
+        ("肠癌。腹腔镜辅助下直肠癌根治术", {"site": "直肠"}),
+        ("双侧卵巢高级别浆液性癌 FIGO ⅢC", {"side": "both", "grade": "高级别", "stage": "IIIC"}),
+        ("结肠腺癌，部分为印戒细胞癌", {"histology": "腺癌"}),
+        ("喉癌(ypT1bN2aM0，Ⅳa期)", {"t": "T1b", "n": "N2a", "m": "M0", "stage": "IVA"}),
+        ("宫颈鳞癌Ib1期，切口I期愈合", {"stage": "IB1", "histology": "鳞癌"}),
+        ("肾癌，高血压II期，MRI示T2高信号", {"stage": None, "t": None}),
+        ("右肾上极见肿块，约32mm×4.1cm。右肾癌可能。", {"size_mm": 41, "assertion": "possible"}),
+        ("直肠癌。直肠肿物下缘距肛缘6cm，大小3*2cm", {"size_text": "3*2cm", "size_mm": 30}),
+        ("右肺癌术后。右肺中叶结节，直径4mm。", {"site": "右肺", "size_text": None}),
+        ("胰头占位，考虑恶性。", {"site": "胰头", "assertion": "possible"}),
+        ("胃癌。淋巴结转移(3/20)：小弯3/12，大弯0/8", {"nodes_positive": 3, "nodes_examined": 20}),
+        ("胃癌。淋巴结：小弯2/9；大弯0/9", {"nodes_positive": 2, "nodes_examined": 18}),
+        ("胃癌。小弯淋巴结7枚，大弯4枚，均未见转移", {"nodes_positive": 0, "nodes_examined": 11}),
+        ("乳腺癌。淋巴结待查，CK5/6(-)，2021/3/4复查", {"nodes_examined": None}),
+    ],
+)
+def test_one_primary_tumour(text, wanted):
+    (row,) = tumours(text)
+    assert row["role"] == "primary"
+    assert {column: row[column] for column in wanted} == wanted
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        ("结肠癌伴肝、左肺多发转移", ["肝", "左肺"]),
+        ("肺癌脑转移。肝脏未见转移。", ["脑"]),
+        ("肺癌转移，已转移至右肾上腺", ["右肾上腺"]),
+        ("肝、纵隔及右肺门淋巴结转移", ["肝", "纵隔及右肺门淋巴结"]),
+        ("1.肾囊肿 2.双肺多发结节，较前增大，考虑转移", ["双肺"]),
+        ("胸骨、腰2、3椎体骨质破坏，转移可能", ["胸骨", "腰2、3椎体"]),
+        ("肝转移。肝右叶转移瘤同前。", ["肝"]),
+        ("转移性右下腹痛，谷氨酰转移酶升高", []),
+    ],
+)
+def test_sites_of_metastasis(text, wanted):
+    assert [row["site"] for row in tumours(text) if row["role"] == "metastasis"] == wanted
+
+
+@pytest.mark.parametrize(
+    "text", ["父亲患{肝癌|disease}。", "否认胃癌史。", "癌胚抗原正常，血CA 2.1，CA125升高。"]
+)
+def test_no_tumour_of_the_patients(text):
+    assert tumours(text) == []
+
+
+def test_two_primaries_keep_their_own_cells():
+    rows = tumours("左肺腺癌，pT1N0M0。右肺鳞癌，pT2N1M0。")
+    assert [(r["site"], r["histology"], r["t"]) for r in rows] == [
+        ("左肺", "腺癌", "T1"),
+        ("右肺", "鳞癌", "T2"),
+    ]
+
+
+PIECES = "左 右肺 肝 腺 癌 转移 淋巴结 、 ， 。 ( ) 1 2/9 3cm 肿块 考虑 T2N0 术后 及 Ca \r\n"
+TEXTS = st.lists(st.sampled_from(PIECES.split(" ")), max_size=10).map("".join)
+
+
+@settings(derandomize=True, max_examples=150, deadline=None)
+@given(TEXTS, TEXTS)
+def test_a_note_gives_the_same_rows_in_any_batch(first, second):
+    def cells(rows):
+        return [{**row, "doc_id": None, "entity_id": None} for row in rows]
+
+    assert cells(tumours(first, second)) == cells(tumours(first) + tumours(second))
