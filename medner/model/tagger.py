@@ -76,9 +76,12 @@ class Tagger:
 
     def find(self, batch: Batch, sentences: Spans) -> tuple[Spans, Ints, Floats]:
         """Spans, their indices into the scheme's types, and their margins."""
+        return self.scheme.read(*self.tags(batch, sentences))
+
+    def tags(self, batch: Batch, sentences: Spans) -> Tagging:
         shape = len(batch.text), len(self.scheme.layers)
         tagging = Tagging(np.zeros(shape, np.int16), np.zeros(shape, np.float32))
         windows = make_windows(batch.text, sentences, self.window)
         self.backend.tag(batch, windows, tagging)
         tagging.tags[np.flatnonzero(batch.text.codes == NEWLINE)] = OUTSIDE
-        return self.scheme.read(*tagging)
+        return tagging
