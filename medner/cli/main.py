@@ -30,6 +30,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     name = _command_parser().parse_args(arguments[:1]).command
     # Imports make many objects and no garbage, so collecting as often as usual is wasted.
     gc.set_threshold(200_000)
+    # torch's threads would spin while they wait, which makes training crawl on a busy machine.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     command = import_module(f"medner.cli.{name}")
     parser = argparse.ArgumentParser(
         prog=f"medner {name}", description=command.__doc__, allow_abbrev=False
