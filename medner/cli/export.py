@@ -1,4 +1,4 @@
-"""Convert a run's output for a graph database, an OMOP database or an annotation tool."""
+"""Convert a run's output for a graph database, FHIR, OMOP or an annotation tool."""
 
 import signal
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError
@@ -7,6 +7,7 @@ from collections.abc import Sequence
 _NEXT_STEP = {
     "neo4j": "Load it by running import.sh there.",
     "rdf": "Load it into any RDF store.",
+    "fhir": "It holds one NDJSON file for each type of resource, as a bulk import takes them.",
     "omop": "Load NOTE_NLP.csv. Export to this folder again to keep its ids.",
     "label-studio": "Use config.xml as the labelling interface, and import tasks.json.",
     "brat": "Put it in brat's data folder.",
@@ -19,7 +20,7 @@ def main(parser: ArgumentParser, arguments: Sequence[str]) -> int:
     add("folder", metavar="DIR", help="the --out folder of medner run")
     add("--to", required=True, choices=_NEXT_STEP)
     add("--out", required=True, metavar="DIR2", help="a folder; for rdf, also a .ttl or .nt file")
-    add("--with-text", action="store_true", help="neo4j, rdf: add the texts; omop: fill snippet")
+    add("--with-text", action="store_true", help="add the texts; for omop, the snippets")
     add("--with-meta", action="store_true", help="neo4j, rdf: add each record's other fields")
     add("--least-confident", action="store_true", help="label-studio, brat: those documents first")
     add("--limit", type=_positive, metavar="N", help="label-studio, brat: only N documents")

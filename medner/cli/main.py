@@ -17,7 +17,7 @@ COMMANDS = {
     "tag": "show the entities of one text",
     "link": "link a list of terms to concepts",
     "report": "write an HTML report of a run's output",
-    "export": "convert a run's output for a graph, OMOP or an annotation tool",
+    "export": "convert a run's output for a graph, FHIR, OMOP or an annotation tool",
     "diff": "show what changed between two outputs",
     "train": "train a model from a recipe",
     "eval": "score a model against labelled texts",

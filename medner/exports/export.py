@@ -10,6 +10,7 @@ from medner.errors import UsageError
 from medner.exports import rdf
 from medner.exports.brat import write_brat
 from medner.exports.database import open_database
+from medner.exports.fhir.writing import write_fhir
 from medner.exports.label_studio import write_label_studio
 from medner.exports.neo4j import write_neo4j
 from medner.exports.omop import write_omop
@@ -23,6 +24,7 @@ def export(folder: str | Path, *, to: str, out: str | Path, **options: Any) -> N
     writers: dict[str, Callable[..., None]] = {
         "neo4j": write_neo4j,
         "rdf": rdf.write_rdf,
+        "fhir": write_fhir,
         "omop": partial(write_omop, earlier=out),
         "label-studio": write_label_studio,
         "brat": write_brat,

@@ -86,12 +86,13 @@ WHERE tail IN (SELECT id FROM concept_nodes) AND tail != head ORDER BY ALL
 """
 _MENTIONS = """
 SELECT doc_id AS head, node AS tail, entity_id AS id, start_char, end_char, type, assertion,
-    subject, temporality, confidence, section, value, value_text, unit,
-    nullif(to_json(attributes)::VARCHAR, '{}') AS attributes
+    subject, temporality, confidence, section, value, value_text, unit, side,
+    event_date, event_date_precision, nullif(to_json(attributes)::VARCHAR, '{}') AS attributes
 FROM mentions
 """
 _FACTS = f"""
-SELECT patient_id AS head, node AS tail, temporality, entity_id AS evidence
+SELECT patient_id AS head, node AS tail, temporality, event_date, event_date_precision,
+    entity_id AS evidence
 FROM mentions JOIN documents USING (doc_id)
 WHERE patient_id IS NOT NULL AND assertion = 'present' AND subject = 'patient'
     AND type NOT IN {bundled_types().names("qualifier")}

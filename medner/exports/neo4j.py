@@ -14,13 +14,17 @@ _TYPES = {
     "BIGINT": ":long",
     "FLOAT": ":float",
     "DOUBLE": ":double",
+    "DATE": ":date",
     "TIMESTAMP": ":localdatetime",
 }
 _SCRIPT = """\
 #!/bin/sh
-# Loads this folder into a new Neo4j database: sh import.sh [DATABASE]
+# Loads this folder into a Neo4j database: sh import.sh [DATABASE] [FLAGS OF neo4j-admin...]
+# Run it as Neo4j's own user. A database that has been started needs --overwrite-destination.
 cd "$(dirname "$0")" || exit
-exec neo4j-admin database import full "${1:-neo4j}" \\
+database=neo4j
+case "${1:--}" in -*) ;; *) database=$1; shift ;; esac
+exec neo4j-admin database import full "$database" "$@" \\
   --multiline-fields=true \\
   --read-buffer-size=64m \\
   """

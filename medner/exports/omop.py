@@ -52,14 +52,23 @@ SELECT id AS note_nlp_id,
     {system} AS nlp_system,
     {time}::DATE AS nlp_date,
     {time} AS nlp_datetime,
-    CASE WHEN NOT affirmed(assertion, subject) THEN 'N' WHEN assertion = 'present' THEN 'Y' END
-        AS term_exists,
+    if(affirmed(assertion, subject), 'Y', 'N') AS term_exists,
     temporality AS term_temporal,
     left(concat_ws(';', {modifiers}), 2000) AS term_modifiers
 FROM snippets JOIN entity_id_map ON key = entity_id JOIN note_ids USING (doc_id)
 ORDER BY note_id, start_char, note_nlp_id
 """
-_MODIFIERS = ("type", "assertion", "subject", "concept_id", "concept_name", "value_text", "unit")
+_MODIFIERS = (
+    "type",
+    "assertion",
+    "subject",
+    "concept_id",
+    "concept_name",
+    "value_text",
+    "unit",
+    "side",
+    "event_date",
+)
 
 
 def write_omop(database: Database, folder: Path, *, earlier: Path, with_text: bool = False) -> None:
@@ -76,7 +85,9 @@ def write_omop(database: Database, folder: Path, *, earlier: Path, with_text: bo
     note_nlp = _NOTE_NLP.format(
         system=quote(f"medner {version('medner')}"),
         time=f"TIMESTAMP '{manifest.finished:%Y-%m-%d %H:%M:%S}'",
-        modifiers=", ".join(f"'{name}=' || replace({name}, ';', '；')" for name in _MODIFIERS),
+        modifiers=", ".join(
+            f"'{name}=' || replace({name}::VARCHAR, ';', '；')" for name in _MODIFIERS
+        ),
     )
     write_csv(database, note_nlp, folder / "NOTE_NLP.csv")
     notes = "SELECT note_id, doc_id, source, record_id FROM note_ids ORDER BY ALL"

@@ -27,6 +27,7 @@ _XSD = {
     "BIGINT": "xsd:integer",
     "FLOAT": "xsd:float",
     "DOUBLE": "xsd:double",
+    "DATE": "xsd:date",
     "TIMESTAMP": "xsd:dateTime",
 }
 # A concept from an OWL or SKOS file keeps its own IRI.

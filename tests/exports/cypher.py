@@ -13,6 +13,7 @@ TYPES = {
     "long": (pa.int64(), "INT64"),
     "float": (pa.float32(), "FLOAT"),
     "double": (pa.float64(), "DOUBLE"),
+    "date": (pa.date32(), "DATE"),
     "localdatetime": (pa.timestamp("us"), "TIMESTAMP"),
     "string[]": (pa.list_(pa.string()), "STRING[]"),
 }

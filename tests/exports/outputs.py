@@ -49,6 +49,12 @@ class Rows:
         row = {"relation_id": f"{head}:{kind}:{tail}", "doc_id": self.doc_id, "type": kind}
         self.tables["relations"].append(row | {"head_id": head, "tail_id": tail})
 
+    def fact(self, table, entity_id, **cells):
+        """A row of a fact table, which cites an entity."""
+        _, start, end, _ = entity_id.split(":")
+        place = {"doc_id": self.doc_id, "start_char": int(start), "end_char": int(end)}
+        self.tables[table].append(place | {"entity_id": entity_id} | cells)
+
     def chapter(self, heading):
         start = self.text.index(heading)
         row = {"doc_id": self.doc_id, "start_char": start, "end_char": len(self.text)}

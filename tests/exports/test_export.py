@@ -8,7 +8,7 @@ from medner.exports import export
 from tests import runs
 from tests.exports.outputs import Rows, sample_rows
 
-FORMATS = ["neo4j", "rdf", "omop", "label-studio", "brat"]
+FORMATS = ["neo4j", "rdf", "fhir", "omop", "label-studio", "brat"]
 
 
 def run(folder, to, out, *options):

@@ -90,6 +90,13 @@ def test_the_script_names_every_file_from_any_folder(folder, tmp_path):
     path = {"PATH": f"{tmp_path}:/usr/bin:/bin"}
     lines = subprocess.check_output(["sh", folder / "import.sh"], env=path, text=True).splitlines()
     assert lines[:5] == [str(folder), "database", "import", "full", "neo4j"]
+    flagged = ["sh", folder / "import.sh", "--overwrite-destination"]
+    assert subprocess.check_output(flagged, env=path, text=True).split()[4:6] == [
+        "neo4j",
+        flagged[2],
+    ]
+    named = subprocess.check_output([*flagged[:2], "tcm", "--verbose"], env=path, text=True)
+    assert named.split()[4:6] == ["tcm", "--verbose"]
     files = {line.partition("=")[2] for line in lines if line.endswith(".csv")}
     assert files == {path.name for path in folder.glob("*.csv")}
 

@@ -51,7 +51,7 @@ def test_with_a_key_the_rows_join_the_hospitals_notes(exported, documented):
     assert sorted(ask(f"SELECT {columns} FROM note_nlp WHERE note_id = 11")) == [
         ("糖尿病", "1", "Y", 0, None),
         ("肺癌", "16", "N", 0, None),
-        ("胸", "7", None, 0, None),
+        ("胸", "7", "Y", 0, None),
         ("胸痛", "7", "N", 77670, None),
         ("高血压", "12", "N", 0, None),
     ]

@@ -1,0 +1,1 @@
+"""The notes' facts as FHIR R4 resources, one NDJSON file a type."""
