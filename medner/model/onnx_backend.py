@@ -28,8 +28,8 @@ INPUT_BOUND = 3.0
 ZERO, ONE = 128, 127
 """The byte for 0, and how much higher the byte for a value's bound is."""
 
-VECTOR = 32
-"""Loops are quickest over a multiple of so many units or windows."""
+_UNITS_A_VECTOR, _WINDOWS_A_VECTOR = 16, 32
+"""Loops are quickest over a multiple of so many."""
 
 _BUDGET = 12_288
 _DECODED_AT_ONCE = 1_024  # characters, whose hidden units then stay in the cache
@@ -47,7 +47,8 @@ class OnnxBackend:
         self._scales, self._biases = numbers * halves
         table = model.tensor("encoder.embeddings.table.weight")
         table *= (ONE << _FRACTION_BITS) / INPUT_BOUND
-        self._table = np.zeros((len(table), padded(table.shape[1])), np.int16)
+        width = self._gates.get_inputs()[0].shape[1] - self._units
+        self._table = np.zeros((len(table), width), np.int16)
         self._table[:, : table.shape[1]] = np.rint(table, out=table)
         self._first_rows = offsets_of(np.array(model.features.sizes))
         self._features, self._scheme = model.features, model.scheme
@@ -55,7 +56,7 @@ class OnnxBackend:
 
     def tag(self, batch: Batch, windows: Windows, out: Tagging) -> None:
         ids = self._features(batch)
-        for rows in group_by_length(windows.read.length, _BUDGET, multiple=VECTOR):
+        for rows in group_by_length(windows.read.length, _BUDGET, multiple=_WINDOWS_A_VECTOR):
             group = windows[rows]
             scores = self._scores(self._encode(ids, group.read))
             decode(scores, group, self._transitions, self._scheme.type_counts, out)
@@ -93,7 +94,7 @@ class OnnxBackend:
 
 
 def padded(units: int) -> int:
-    return -(-units // VECTOR) * VECTOR
+    return -(-units // _UNITS_A_VECTOR) * _UNITS_A_VECTOR
 
 
 def _session(path: Path) -> onnxruntime.InferenceSession:

@@ -13,9 +13,8 @@ def reverse(sequences: Tensor, lengths: Tensor) -> Tensor:
     """Each sequence backwards, with its padding still at the end."""
     steps = len(sequences)
     order = (lengths - 1 - torch.arange(steps, device=lengths.device)[:, None]) % steps
-    return sequences.gather(
-        0, order.view(steps, -1, *[1] * (sequences.ndim - 2)).expand_as(sequences)
-    )
+    rows = order * len(lengths) + torch.arange(len(lengths), device=lengths.device)
+    return sequences.flatten(0, 1).index_select(0, rows.flatten()).view(sequences.shape)
 
 
 def gather_windows(rows: Tensor, start: Tensor, steps: int) -> Tensor:

@@ -7,8 +7,9 @@ each character: the highest is the character's tag, and its lead says how sure t
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from medner.arrays import Floats, Ints, inner_kernel, kernel
+from medner.arrays import Floats, Ints, inner_kernel, kernel, vector_kernel
 from medner.model.tags import Tags, TagScheme
 from medner.model.windows import Windows
 
@@ -40,79 +41,108 @@ def decode(
 ) -> None:
     """Write the kept part of each window to `out`. Scores are by step, window, layer and tag."""
     read, kept = windows.read, windows.kept
-    _decode(scores, read.start, read.length, kept.start, kept.end, *transitions, type_counts, *out)
+    for layer, types in enumerate(type_counts.tolist()):
+        count = 1 + 4 * types
+        first, last = transitions.start[layer, :count], transitions.end[layer, :count]
+        step = transitions.step[layer, :count, :count].copy()
+        best, margins = _best_tags(scores, layer, read.length, first, step, last)
+        _write(best, margins, read.start, kept.start, kept.end, layer, *out)
 
 
 @kernel
-def _decode(
-    scores: Floats,
-    start: Ints,
-    lengths: Ints,
-    kept_start: Ints,
-    kept_end: Ints,
-    first: Floats,
-    step: Floats,
-    last: Floats,
-    type_counts: Ints,
-    tags: Tags,
-    margins: Floats,
-) -> None:
-    steps, windows = scores.shape[:2]
-    top, second = np.empty(windows, np.float32), np.empty(windows, np.float32)
-    best = np.empty(windows, np.int64)
-    for layer in range(len(type_counts)):
-        count = 1 + 4 * type_counts[layer]
-        # With the windows innermost, every loop below works on many of them at once.
-        own = np.empty((steps, count, windows), np.float32)
-        for at in range(steps):
-            for window in range(windows):
-                for tag in range(count):
-                    own[at, tag, window] = scores[at, window, layer, tag]
-        before = _sweep(own, np.zeros_like(lengths), first[layer], step[layer].T.copy(), 1)
-        after = _sweep(own, lengths - 1, last[layer], step[layer], -1)
-        for at in range(steps):
-            _rank(before[at], own[at], after[at], best, top, second)
-            for window in range(windows):
-                place = start[window] + at
-                if kept_start[window] <= place < kept_end[window]:
-                    tags[place, layer] = best[window]
-                    margins[place, layer] = top[window] - second[window]
+def _best_tags(
+    scores: Floats, layer: int, lengths: Ints, first: Floats, step: Floats, last: Floats
+) -> tuple[NDArray[np.int32], Floats]:
+    """Tags and margins by step and window.
 
-
-@kernel
-def _sweep(scores: Floats, origin: Ints, first: Floats, step: Floats, direction: int) -> Floats:
-    """The best score that arrives at each step, tag and window, from each window's `origin`."""
-    steps, count, windows = scores.shape
-    targets, sources = np.nonzero(step[:count, :count] > _NEVER)
-    arriving = np.full(scores.shape, _NEVER, np.float32)
-    paths = np.zeros((count, windows), np.float32)
-    for at in range(steps) if direction > 0 else range(steps - 1, -1, -1):
-        for move in range(len(targets)):
-            tag, source = targets[move], sources[move]
-            gain = step[tag, source]
-            for window in range(windows):
-                score = paths[source, window] + gain
-                arriving[at, tag, window] = max(arriving[at, tag, window], score)
+    With the windows innermost, every loop below works on many of them at once.
+    """
+    steps, windows, count = len(scores), len(lengths), len(step)
+    sources, targets = np.nonzero(step > _NEVER)
+    own = np.empty((steps, count, windows), np.float32)
+    before = np.empty((steps, count, windows), np.float32)
+    paths = np.empty((count, windows), np.float32)
+    for at in range(steps):
         for window in range(windows):
-            if origin[window] == at:
-                for tag in range(count):
-                    arriving[at, tag, window] = first[tag]
-        for tag in range(count):
+            for tag in range(count):
+                own[at, tag, window] = scores[at, window, layer, tag]
+        if at:
+            _add(before[at - 1], own[at - 1], paths)
+            _advance(paths, sources, targets, step, before[at])
+        else:
             for window in range(windows):
-                paths[tag, window] = arriving[at, tag, window] + scores[at, tag, window]
-    return arriving
+                _begin(before[at], window, first)
+
+    best = np.empty((steps, windows), np.int32)
+    margins = np.empty((steps, windows), np.float32)
+    after, back = np.zeros((count, windows), np.float32), step.T.copy()
+    top = np.empty(windows, np.float32)
+    for at in range(steps - 1, -1, -1):
+        for window in range(windows):
+            if lengths[window] - 1 == at:
+                _begin(after, window, last)
+        _add(after, own[at], paths)
+        _rank(before[at], paths, best[at], top, margins[at])
+        _advance(paths, targets, sources, back, after)
+    return best, margins
+
+
+@vector_kernel
+def _begin(arriving: Floats, window: int, scores: Floats) -> None:
+    for tag in range(len(scores)):
+        arriving[tag, window] = scores[tag]
+
+
+@vector_kernel
+def _add(one: Floats, other: Floats, out: Floats) -> None:
+    for tag in range(len(out)):
+        for window in range(out.shape[1]):
+            out[tag, window] = one[tag, window] + other[tag, window]
+
+
+@vector_kernel
+def _advance(paths: Floats, sources: Ints, targets: Ints, step: Floats, arriving: Floats) -> None:
+    """The best score that arrives at each tag from `paths`, by one of the valid moves."""
+    for tag in range(len(arriving)):
+        for window in range(arriving.shape[1]):
+            arriving[tag, window] = _NEVER
+    for move in range(len(sources)):
+        gain = step[sources[move], targets[move]]
+        source, target = paths[sources[move]], arriving[targets[move]]
+        for window in range(len(target)):
+            target[window] = max(target[window], source[window] + gain)
+
+
+@vector_kernel
+def _rank(
+    before: Floats, onward: Floats, best: NDArray[np.int32], top: Floats, lead: Floats
+) -> None:
+    """For each window, the tag with the best whole path, and that path's lead."""
+    second = lead
+    for window in range(len(best)):
+        top[window] = second[window] = _NEVER
+    for tag in range(len(before)):
+        for window in range(len(best)):
+            score = before[tag, window] + onward[tag, window]
+            best[window] = np.int32(tag) if score > top[window] else best[window]
+            second[window] = max(second[window], min(top[window], score))
+            top[window] = max(top[window], score)
+    for window in range(len(best)):
+        lead[window] = top[window] - second[window]
 
 
 @inner_kernel
-def _rank(
-    before: Floats, own: Floats, after: Floats, best: Ints, top: Floats, second: Floats
+def _write(
+    best: NDArray[np.int32],
+    leads: Floats,
+    start: Ints,
+    kept_start: Ints,
+    kept_end: Ints,
+    layer: int,
+    tags: Tags,
+    margins: Floats,
 ) -> None:
-    """For each window, the best tag, and the scores of the best two."""
-    for window in range(len(best)):
-        top[window] = second[window] = _NEVER
-    for tag in range(len(own)):
-        for window in range(len(best)):
-            score = before[tag, window] + own[tag, window] + after[tag, window]
-            best[window] = tag if score > top[window] else best[window]
-            second[window] = max(second[window], min(top[window], score))
-            top[window] = max(top[window], score)
+    for window in range(len(start)):
+        for place in range(kept_start[window], kept_end[window]):
+            tags[place, layer] = best[place - start[window], window]
+            margins[place, layer] = leads[place - start[window], window]

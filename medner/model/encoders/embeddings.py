@@ -1,5 +1,7 @@
 """From feature ids to one input vector a character."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
@@ -74,7 +76,7 @@ class Embeddings(nn.Module):
 
     def forward(self, ids: Tensor, lengths: Tensor) -> Tensor:
         rows = ids.index_select(-1, self.summed) + self.first_rows
-        total = self.table(rows).sum(-2)
+        total = _SumOfRows.apply(self.table.weight, rows)
         for name, reader in self.readers.items():
             distinct, inverse = ids[..., self._columns[name].start].unique(return_inverse=True)
             total = total + nn.functional.embedding(inverse, reader(distinct))
@@ -82,6 +84,24 @@ class Embeddings(nn.Module):
             positions = ids[..., self._columns[name].start]
             total = total + word_means(self.table(ids[..., 0]), positions, lengths)
         return total
+
+
+class _SumOfRows(torch.autograd.Function):
+    """The sum of a table's rows along the last axis. torch's own gradient is far slower."""
+
+    @staticmethod
+    def forward(context: Any, table: Tensor, rows: Tensor) -> Tensor:
+        context.state = rows.flatten(0, -2), table.shape
+        total = nn.functional.embedding_bag(rows.flatten(0, -2), table.detach(), mode="sum")
+        return total.unflatten(0, rows.shape[:-1])
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
+        rows, shape = context.state
+        of_table, flat = gradient.new_zeros(shape), gradient.flatten(0, -2).contiguous()
+        for column in rows.T.contiguous():
+            of_table.index_add_(0, column, flat)
+        return of_table, None
 
 
 def word_means(vectors: Tensor, positions: Tensor, lengths: Tensor) -> Tensor:
