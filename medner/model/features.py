@@ -23,8 +23,9 @@ Vocabulary = Mapping[str, int]
 
 ONTOLOGY_TYPES = (
     *("disease", "symptom", "body_part", "imaging", "lab_test", "exam", "procedure", "drug"),
-    *("treatment", "syndrome", "cause", "effect", "formula", "herb", "acupoint"),
+    *("treatment", "syndrome", "cause", "effect", "formula", "herb", "acupoint", "pulse", "tongue"),
 )
+_TYPES_OF_THE_RELEASE = ONTOLOGY_TYPES[:15]
 LATTICE_LENGTHS = range(2, 9)
 """The lattice has a column for the words of each length."""
 
@@ -65,12 +66,9 @@ class Featuriser:
     def __call__(self, batch: Batch) -> FeatureIds:
         ids = np.empty((len(batch.text), sum(self.column_counts)), np.int32)
         for name, columns in self.columns.items():
-            ids[:, columns] = self.ids_of(name, batch)
+            feature = self._features[name]
+            ids[:, columns] = feature.ids(batch).reshape(-1, feature.columns)
         return ids
-
-    def ids_of(self, name: str, batch: Batch) -> NDArray[np.integer]:
-        feature = self._features[name]
-        return feature.ids(batch).reshape(-1, feature.columns)
 
 
 def ngrams(batch: Batch, length: int) -> Spans:
@@ -219,18 +217,22 @@ def _clause_edges(vocabulary: Vocabulary) -> Feature:
     return Feature(2 * characters.size, ids, 2)
 
 
-def _ontology(_: Vocabulary) -> Feature:
-    """The character's place in an ontology term, and the term's type."""
+def _ontology(vocabulary: Vocabulary) -> Feature:
+    """The character's place in an ontology term, and the term's type.
+
+    The vocabulary lists the types, unless the first release saved it.
+    """
+    types = tuple(vocabulary) or _TYPES_OF_THE_RELEASE
 
     def ids(batch: Batch) -> Ints:
-        known = batch.matches[batch.matches.is_type(*ONTOLOGY_TYPES)]
-        number = [ONTOLOGY_TYPES.index(n) if n in ONTOLOGY_TYPES else 0 for n in known.type_names]
+        known = batch.matches[batch.matches.is_type(*types)]
+        number = [types.index(n) if n in types else 0 for n in known.type_names]
         base = np.repeat(4 * np.array(number, np.int64)[known.type], known.spans.length)
         found = np.zeros(len(batch.text), np.int64)
         np.maximum.at(found, known.spans.positions(), base + position_tags(known.spans))
         return found
 
-    return Feature(1 + 4 * len(ONTOLOGY_TYPES), ids)
+    return Feature(1 + 4 * len(types), ids)
 
 
 FEATURES: dict[str, Callable[[Vocabulary], Feature]] = {

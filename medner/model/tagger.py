@@ -34,6 +34,20 @@ def torch_backend(network: "Network", device: str) -> Backend:
     return TorchBackend(network) if device == "cpu" else GpuBackend(network, device)
 
 
+def _cpu_backend(model: SavedModel) -> Backend:
+    if not (model.folder / GATES_GRAPH).exists():
+        return torch_backend(_network(model), "cpu")
+    from medner.model.onnx_backend import OnnxBackend
+
+    return OnnxBackend(model)
+
+
+def _network(model: SavedModel) -> "Network":
+    from medner.model.network import Network  # torch takes a second to import
+
+    return Network.load(model)
+
+
 @dataclass(frozen=True)
 class Tagger:
     scheme: TagScheme
@@ -45,16 +59,12 @@ class Tagger:
 
     @classmethod
     def load(cls, model: SavedModel, device: Device) -> Self:
-        backend: Backend
-        resolved = devices.resolve(device)
-        if resolved == "cpu" and (model.folder / GATES_GRAPH).exists():
-            from medner.model.onnx_backend import OnnxBackend
+        backend = _cpu_backend(model)
+        if devices.resolve(device) == "cuda":
+            from medner.model.gpu.probe import ProbedBackend
 
-            backend = OnnxBackend(model)
-        else:
-            from medner.model.network import Network
-
-            backend = torch_backend(Network.load(model), resolved)
+            gpu = torch_backend(_network(model), "cuda")
+            backend = ProbedBackend(gpu, backend, required=device == "cuda")
         window = model.architecture["window"]
         rules = None
         if model.name_rules:

@@ -22,7 +22,8 @@ class Taggers:
     """The user's model, which reads everything, or else a model for each profile."""
 
     def __init__(self, settings: Settings) -> None:
-        self._device = devices.resolve(settings.device)
+        devices.resolve(settings.device)  # A missing GPU fails before any work.
+        self._device = settings.device
         given = {"all": settings.model, "emr": settings.emr_model, "tcm": settings.tcm_model}
         self._loaded = {
             name: Tagger.load(SavedModel(folder), self._device)

@@ -4,50 +4,23 @@ from dataclasses import replace
 
 import pytest
 import torch
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
+import medner
 from medner.extractor import shared_extractor
-from medner.model.features import Featuriser
+from medner.model import devices, tagger
 from medner.model.gpu.backend import GpuBackend
-from medner.model.gpu.features import GpuFeaturiser
-from medner.model.gpu.transfers import Transfers
 from medner.model.network import Network
 from medner.settings import Settings
 from tests.model.test_tagger import EMR, NOTE, found, in_torch
 from tests.training.toy import DEVICES
 
 prepare = shared_extractor(Settings(device="cpu")).prepare
-TEXTS = st.text("咳嗽发热高血压病A1𠀀。\n", max_size=30)
-VOCABULARIES = st.dictionaries(
-    st.text("咳嗽发热高血压𠀀\n", min_size=1, max_size=3), st.integers(1, 9)
-)
-
-
-def on_device(features, batch, device):
-    return GpuFeaturiser(features, Transfers(torch.device(device)))(batch).tolist()
-
-
-@pytest.mark.parametrize("device", DEVICES)
-@settings(derandomize=True, deadline=None)
-@given(st.lists(TEXTS, min_size=1, max_size=3), VOCABULARIES)
-def test_any_vocabulary_gives_the_ids_of_the_host(device, texts, terms):
-    characters = {term: number for term, number in terms.items() if len(term) == 1}
-    others = dict.fromkeys(("bigrams", "lattice", "words", "ontology", "word_positions"), terms)
-    features, batch = Featuriser({"characters": characters, **others}), prepare(texts)
-    assert on_device(features, batch, device) == features(batch).tolist()
-
-
-@pytest.mark.parametrize("device", DEVICES)
-def test_the_bundled_features_are_those_of_the_host(device):
-    batch = prepare([NOTE, "", "咳"])
-    assert on_device(EMR.features, batch, device) == EMR.features(batch).tolist()
 
 
 @pytest.mark.parametrize("device", DEVICES)
 def test_groups_are_halved_when_memory_runs_out(device, monkeypatch):
-    batch, tagger = prepare([NOTE, "咳", "", NOTE.replace("。", "，")]), in_torch("cpu")
-    expected, forward, sizes = found(tagger, batch), Network.forward, []
+    batch, on_host = prepare([NOTE, "咳", "", NOTE.replace("。", "，")]), in_torch("cpu")
+    expected, forward, sizes = found(on_host, batch), Network.forward, []
 
     def scarce(network, ids, lengths):
         sizes.append(len(lengths))
@@ -56,7 +29,58 @@ def test_groups_are_halved_when_memory_runs_out(device, monkeypatch):
         return forward(network, ids, lengths)
 
     monkeypatch.setattr(Network, "forward", scarce)
-    entities = found(replace(tagger, backend=GpuBackend(Network.load(EMR), device)), batch)
+    entities = found(replace(on_host, backend=GpuBackend(Network.load(EMR), device)), batch)
     assert entities.keys().tolist() == expected.keys().tolist()
     assert entities.confidence == pytest.approx(expected.confidence, abs=0.02)
     assert max(sizes) > 2
+
+
+class StandIn(GpuBackend):
+    """The path for GPUs, run on the CPU, with a fault of a real one."""
+
+    def __init__(self, network, fault):
+        super().__init__(network, "cpu")
+        self.fault, self.calls = fault, 0
+
+    def tag(self, batch, windows, out):
+        self.calls += 1
+        super().tag(batch, windows, out)
+        self.fault(out)
+
+
+def old_driver(out):
+    raise RuntimeError("The NVIDIA driver on your system is too old")
+
+
+def finds_nothing(out):
+    out.tags[:] = 0
+
+
+def with_gpu(monkeypatch, fault, device):
+    gpu = StandIn(Network.load(EMR), fault)
+    monkeypatch.setattr(devices, "_has_gpu", lambda: True)
+    monkeypatch.setattr(tagger, "torch_backend", lambda network, device: gpu)
+    return tagger.Tagger.load(EMR, device), gpu
+
+
+def test_a_gpu_that_passes_the_probe_does_the_work(monkeypatch, caplog):
+    probed, gpu = with_gpu(monkeypatch, lambda out: None, "auto")
+    assert gpu.calls == 0  # so that workers may still fork
+    assert all(len(found(probed, prepare([NOTE]))) > 30 for _ in range(2))
+    assert (gpu.calls, caplog.text) == (3, "")
+
+
+@pytest.mark.parametrize("fault", [old_driver, finds_nothing])
+def test_auto_leaves_a_faulty_gpu_for_the_cpu_and_says_so(monkeypatch, caplog, fault):
+    batch = prepare([NOTE])
+    expected = found(tagger.Tagger.load(EMR, "cpu"), batch).keys().tolist()
+    probed, gpu = with_gpu(monkeypatch, fault, "auto")
+    assert [found(probed, batch).keys().tolist() for _ in range(2)] == [expected] * 2
+    assert gpu.calls == 1
+    assert "Going on with the CPU" in caplog.text
+
+
+def test_a_faulty_gpu_that_was_asked_for_is_an_error(monkeypatch):
+    probed, _ = with_gpu(monkeypatch, old_driver, "cuda")
+    with pytest.raises(medner.UsageError, match="--device cpu"):
+        found(probed, prepare([NOTE]))

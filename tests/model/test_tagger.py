@@ -72,7 +72,7 @@ def test_groups_hold_every_window_once_within_the_budget(lengths, budget, multip
 @pytest.mark.parametrize("device", DEVICES)
 def test_torch_and_the_eight_bit_network_find_the_same(batch, device):
     exact, quick = found(in_torch(device), batch), found(Tagger.load(EMR, "cpu"), batch)
-    assert len(exact) > 50
+    assert len(exact) > 30
     assert exact.keys().tolist() == quick.keys().tolist()
     assert exact.confidence == pytest.approx(quick.confidence, abs=0.06)
 

@@ -1,4 +1,4 @@
-"""Features, the network in half precision, and Viterbi, with one wait for the GPU a batch."""
+"""The network in half precision and Viterbi, with one wait for the GPU a batch."""
 
 import math
 from collections.abc import Sequence
@@ -9,7 +9,6 @@ import torch
 from torch import Tensor
 
 from medner.batch import Batch
-from medner.model.gpu.features import GpuFeaturiser
 from medner.model.gpu.transfers import Transfers
 from medner.model.network import Network
 from medner.model.sequences import gather_windows, reverse
@@ -43,14 +42,10 @@ class GpuBackend:
     def _transfers(self) -> Transfers:
         return Transfers(self._device)
 
-    @cached_property
-    def _features(self) -> GpuFeaturiser:
-        return GpuFeaturiser(self._network.features, self._transfers)
-
     def _tag(self, batch: Batch, windows: Windows) -> tuple[Tensor, Tensor]:
         network, upload = self._network, self._transfers.upload
         transitions = [upload(part) for part in network.valid_transitions()]
-        ids = self._features(batch)
+        ids = upload(network.features(batch))
         # One more row than the text takes the results for padding and for context.
         shape = len(ids) + 1, len(network.scheme.layers)
         tags = ids.new_zeros(shape, dtype=torch.int16)
