@@ -1,37 +1,45 @@
 """Settling the entities: what a dictionary adds to a model's, and which types exclude which."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
 from medner.arrays import Codes, Ints, Mask, kernel
 from medner.batch import Batch
 from medner.codes import character_class
-from medner.entities import Entities
+from medner.entities import Entities, Origin
 from medner.entity_types import standard_type
-from medner.spans import Spans
+from medner.rules.files import load_rules
+from medner.rules.pack import RulePack
+from medner.spans import Spans, first_after
+from medner.text.lexicon import MISSING
 
+_bundled = cache(load_rules)
 _OPEN, _CLOSE = ord("("), ord(")")
 _LAST_ASCII = 0x7F
 _DIGITS = character_class("0123456789")
 _ENDS_CLAUSE = character_class("。,;:\n")
+_ENDS_HEADING = character_class(":】]\n ")
 _SEPARATORS = character_class(": 为")
 _NEVER_AT_AN_EDGE = tuple(map(ord, ' "“”,、:;。'))
 
 
-def refine_bundled(batch: Batch) -> Batch:
+def refine_bundled(batch: Batch, rules: RulePack | None = None) -> Batch:
     """Bring the bundled models' entities to the published types."""
+    rules = rules or _bundled()
     found = batch.entities
     found = replace(
         found, spans=Spans(*_repair(batch.text.codes, found.spans.start, found.spans.end))
     )
-    entities = Entities.merge(found[found.spans.length > 0], _from_dictionary(batch))
-    dropped = np.zeros(len(entities), np.bool_)
+    found = found[found.spans.length > 0]
+    entities = Entities.merge(found, _from_dictionary(batch), _sites_in_findings(batch, rules))
+    dropped = _in_headings(batch, entities.spans) | _are_normal_results(batch, entities, rules)
     for name, declared in batch.types.entities.items():
         if declared.never_inside:
             rows = np.flatnonzero(entities.is_type(name))
             outer = entities.is_type(*batch.types.names(*declared.never_inside))
-            dropped[rows] = entities.spans[rows].overlaps(entities.spans[outer])
+            dropped[rows] |= entities.spans[rows].overlaps(entities.spans[outer])
     return replace(batch, entities=entities[~dropped])
 
 
@@ -58,7 +66,7 @@ def _from_dictionary(batch: Batch) -> Entities:
     """What the public corpora teach badly, since their labellers passed over it.
 
     In notes these are treatments, many symptoms, some diseases, and tests that stand right before
-    a number. In TCM text they are body parts.
+    a number.
     """
     matches, found, codes = batch.matches, batch.entities, batch.text.codes
     in_note = ~batch.is_tcm[batch.text.document_of(matches.spans.start)]
@@ -70,8 +78,37 @@ def _from_dictionary(batch: Batch) -> Entities:
     added = matches[(wanted | alone) & in_note]
     added = added[~added.spans.overlaps(found.spans[~found.is_type("body_part")])]
     words = batch.words  # a match that ends inside a word is chance, as 出血 is in 查出血糖
-    added = added[words.end[words.containing(added.spans.end - 1)] == added.spans.end]
-    return Entities.merge(added, matches[matches.is_type("body_part") & ~in_note])
+    return added[words.end[words.containing(added.spans.end - 1)] == added.spans.end]
+
+
+def _sites_in_findings(batch: Batch, rules: RulePack) -> Entities:
+    """The 头 of 头痛 in TCM text. Elsewhere such a character is often no part: 去心."""
+    if not batch.is_tcm.any():
+        return Entities.empty()
+    table, found = rules["tcm_sites"], batch.entities
+    findings = found.spans[found.is_type("symptom", "disease")]
+    spans, word = table.lexicon.longest(batch.text.codes)
+    spans = spans[table.among("parts")[word] & spans.within(findings)]
+    spans = spans[batch.is_tcm[batch.text.document_of(spans.start)]]
+    return Entities.of(spans, 0, ["body_part"], Origin.DICTIONARY)
+
+
+def _in_headings(batch: Batch, spans: Spans) -> Mask:
+    """Which spans lie in a note's heading, as 输血 does in 输血史：."""
+    sections, text = batch.sections, batch.text
+    if batch.is_tcm.all() or not len(sections.kind):
+        return np.zeros(len(spans), np.bool_)
+    start = text.from_source(sections.source_spans).start
+    # A book's headings name what it treats of, and a heading of no known kind may be a test's name.
+    start = start[sections.kind.is_valid().to_numpy(zero_copy_only=False)]
+    start = start[~batch.is_tcm[text.document_of(start)]]
+    ends = np.flatnonzero(_ENDS_HEADING.take(text.codes))
+    return spans.within(Spans(start, first_after(ends, start, len(text))))
+
+
+def _are_normal_results(batch: Batch, entities: Entities, rules: RulePack) -> Mask:
+    listed = rules["normal_results"].lexicon.lookup(batch.text.codes, entities.spans) != MISSING
+    return listed & entities.is_type("symptom", "disease")
 
 
 def _before_number(codes: Codes, spans: Spans) -> Mask:

@@ -1,9 +1,9 @@
-from dataclasses import replace
-
 import pytest
 
-from medner.ontology.catalog import load_ontology
+from medner.extractor import shared_extractor
 from medner.rules.refine import add_terms, refine_bundled
+from medner.settings import Settings
+from medner.text.note_sections import Headings, add_note_sections
 from tests.helpers import marked_batch, parse_marked
 
 
@@ -11,6 +11,13 @@ def labels(batch):
     entities = batch.entities
     names = [entities.type_names[number] for number in entities.type]
     return sorted(zip(entities.spans.start, entities.spans.end, names, strict=True))
+
+
+def refined(marked, profile):
+    extractor = shared_extractor(Settings(device="cpu"))
+    batch = marked_batch(marked, profile=profile)
+    batch = add_note_sections(batch, Headings(extractor.rules["headings"].lists))
+    return labels(refine_bundled(extractor.attach_features(batch), extractor.rules))
 
 
 @pytest.mark.parametrize(
@@ -29,12 +36,31 @@ def labels(batch):
         ("无尿急", "无{尿急|symptom}"),
         ("血糖7.8，血糖稳定", "{血糖|lab_test}7.8，血糖稳定"),
         ("CK20", "CK20"),
+        ("心{律齐|symptom}，瞳孔{正大等圆|symptom}", "心律齐，瞳孔正大等圆"),
+        ("心{律不齐|symptom}，胸廓{不对称|symptom}", "心{律不齐|symptom}，胸廓{不对称|symptom}"),
+        ("{输血|treatment}史：否认{输血|treatment}史", "输血史：否认{输血|treatment}史"),
+        ("一、{查体|exam}：{血压|exam}高", "一、查体：{血压|exam}高"),
+        ("主诉 {咳嗽|symptom}", "主诉 {咳嗽|symptom}"),
+        ("{高血压|disease}：无", "{高血压|disease}：无"),
     ],
 )
 def test_the_bundled_models_entities_are_settled(given, expected):
-    batch = marked_batch(given)
-    batch = replace(batch, matches=load_ontology().match(batch.text))
-    assert labels(refine_bundled(batch)) == sorted(parse_marked(expected)[1])
+    assert refined(given, "emr") == sorted(parse_marked(expected)[1])
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        ("{头痛|symptom}", "{{头|body_part}痛|symptom}"),
+        ("{心下痞|symptom}", "{{心下|body_part}痞|symptom}"),
+        ("去心，空心服之耳", "去心，空心服之耳"),
+        ("{恶心|symptom}，{气不足|symptom}", "{恶心|symptom}，{气不足|symptom}"),
+        ("{足太阳病|disease}", "{足太阳病|disease}"),
+        ("敷{脐|body_part}", "敷{脐|body_part}"),
+    ],
+)
+def test_a_body_part_in_a_classic_lies_in_a_finding_or_is_the_models(given, expected):
+    assert refined(given, "tcm") == sorted(parse_marked(expected)[1])
 
 
 @pytest.mark.parametrize(
