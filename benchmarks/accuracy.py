@@ -2,13 +2,12 @@
 
 python -m benchmarks.accuracy DATA_DIR [PART...]
 
-The parts are dev, test, kinds-of-test, other-corpora, breaks, eight-bits, fine-tuning and ablation.
+The parts are dev, test, other-corpora, breaks, eight-bits, fine-tuning and ablation.
 """
 
 import argparse
 import shutil
 import tempfile
-from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -20,7 +19,6 @@ from medner.extractor import Extractor
 from medner.model.saved import BUNDLED_MODELS, GATES_GRAPH
 from medner.training.bundled import emr, tcm
 from medner.training.bundled.breaks import breaks_corpus
-from medner.training.bundled.corrections import right_type
 from medner.training.bundled.material import read_as
 from medner.training.bundled.variations import mirrored, unpunctuated
 from medner.training.evaluation import compare
@@ -80,21 +78,6 @@ def test(data: Path) -> None:
         print(f"    confidence {mean:.2f}: {share:.1%} of {inside.sum():,} are right")
 
 
-def kinds_of_test(data: Path) -> None:
-    """CCKS-2017 gives all tests one label. Patterns tell which are signs, and which pictures."""
-    held = emr.split(read_as(data / "emr/ccks2017/train.jsonl", exam="检查和检验"))[1]
-    rows = medner.load()(held.texts)["entities"].to_pylist()
-    found = {(int(row["doc_id"]), row["start_char"], row["end_char"]): row["type"] for row in rows}
-    kinds: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for number, (text, labels) in enumerate(held.examples):
-        for start, end, _ in labels:
-            kind = right_type(text[start:end], "procedure")
-            given = found.get((number, start, end), "missed")
-            kinds[kind if kind in ("exam", "imaging") else "others"][given] += 1
-    for kind, counts in kinds.items():
-        print(f"CCKS-2017 dev, {counts.total()} tests, {kind}: {dict(counts.most_common())}")
-
-
 def other_corpora(data: Path) -> None:
     """Sets with other sources and other guidelines, so that overlap says more than strict F1."""
     notes, books = medner.load(), medner.load(profile="tcm")
@@ -136,7 +119,8 @@ def eight_bits(data: Path) -> None:
 
 def fine_tuning(data: Path) -> None:
     """CCKS-2017's diseases, body parts and tests follow other guidelines than the bundled model."""
-    labels = {"disease": "疾病和诊断", "body_part": "身体部位", **emr.CCKS_2017}
+    labels = {"disease": "疾病和诊断", "body_part": "身体部位", "symptom": "症状和体征"}
+    labels |= {"exam": "检查和检验", "treatment": "治疗"}
     rest, held = emr.split(read_as(data / "emr/ccks2017/train.jsonl", **labels))
     fifty = replace(rest, examples=rest.examples[:: len(rest.examples) // 50][:50])
     job = Training(recipe=load_recipe("small"), corpora=[fifty])
@@ -169,7 +153,7 @@ def _train_and_show(name: str, job: Training, held: Corpus) -> None:
 
 PARTS = {
     part.__name__.replace("_", "-"): part
-    for part in (dev, test, kinds_of_test, other_corpora, breaks, eight_bits, fine_tuning, ablation)
+    for part in (dev, test, other_corpora, breaks, eight_bits, fine_tuning, ablation)
 }
 
 if __name__ == "__main__":

@@ -12,7 +12,6 @@ from torch import nn
 
 from medner.errors import UsageError
 from medner.extractor import Extractor
-from medner.model import devices
 from medner.model.network import Network
 from medner.model.saved import SavedModel
 from medner.model.tagger import Tagger
@@ -24,6 +23,7 @@ from medner.training.examples import Corpus, Example
 from medner.training.labelling import teach
 from medner.training.layers import choose_layers, extend_layers, in_names_of
 from medner.training.loop import Loop
+from medner.training.machine import threads_for, working_device
 from medner.training.material import Material
 from medner.training.objectives import GuessingCharacters, Labelling
 from medner.training.priming import prime
@@ -31,7 +31,8 @@ from medner.training.recipe import Recipe
 from medner.training.resources import learn_name_rules
 from medner.training.saving import save_model
 from medner.training.validation import Validation
-from medner.training.vocabularies import learn_features
+from medner.training.vocabularies import grow_features, learn_features
+from medner.training.warm_start import continued, transplanted
 
 _log = logging.getLogger(__name__)
 
@@ -50,6 +51,8 @@ class Training:
     teachers: Sequence[Path] = ()
     start: Path | None = None
     """A model to go on from. Its architecture and vocabularies stand in for the recipe's."""
+    donor: Path | None = None
+    """A small model whose weights start the recipe's network, as far as they fit in it."""
     vectors: Path | None = None
     """The output of `medner embed`. Without it, vectors are learned from the texts above."""
     ontology: tuple[Path, ...] = ()
@@ -59,8 +62,14 @@ class Training:
 
 def train(job: Training, out: Path) -> float:
     """Train, save to `out`, and give the dev F1. The same call resumes a run that was killed."""
-    device = devices.resolve(job.device)
     start = SavedModel(job.start) if job.start else None
+    encoder = start.architecture["encoder"]["kind"] if start else job.recipe.model.encoder.kind
+    with threads_for(encoder):
+        return _train(replace(job, device=working_device(job.device)), start, out)
+
+
+def _train(job: Training, start: SavedModel | None, out: Path) -> float:
+    device = job.device
     teachers = [Tagger.load(SavedModel(folder), device) for folder in job.teachers]
     extractor = Extractor(Settings(ontology=job.ontology))
     prepare = extractor.prepare
@@ -82,8 +91,13 @@ def train(job: Training, out: Path) -> float:
     material = Material(parts + raw_parts, extractor.ontology, job.vectors, job.seed)
     torch.manual_seed(job.seed)
     if start:
-        network = _continued(start, scheme)
+        network = continued(start, scheme)
         pretrained = list(network.encoder.parameters())
+    elif job.donor:
+        donor = Network.load(SavedModel(job.donor))
+        features = grow_features(donor.features, job.recipe.model, material)
+        network = transplanted(donor, Network(job.recipe.model, features, scheme))
+        pretrained = [network.encoder.embeddings.table.weight]
     else:
         features = learn_features(job.recipe.model, material)
         network = Network(job.recipe.model, features, scheme)
@@ -180,17 +194,6 @@ def _taught(
     return taught
 
 
-@torch.no_grad()
-def _continued(start: SavedModel, scheme: TagScheme) -> Network:
-    """A saved network, grown to hold any new layers and tags."""
-    old = Network.load(start)
-    network = Network(old.architecture, old.features, scheme, start.encoder_config)
-    weights = network.state_dict()
-    for name, tensor in old.state_dict().items():
-        weights[name][tuple(map(slice, tensor.shape))] = tensor
-    return network
-
-
 def _card(corpora: Sequence[Corpus], scheme: TagScheme, f1: float, job: Training) -> str:
     rows = (
         f"| {Path(c.name).name} | {len(c.examples):,} | {sum(map(len, c.texts)):,} |"
@@ -203,7 +206,7 @@ def _card(corpora: Sequence[Corpus], scheme: TagScheme, f1: float, job: Training
         *rows,
         "\nIts vocabularies come from these texts. Share it only as you would share them.\n",
     ]
-    if sources := [folder.name for folder in filter(None, (job.start, *job.teachers))]:
+    if sources := [folder.name for folder in filter(None, (job.start, job.donor, *job.teachers))]:
         lines.append(
             f"It also learned from these models, whose terms apply: {', '.join(sources)}.\n"
         )

@@ -8,16 +8,39 @@ import pyarrow.compute as pc
 
 from medner.batch import Batch
 from medner.model.architecture import Architecture, FeatureSpec
-from medner.model.features import LATTICE_LENGTHS, Featuriser, Vocabulary, ngrams, units
+from medner.model.features import (
+    LATTICE_LENGTHS,
+    ONTOLOGY_TYPES,
+    Featuriser,
+    Vocabulary,
+    ngrams,
+    units,
+)
 from medner.spans import Spans
 from medner.text.lexicon import Lexicon
 from medner.training import resources, shapes
 from medner.training.material import Material
 
+_BY_FREQUENCY = ("characters", "bigrams", "words")
+
 
 def learn_features(architecture: Architecture, material: Material) -> Featuriser:
     specs = architecture.features
     return Featuriser({name: _learn(name, spec, material) for name, spec in specs.items()})
+
+
+def grow_features(known: Featuriser, architecture: Architecture, material: Material) -> Featuriser:
+    """As `learn_features`, but every term that a trained model knows keeps its id."""
+    vocabularies = {}
+    for name, spec in architecture.features.items():
+        old = known.vocabularies.get(name)
+        if old and name in _BY_FREQUENCY:
+            new = [term for term in _learn(name, spec, material) if term not in old]
+            room = max(spec.max_size - len(old), 0)
+            vocabularies[name] = {**old, **{t: n for n, t in enumerate(new[:room], len(old) + 1)}}
+        else:
+            vocabularies[name] = old if old and name != "ontology" else _learn(name, spec, material)
+    return Featuriser(vocabularies)
 
 
 def _learn(name: str, spec: FeatureSpec, material: Material) -> Vocabulary:
@@ -29,6 +52,8 @@ def _learn(name: str, spec: FeatureSpec, material: Material) -> Vocabulary:
             return _commonest(batches, lambda batch: ngrams(batch, 2), spec)
         case "words":
             return _commonest(batches, lambda b: b.words[b.words.length >= spec.shortest], spec)
+        case "ontology":
+            return {kind: n for n, kind in enumerate(ONTOLOGY_TYPES, 1)}
         case "units":
             return _units(material, spec)
         case "lattice":

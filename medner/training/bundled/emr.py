@@ -1,17 +1,28 @@
 """The material of the emr model."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from random import Random
 from zlib import crc32
 
 from medner.sources.texts import read_texts
-from medner.training.bundled.corrections import corrected, right_type
-from medner.training.bundled.material import Material, apart_from, ontology_terms, read_as
+from medner.training.bundled import labels
+from medner.training.bundled.material import (
+    Material,
+    Terms,
+    apart_from,
+    completed,
+    hospital_sections,
+    only,
+    ontology_terms,
+    read_as,
+    tagged_by,
+    with_mentions,
+)
 from medner.training.bundled.variations import mirrored, substituted
-from medner.training.examples import Corpus, Example, Label
+from medner.training.examples import Corpus, Example
 
 CCKS_2019 = {
     "disease": "疾病和诊断",
@@ -21,48 +32,64 @@ CCKS_2019 = {
     "procedure": "手术",
     "drug": "药物",
 }
-CCKS_2017 = {"symptom": "症状和体征", "exam": "检查和检验", "treatment": "治疗"}
-# CMeEE's boundaries are not ours, so the teachers learn it as a task of its own.
-_CMEEE = {f"cmeee_{label}": label for label in ("dis", "sym", "pro", "dru", "ite", "bod")}
-_TABLES = ("icd10", "icd9cm3", "nhsa_drugs", "nhsa_lab_tests", "medical_kg_lexicon")
+LAYERS = (tuple(CCKS_2019), ("symptom", "exam", "treatment"))
+_TYPES = frozenset(LAYERS[0] + LAYERS[1])
+_OURS = {"sign": "exam", "herb": "drug", "formula": "drug"}
+_LIKE_CCKS = ("emr/unlabelled/oncology.jsonl", "emr/tumours/train.jsonl")
+_TABLES = ("icd10", "icd9cm3", "nhsa_drugs", "nhsa_lab_tests", "medical_kg_lexicon", "chpo")
+_SWAPPED_TYPES = ("disease", "procedure", "drug", "lab_test", "symptom")
 _VARYING = re.compile(r"[^\u4e00-\u9fff]|[上下左右两双]")
+_COPIES_OF_OURS = 2
+_COPIES_WITH_OTHER_TERMS = 4
 
 
-def material(data: Path) -> Material:
+def material(data: Path, earlier: Path) -> Material:
+    """`earlier` is a model that knows CCKS-2019's conventions well."""
     notes = data / "emr"
-    terms = ontology_terms(data / "ontology" / f"{name}.tsv" for name in _TABLES)
-    terms = {name: terms[name] for name in ("disease", "procedure", "drug", "lab_test", "symptom")}
-    terms["lab_test"] = [re.sub("(测定|检测)$", "", term) for term in terms["lab_test"]]
-    # The table of procedures lists tests too.
-    terms = {name: [t for t in own if right_type(t, name) == name] for name, own in terms.items()}
+    as_published, ccks_dev = split(read_as(notes / "ccks2019" / "train.jsonl", **CCKS_2019))
+    ccks = [*as_published.examples, *map(mirrored, as_published.examples)]
+    ours, our_dev = (_ours(data, part, earlier) for part in ("train", "dev"))
+    held = [ccks_dev, *(_corpus("held out", _ours(data, p, earlier)) for p in ("dev", "test"))]
 
-    swapped, swapped_dev = split(read_as(notes / "ccks2019" / "train.jsonl", **CCKS_2019))
-    real = replace(swapped, examples=[*map(mirrored, swapped.examples)])
-    general, general_dev = split(read_as(notes / "ccks2017" / "train.jsonl", **CCKS_2017))
-    dev = [swapped_dev, general_dev]
-    distant = substituted([*real.examples[::2], *swapped.examples[1::2]], terms, 0.5, Random(0))
-    consultations = read_as(notes / "imcs" / "train.jsonl", symptom="Symptom")
-    others = [
-        *(read_as(notes / "cmeee" / name, **_CMEEE) for name in ("train.jsonl", "dev.jsonl")),
-        read_as(notes / "cmedqaner" / "train.jsonl", symptom="symptom"),
-        replace(consultations, examples=[e for e in consultations.examples if e.labels][::2]),
-    ]
-    real_notes = apart_from(dev, list(read_texts([str(notes / "unlabelled")])))
+    terms = with_mentions(_terms(data), ours)
+    terms = {name: own for name, own in terms.items() if name != "body_part"}
+    swapped = substituted(ours * _COPIES_WITH_OTHER_TERMS, terms, 0.5, Random(0))
+    oncology, general, reports = (
+        apart_from(held, list(read_texts([str(notes / name) for name in names])))
+        for names in (
+            ("unlabelled/oncology.jsonl", "tumours/train.jsonl"),
+            ("unlabelled/general.jsonl", "cdee/train.jsonl"),
+            ("reports/mixed.jsonl", "reports/ultrasound.jsonl"),
+        )
+    )
+    prose, admissions = _prose(notes), apart_from(held, hospital_sections(data))
+    remembered = _as_ccks(oncology, earlier)
+    others = substituted(remembered + ccks, with_mentions({}, ccks), 0.5, Random(0))
+    remembered += _as_ccks([example.text for example in others[::2]], earlier)
+    unlabelled = [*general[::2], *reports[::2], *admissions[::3], *prose.texts]
 
     return Material(
-        layers=(tuple(CCKS_2019), tuple(CCKS_2017)),
-        corpora=[swapped, real, general, _symptoms_2018(notes), _finer_2017(notes, terms)],
-        dev=dev,
-        teacher_layers=(tuple(_CMEEE),),
-        teacher_corpora=[replace(real, name="distant labels", examples=distant), *others],
-        unlabelled=[text for corpus in others for text in corpus.texts],
-        templates=real_notes + general.texts + real.texts * 3,
-        terms=terms,
-        correct=corrected,
-        vary=lambda labelled, random: [
-            mirrored(e) if random.random() < 0.4 else e for e in labelled
+        layers=LAYERS,
+        labelled=[
+            replace(as_published, examples=ccks),
+            _corpus("our labels", ours * _COPIES_OF_OURS),
+            _corpus("our labels, with other terms", _with_inner_parts(swapped, earlier)),
         ],
+        for_teacher=[
+            replace(as_published, name="model-labelled notes", examples=remembered[::4]),
+            replace(prose, examples=prose.examples[::2], partial=True),
+        ],
+        dev=[ccks_dev, _corpus("our dev labels", our_dev)],
+        unfinished=[
+            replace(as_published, examples=ccks + remembered),
+            Corpus.of("unlabelled text", (Example(text, ()) for text in unlabelled)),
+        ],
+        vary=_vary,
     )
+
+
+def _vary(examples: Sequence[Example], random: Random) -> list[Example]:
+    return [mirrored(example) if random.random() < 0.2 else example for example in examples]
 
 
 def split(corpus: Corpus) -> tuple[Corpus, Corpus]:
@@ -77,36 +104,57 @@ def split(corpus: Corpus) -> tuple[Corpus, Corpus]:
     )
 
 
-def _symptoms_2018(notes: Path) -> Corpus:
-    """CCKS-2018 labels 腹痛 as a body part and a description. We take it for one symptom."""
-    path = notes / "ccks2018" / "train.jsonl"
-    corpus = split(read_as(path, symptom="独立症状", part="解剖部位", description="症状描述"))[0]
+def _corpus(name: str, examples: Sequence[Example]) -> Corpus:
+    return Corpus(name, examples, _TYPES)
 
-    def symptoms(labels: Sequence[Label]) -> list[Label]:
-        joins = {end for start, end, name in labels if name == "part" and end - start == 1}
-        return [
-            Label(
-                start - (name == "description" and start in joins and end - start == 1),
-                end,
-                "symptom",
+
+def _ours(data: Path, part: str, earlier: Path) -> list[Example]:
+    """Our labels, in which CCKS-2019's conventions have the last word on its own kind of note."""
+    passages = labels.real_notes(data, part) + labels.invented_notes(part)
+    own = Corpus.of("", (passage.example for passage in passages)).renamed(_OURS)
+    merged = []
+    for passage, ours, found in zip(
+        passages, own.examples, tagged_by(earlier, own.texts), strict=True
+    ):
+        if passage.source in _LIKE_CCKS:
+            merged.append(completed(only(ours, LAYERS[1]), only(found, CCKS_2019), LAYERS))
+        else:
+            first = completed(
+                only(ours, _TYPES - {"body_part"}), only(found, ["body_part"]), LAYERS
             )
-            for start, end, name in labels
-            if name != "part"
-        ]
-
-    return Corpus.of(corpus.name, (Example(text, symptoms(x)) for text, x in corpus.examples))
+            merged.append(completed(first, ours, LAYERS))
+    return merged
 
 
-def _finer_2017(notes: Path, terms: Mapping[str, Sequence[str]]) -> Corpus:
-    """CCKS-2017's diseases, and those of its tests and treatments that an ontology can type."""
-    path = notes / "ccks2017" / "train.jsonl"
-    corpus = split(read_as(path, disease="疾病和诊断", other="检查和检验|治疗"))[0]
-    types = {t: name for name in ("lab_test", "drug", "procedure") for t in terms[name] if t[1:]}
+def _as_ccks(texts: Sequence[str], earlier: Path) -> list[Example]:
+    return [only(example, CCKS_2019) for example in tagged_by(earlier, texts)]
 
-    def typed(text: str, labels: Sequence[Label]) -> Example:
-        names = (
-            x.type if x.type == "disease" else types.get(text[x.start : x.end]) for x in labels
-        )
-        return Example(text, [x._replace(type=n) for x, n in zip(labels, names, strict=True) if n])
 
-    return replace(Corpus.of(corpus.name, (typed(*e) for e in corpus.examples)), partial=True)
+def _with_inner_parts(examples: Sequence[Example], earlier: Path) -> list[Example]:
+    """CCKS-2019 labels the 腹 of 腹痛, which a term that was put in for another lacks."""
+    found = tagged_by(earlier, [example.text for example in examples])
+    parts = (only(example, ["body_part"]) for example in found)
+    return [completed(*pair, LAYERS) for pair in zip(examples, parts, strict=True)]
+
+
+def _terms(data: Path) -> Terms:
+    terms = ontology_terms(data / "ontology" / f"{name}.tsv" for name in _TABLES)
+    terms["lab_test"] = [re.sub("(测定|检测)$", "", term) for term in terms["lab_test"]]
+    # The table of procedures lists tests too, and that of phenotypes has headings.
+    terms["procedure"] = [term for term in terms["procedure"] if term.endswith("术")]
+    terms["symptom"] = [term for term in terms["symptom"] if len(term) < 8 and "异常" not in term]
+    return {name: terms[name] for name in _SWAPPED_TYPES}
+
+
+def _prose(notes: Path) -> Corpus:
+    """CMeEE names diseases and drugs of every specialty. Its longer symptoms are whole clauses."""
+    corpora = [
+        read_as(notes / "cmeee" / name, disease="dis", drug="dru", symptom="sym")
+        for name in ("train.jsonl", "dev.jsonl")
+    ]
+    examples = (
+        Example(text, [x for x in found if x.type != "symptom" or x.end - x.start <= 4])
+        for corpus in corpora
+        for text, found in corpus.examples
+    )
+    return Corpus.of("CMeEE", examples)

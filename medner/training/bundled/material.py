@@ -1,48 +1,94 @@
 """What one bundled model learns from."""
 
-import csv
+import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from random import Random
 
 import numpy as np
+import pyarrow as pa
 
-from medner.bundled import BUNDLED
+from medner.extractor import shared_extractor
 from medner.folding import fold
+from medner.model.saved import SavedModel
+from medner.model.tagger import Tagger
+from medner.ontology.concepts import starter_concepts
+from medner.ontology.files import read_concepts
+from medner.settings import Settings
 from medner.text.lexicon import Lexicon
 from medner.training.corpora.reading import read_corpus
 from medner.training.examples import Corpus, Example
+from medner.training.labelling import teach
 
 _SHINGLE = 16
 _MOST_SHARED = 0.5
 _NOT_AS_WRITTEN = re.compile(r"其他|特指|[,，(（\[\s]|^.{16,}$")
 
 Layers = tuple[tuple[str, ...], ...]
+Terms = Mapping[str, Sequence[str]]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Material:
     layers: Layers
-    corpora: Sequence[Corpus]
+    labelled: Sequence[Corpus]
+    """Both the teacher and the student learn these as they are."""
+    for_teacher: Sequence[Corpus]
+    """Public sets that leave mentions out, and text that an earlier model has labelled."""
     dev: Sequence[Corpus]
-    teacher_layers: Layers = ()
-    teacher_corpora: Sequence[Corpus] = ()
-    """For the teachers alone: sets whose boundaries or noise a small model should be spared."""
-    unlabelled: Sequence[str]
-    templates: Sequence[str]
-    """Unlabelled texts that are also used again with other mentions in them."""
-    terms: Mapping[str, Sequence[str]]
-    """Ontology terms to put in those, by type."""
-    correct: Callable[[Example], Example] = lambda example: example
-    """Mends what the teachers are known to label wrongly."""
+    unfinished: Sequence[Corpus]
+    """Text with some labels or none. The teacher adds the rest, and the student learns from it."""
     vary: Callable[[Sequence[Example], Random], list[Example]]
-    """The labelled texts in all the forms that the small model must read."""
+    """The finished texts in all the forms that the student must read."""
+    teacher: Mapping[str, object] = field(default_factory=dict)
     student: Mapping[str, object] = field(default_factory=dict)
-    """Where its settings differ from the student recipe's."""
-    polishing_epochs: int = 0
+    """Where their settings differ from their recipes'."""
+
+
+def tagged_by(model: Path, texts: Sequence[str]) -> list[Example]:
+    """The texts with all that a model finds in them, without the rules."""
+    tagger = Tagger.load(SavedModel(model), "auto")
+    prepare = shared_extractor(Settings()).prepare
+    return list(teach(texts, [tagger], tagger.scheme.types, prepare).examples)
+
+
+def finished(corpus: Corpus, teacher: Path, layers: Layers) -> list[Example]:
+    """A corpus's labels, and the teacher's for whatever it leaves unknown."""
+    unknown = {
+        name for layer in layers for name in layer if corpus.partial or name not in corpus.types
+    }
+    pairs = zip(corpus.examples, tagged_by(teacher, corpus.texts), strict=True)
+    return [completed(own, only(found, unknown), layers) for own, found in pairs]
+
+
+def completed(first: Example, second: Example, layers: Layers) -> Example:
+    """A text's labels, and those of a second labelling that overlap none of them in their layer."""
+    labels = list(first.labels)
+    for layer in layers:
+        taken = {at for x in first.labels if x.type in layer for at in range(x.start, x.end)}
+        labels += [
+            x for x in second.labels if x.type in layer and taken.isdisjoint(range(x.start, x.end))
+        ]
+    return Example(first.text, sorted(labels))
+
+
+def only(example: Example, types: Collection[str]) -> Example:
+    return Example(example.text, [label for label in example.labels if label.type in types])
+
+
+def with_mentions(terms: Terms, examples: Iterable[Example]) -> Terms:
+    """By type, some terms and, as often, the distinct mentions of some examples."""
+    found = defaultdict(set)
+    for text, labels in examples:
+        for start, end, name in labels:
+            found[name].add(text[start:end])
+    return {
+        name: sorted(own) * max(1, len(terms.get(name, ())) // len(own)) + [*terms.get(name, ())]
+        for name, own in found.items()
+    }
 
 
 def read_as(path: Path, **labels: str) -> Corpus:
@@ -52,9 +98,15 @@ def read_as(path: Path, **labels: str) -> Corpus:
     return corpus.renamed(dict.fromkeys(corpus.types, "") | names)
 
 
+def hospital_sections(data: Path) -> list[str]:
+    """The sections of a TCM hospital's admission notes."""
+    lines = (data / "tcm" / "hospital_notes" / "train.jsonl").read_bytes().splitlines()
+    return [text for line in lines for text in json.loads(line)["sections"].values() if text]
+
+
 def ontology_terms(tables: Iterable[Path]) -> dict[str, list[str]]:
     """By type, the names that could stand in a text. Half are the starter's, being commoner."""
-    starter, others = _names(sorted((BUNDLED / "ontology").glob("*.tsv"))), _names(tables)
+    starter, others = _names(starter_concepts()), _names(map(read_concepts, tables))
     return {
         name: terms * max(1, len(others[name]) // len(terms)) + others[name]
         for name, terms in starter.items()
@@ -71,11 +123,10 @@ def apart_from(dev: Sequence[Corpus], texts: Sequence[str]) -> list[str]:
     return [text for text, shared in zip(texts, share, strict=True) if shared < _MOST_SHARED]
 
 
-def _names(tables: Iterable[Path]) -> defaultdict[str, list[str]]:
+def _names(tables: Iterable[pa.Table]) -> defaultdict[str, list[str]]:
     names: defaultdict[str, list[str]] = defaultdict(list)
-    for path in tables:
-        lines = path.read_text("utf-8").splitlines()
-        for row in csv.DictReader(lines, delimiter="\t", quoting=csv.QUOTE_NONE):
-            aliases = [row["name"], *(row["synonyms"] or "").split("|")]
+    for table in tables:
+        for row in table.select(["type", "concept_name", "synonyms"]).to_pylist():
+            aliases = [row["concept_name"], *(row["synonyms"] or ())]
             names[row["type"]] += [a for a in aliases if a and not _NOT_AS_WRITTEN.search(a)]
     return names
