@@ -46,7 +46,7 @@ def numbered(count, first=0):
 
 def test_with_a_key_the_rows_join_the_hospitals_notes(exported, documented):
     ask = exported(sample_rows(), key="note_id")
-    assert ask(*documented("sql")) == [(11,)]
+    assert ask(*documented("pgsql")) == [(11,)]
     columns = 'lexical_variant, "offset", term_exists, note_nlp_concept_id, snippet'
     assert sorted(ask(f"SELECT {columns} FROM note_nlp WHERE note_id = 11")) == [
         ("糖尿病", "1", "Y", 0, None),
