@@ -82,7 +82,7 @@ class Extractor:
 
     def find(self, batch: Batch) -> Batch:
         if self.settings.model is None:
-            batch = refine_bundled(batch)
+            batch = refine_bundled(batch, self.rules)
         batch = add_terms(batch, self.ontology.added_matches(batch.text))
         return self._after("find", find(batch, self.rules))
 
