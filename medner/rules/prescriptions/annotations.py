@@ -6,16 +6,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from medner.arrays import Ints, Mask
+from medner.arrays import Ints
 from medner.batch import Batch
 from medner.codes import to_string, to_strings
 from medner.entities import Annotations, Relations
+from medner.rules.columns import NONE, following, is_among, pick, take
 from medner.rules.pack import RulePack
 from medner.rules.patterns import NUMERALS, any_of, read_number
 from medner.rules.prescriptions.indications import find_indications
-from medner.rules.prescriptions.page import NONE, is_among
 from medner.rules.prescriptions.reading import Prescriptions
 from medner.rules.prescriptions.settling import rows_at
+from medner.rules.prescriptions.stated import are_denied
+from medner.rules.prescriptions.systems import SYSTEM_NAMES, TENTHS, UNKNOWN, dose_systems
 from medner.spans import first_after
 
 # 以上三味 speaks of a part of a list.
@@ -36,7 +38,7 @@ def annotate_prescriptions(batch: Batch, rules: RulePack) -> Annotations:
         rules["indication_cues"],
         lists=found.lists,
         heads=heads,
-        is_denied=_are_denied(batch.annotations, len(entities)),
+        is_denied=are_denied(batch),
     )
     annotations = Annotations(relations=(treats,) if len(treats.head) else ())
     if not len(found.herbs.spans):
@@ -47,40 +49,38 @@ def annotate_prescriptions(batch: Batch, rules: RulePack) -> Annotations:
     )
 
 
-def _are_denied(known: Annotations, count: int) -> Mask:
-    is_denied = np.zeros(count, np.bool_)
-    for column, value in (("assertion", "absent"), ("subject", "family")):
-        if column in known.columns:
-            is_denied |= is_among(known.columns[column], value)
-    return is_denied
-
-
 def _of_herbs(batch: Batch, rules: RulePack, found: Prescriptions, rows: Ints) -> Annotations:
     text, herbs, remarks = batch.text, found.herbs, found.remarks
 
     def said(field: str, remark: Ints, type: pa.DataType) -> pa.Array:
         values = pa.array([getattr(reading, field) for reading in remarks.readings], type)
-        return _take(values, np.append(remarks.wording, NONE)[remark])
+        return take(values, pick(remarks.wording, remark, NONE))
 
     # The source's own characters, without the line wraps between them.
     written = to_strings(text.source_codes[text.source_index], remarks.doses())
     prefixed = f"^(?P<prefix>{any_of(rules['herb_notes']['prefixes'])}).."
     prefix = pc.struct_field(pc.extract_regex(text.terms(herbs.written), prefixed), 0)
+    system = dose_systems(found)
+    is_in_tenths = pa.array(system == TENTHS)
+    values = (said(name, herbs.dose, pa.float64()) for name in ("value_in_tenths", "value"))
+    unit = said("unit", herbs.dose, pa.string())
+    system[~is_among(unit, "分")] = UNKNOWN
     columns = {
-        "value": said("value", herbs.dose, pa.float64()),
-        "value_text": _take(written, herbs.dose),
-        "unit": said("unit", herbs.dose, pa.string()),
+        "value": pc.if_else(is_in_tenths, *values),
+        "value_text": take(written, herbs.dose),
+        "unit": unit,
     }
     attributes = {
         "dose_parts": said("parts", herbs.dose, pa.string()),
+        "dose_system": pa.array(SYSTEM_NAMES, pa.string()).take(system),
         "preparation": pc.coalesce(said("preparation", herbs.preparation, pa.string()), prefix),
     }
     return Annotations(_spread(columns, rows, batch), _spread(attributes, rows, batch))
 
 
 def _of_lists(batch: Batch, found: Prescriptions, heads: Ints, herbs: Ints) -> Annotations:
-    head = np.append(heads, NONE)[found.herbs.list]
-    is_whole = (head != NONE) & (herbs != NONE)
+    head = pick(heads, found.herbs.list, NONE)
+    is_whole = (head != NONE) & (herbs != NONE) & ~found.is_adjunct
     contains = Relations("contains", head[is_whole], herbs[is_whole])
     counts = {
         "ingredients": pa.array(found.sizes).cast(pa.string()),
@@ -95,7 +95,7 @@ def _of_lists(batch: Batch, found: Prescriptions, heads: Ints, herbs: Ints) -> A
 def _stated_counts(found: Prescriptions) -> pa.Array:
     """The number in the 上七味 after each list, where there is one before the next list."""
     page, lists = found.page, found.lists
-    limit = np.minimum(np.append(lists.start, len(page))[1:], lists.end + _REACH_OF_COUNT)
+    limit = np.minimum(following(lists.start, len(page)), lists.end + _REACH_OF_COUNT)
     limit = np.minimum(limit, first_after(page.breaks, lists.end, len(page)))
     body = to_string(page.body)
     bounds = zip(lists.end.tolist(), limit.tolist(), strict=True)
@@ -103,12 +103,8 @@ def _stated_counts(found: Prescriptions) -> pa.Array:
     return pa.array([match and read_number(match[1]) for match in statements], pa.int64())
 
 
-def _take(values: pa.Array, rows: Ints) -> pa.Array:
-    return values.take(pa.array(rows, mask=rows == NONE))
-
-
 def _spread(columns: dict[str, pa.Array], rows: Ints, batch: Batch) -> dict[str, pa.Array]:
     """Columns with a row for each entity, from columns that speak of `rows` alone."""
     source = np.full(len(batch.entities) + 1, NONE)
     source[rows] = np.arange(len(rows))
-    return {name: _take(values, source[:-1]) for name, values in columns.items()}
+    return {name: take(values, source[:-1]) for name, values in columns.items()}

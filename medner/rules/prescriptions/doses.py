@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -15,8 +15,7 @@ from medner.rules.pack import RulePack
 from medner.rules.patterns import NUMERALS, any_of, read_number
 from medner.spans import Spans
 
-# How many of the second unit make the first. Where no 钱 stands between them, 分 is the old
-# quarter of a 两.
+# How many of the second unit make the first. systems.py tells which 分 follows a 两.
 _RATIOS = {
     ("斤", "两"): 16,
     ("两", "钱"): 10,
@@ -32,10 +31,12 @@ _RATIOS = {
     ("合", "勺"): 10,
     ("尺", "寸"): 10,
 }
+_RATIOS_IN_TENTHS = _RATIOS | {("两", "分"): 100}
 _NUMBER = (
     r"\d+(?:\.\d+)?(?:[-~—至]\d+(?:\.\d+)?)?"
     f"|(?:[一二三四五]、)?[{NUMERALS}][{NUMERALS}零]*[余数]?|数十|[半两数]"
 )
+_VARIANT = f"(?:\\([{NUMERALS}半]+\\))?"  # Another edition's number: 二(一)两.
 _EACH = "各"
 _CLAUSE_MARKS = " ,。、;:.\n()〔〕○"
 _FLAVOUR = re.compile(r"(?:味[甘苦辛酸咸淡]|[甘苦辛酸咸]+[微大]?[寒热温凉平]).*")
@@ -52,6 +53,10 @@ class Remark(NamedTuple):
     value: float | None = None
     unit: str | None = None
     parts: str | None = None
+    units: str = ""
+    """Those of all its parts: 两钱 for 一两二钱."""
+    value_in_tenths: float | None = None
+    """The value in a book whose 分 is a tenth of a 钱. It differs for 一两二分."""
     preparation: str | None = None
 
 
@@ -62,13 +67,14 @@ class RemarkReader:
         unit = any_of(words["measures"] + words["counts"])
         # The 半 of 二两半生半炒 and of 一两半斤 opens the next phrase.
         half = f"半(?!{unit}|[生炒炙])"
-        self._part = re.compile(f"({_NUMBER}) ?[大小中]?({unit})(?![A-Z])({half})?")
+        self._part = re.compile(f"({_NUMBER}) ?{_VARIANT}[大小中]?({unit})(?![A-Z])({half})?")
         self._start = re.compile(
             rf"{self._part.pattern}|(?P<one>[斤两钱分升寸])半|"
             + any_of(words["amounts"] + words["shared"])
         )
         self._preparation = re.compile(any_of(notes["preparations"]))
         self._comment = re.compile(any_of(notes["comments"]))
+        self._other_quantity = re.compile(f"{any_of(notes['other_quantities'])}$")
         self.alphabet = "".join([*words.words, NUMERALS, _EACH, "0123456789.-~—至、零半余数大小中"])
         # The same few thousand remarks make up most of a library.
         self.read = lru_cache(_CACHE_SIZE)(self._read)
@@ -78,6 +84,7 @@ class RemarkReader:
         while found := self._start.search(text, at):
             doses.append(self._dose(text, found))
             at = doses[-1].end
+        doses = [dose for dose in doses if not self._other_quantity.search(text, 0, dose.start)]
         dose = max(doses, key=lambda dose: self._rank(text, dose), default=Remark())
         rest = f"{_SCOPE.sub('', text[: dose.start])},{text[dose.end :]}"
         clauses = (_FLAVOUR.sub("", clause) for clause in re.split(f"[{_CLAUSE_MARKS}]", rest))
@@ -88,35 +95,55 @@ class RemarkReader:
         start, end = first.span()
         is_shared = _EACH in text[max(start - 2, 0) : start] or first[0] in self._shared
         if first["one"]:
-            return Remark(start, end, is_shared, 1.5, first["one"])
+            unit = first["one"]
+            return Remark(start, end, is_shared, 1.5, unit, units=unit, value_in_tenths=1.5)
         if not first[1]:
             return Remark(start, end, is_shared)
         parts = [first]
-        while (part := self._part.match(text, end)) and (parts[-1][2], part[2]) in _RATIOS:
+        while part := self._next_part(text, parts[-1]):
             parts.append(part)
             end = part.end()
-        return Remark(start, end, is_shared, *_total(parts))
+        return Remark(start, end, is_shared, **_quantity(parts))
+
+    def _next_part(self, text: str, last: re.Match[str]) -> re.Match[str] | None:
+        """The 三钱 of 一两三钱, also where an editor has put a comma into a note's dose."""
+        part = self._part.match(text, last.end())
+        if not part and text.startswith(",", last.end()) and text.endswith(")"):
+            part = self._part.fullmatch(text, last.end() + 1, len(text) - 1)
+        return part if part and (last[2], part[2]) in _RATIOS else None
 
     def _rank(self, text: str, dose: Remark) -> tuple[bool, ...]:
-        """Which of several quantities is the dose: not that of 破八片 or 醋一升煮."""
+        """Which of several quantities is the dose: not that of 醋一升煮."""
         opens = dose.start == 0 or text[dose.start - 1] in _CLAUSE_MARKS
         closes = dose.end == len(text) or text[dose.end] in _CLAUSE_MARKS
         return dose.is_shared, opens, dose.unit is not None, closes
 
 
-def _total(parts: list[re.Match[str]]) -> tuple[float | None, str, str | None]:
-    """The value in the first part's unit, that unit, and the parts if there are several."""
-    units = [part[2] for part in parts]
+def _quantity(parts: list[re.Match[str]]) -> dict[str, Any]:
+    """The fields of a Remark. Its value is told in the first part's unit."""
+    units = [part[2].lower() for part in parts]
+    said = {"unit": units[0], "units": "".join(units)}
     numbers = [read_number(re.sub("[、零]", "", part[1])) for part in parts]
     values = [n + 0.5 * bool(part[3]) for n, part in zip(numbers, parts, strict=True) if n]
     if len(values) < len(parts):
-        return None, units[0].lower(), None
+        return said
+    in_tenths = _total(values, units, _RATIOS_IN_TENTHS)
+    # Four quarters would have been written as one more 两.
+    is_in_tenths = units[-2:] == ["两", "分"] and values[-1] >= _RATIOS["两", "分"]
+    listed = " ".join(f"{value:g}{unit}" for value, unit in zip(values, units, strict=True))
+    return said | {
+        "value": in_tenths if is_in_tenths else _total(values, units, _RATIOS),
+        "value_in_tenths": in_tenths,
+        "parts": listed if len(parts) > 1 else None,
+    }
+
+
+def _total(values: list[float], units: list[str], ratios: dict[tuple[str, str], int]) -> float:
     total, size = values[0], 1
     for value, pair in zip(values[1:], pairwise(units), strict=True):
-        size *= _RATIOS[pair]
+        size *= ratios[pair]
         total += value / size
-    listed = " ".join(f"{value:g}{unit}" for value, unit in zip(values, units, strict=True))
-    return round(total, 6), units[0].lower(), listed if len(parts) > 1 else None
+    return round(total, 6)
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,13 +4,14 @@ import numpy as np
 
 from medner.arrays import Ints, Mask
 from medner.codes import character_class
-from medner.rules.prescriptions.items import Groups
+from medner.rules.columns import NONE, Groups, pick, preceding
 from medner.rules.prescriptions.names import FILLER, Names
-from medner.rules.prescriptions.page import NONE, Page
+from medner.rules.prescriptions.page import Page
 from medner.rules.prescriptions.tokens import Kind, Tokens
 from medner.spans import Spans, is_at, last_before, runs
 
 _LONGEST_PREAMBLE = 600
+_LONGEST_RECIPE_PREAMBLE = 150
 _ANNOUNCES = character_class("方:")
 _ENUMERATES = character_class(" 、")
 
@@ -30,7 +31,7 @@ def find_heads(page: Page, names: Names, lists: Spans, tokens: Tokens) -> Ints:
         row = np.append(NONE, rows)[np.searchsorted(spans.end[rows], lists.start, side="right")]
         return np.where(spans.start[row] >= floor, row, NONE)
 
-    floor = np.maximum(np.append(0, lists.end)[:-1], lists.start - _LONGEST_PREAMBLE)
+    floor = np.maximum(preceding(lists.end, 0), lists.start - _LONGEST_PREAMBLE)
     for marks in (page.breaks, names.cues("others").start):
         floor = np.maximum(floor, last_before(marks, lists.start))
     nearest = latest(np.ones(len(spans), np.bool_), floor)
@@ -67,9 +68,20 @@ def _is_adjacent(page: Page, names: Names, rows: Ints, lists: Spans) -> Mask:
     end = names.spans.end[rows]
     line = page.line_of(end)
     # A name that ends the line of the list before is that list's: …… 名术附汤。
-    is_trailing = (line.start < np.append(0, lists.end)[:-1]) & (line.end < lists.start)
+    is_trailing = (line.start < preceding(lists.end, 0)) & (line.end < lists.start)
     return (
         (end >= last_before(runs(is_text).end, lists.start))
         & (names.is_prescribed[rows] | ~is_trailing)
         & (page.body[end] != ord("、"))
     )
+
+
+def find_titles(page: Page, names: Names, recipes: Spans, floor: Ints) -> Ints:
+    """For each recipe, the row of the name that stands over it at or after `floor`, or NONE."""
+    spans = names.spans
+    rows = np.flatnonzero(names.is_title | names.has_form & _ANNOUNCES[page.body[spans.end]])
+    row = pick(rows, np.searchsorted(spans.end[rows], recipes.start, side="right") - 1, NONE)
+    floor = np.maximum(floor, recipes.start - _LONGEST_RECIPE_PREAMBLE)
+    for marks in (page.breaks, names.cues("others").start):
+        floor = np.maximum(floor, last_before(marks, recipes.start))
+    return np.where(pick(spans.start, row, NONE) >= floor, row, NONE)

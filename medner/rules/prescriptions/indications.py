@@ -5,8 +5,8 @@ import numpy as np
 from medner.arrays import Ints, Mask
 from medner.codes import character_class
 from medner.entities import Entities, Relations
+from medner.rules.columns import Groups
 from medner.rules.pack import WordTable
-from medner.rules.prescriptions.items import Groups
 from medner.rules.prescriptions.page import BREAK, FINDINGS, NOTE, Page
 from medner.spans import Spans, first_after, last_before, runs
 
@@ -68,10 +68,14 @@ class _Remedies:
         ceiling = np.minimum(self._next, joined.end + _REACH)
         for marks in (page.breaks, self._lists.start, cues("comments").start):
             ceiling = np.minimum(ceiling, first_after(marks, joined.end, len(page)))
-        cue = np.minimum(first_after(cues("treats").start, joined.end, len(page)), ceiling)
+        cue = np.minimum(
+            first_after(cues("treats", "also_treats").start, joined.end, len(page)), ceiling
+        )
         opens_line = page.line_of(joined.start).start == joined.start
         opens_entry = self._is_acupoint & opens_line
-        is_stated = self._precedes("treats") | opens_entry & _ENDS_CLAUSE[page.body[cue - 1]]
+        is_stated = (
+            self._precedes("treats", "also_treats") | opens_entry & _ENDS_CLAUSE[page.body[cue - 1]]
+        )
         line_end = page.line_of(np.minimum(cue, len(page) - 1)).end
         stop = first_after(self._stops, cue, len(page))
         line_end = np.where(opens_line, line_end, np.minimum(line_end, stop))
@@ -133,4 +137,6 @@ def find_indications(
         head.append(np.repeat(remedies.rows, inside.length))
         tail.append(rows[inside.positions()])
     is_given = ~is_denied[np.concatenate(head)]
-    return Relations("treats", np.concatenate(head)[is_given], np.concatenate(tail)[is_given])
+    return Relations(
+        "treats", np.concatenate(head)[is_given], np.concatenate(tail)[is_given], "sentence"
+    )

@@ -3,7 +3,8 @@
 import numpy as np
 
 from medner.arrays import Ints, Mask
-from medner.rules.prescriptions.page import NONE, Page
+from medner.rules.columns import NONE, previous
+from medner.rules.prescriptions.page import Page
 from medner.rules.prescriptions.tokens import Kind, Tokens, beside, is_one_of
 from medner.spans import Spans, first_after
 
@@ -62,41 +63,3 @@ class Items:
 
     def __len__(self) -> int:
         return len(self.names)
-
-
-class Groups:
-    """Runs of consecutive items."""
-
-    def __init__(self, opens: Mask) -> None:
-        self.of = np.cumsum(opens) - 1
-        """The run of each item."""
-        self.first = np.flatnonzero(opens)
-        self.last = np.append(self.first, len(opens))[1:] - 1
-
-    def count(self, mask: Mask) -> Ints:
-        return np.bincount(self.of[mask], minlength=len(self.first))
-
-    def any(self, mask: Mask) -> Mask:
-        """For each item, whether `mask` is set anywhere in its run."""
-        return self.count(mask)[self.of] > 0
-
-    def at_first(self, mask: Mask) -> Mask:
-        return mask[self.first][self.of]
-
-    def at_last(self, mask: Mask) -> Mask:
-        return mask[self.last][self.of]
-
-    def so_far(self, mask: Mask) -> Mask:
-        """For each item, whether `mask` is set for it or an earlier one of its run."""
-        total = np.cumsum(mask)
-        return total > (total - mask)[self.first][self.of]
-
-    def from_here(self, mask: Mask) -> Mask:
-        """For each item, whether `mask` is set for it or a later one of its run."""
-        total = np.cumsum(mask)
-        return total[self.last][self.of] > total - mask
-
-
-def previous(values: np.ndarray) -> np.ndarray:
-    """Each row's predecessor, and the last row for the first. `np.roll` is far slower to call."""
-    return np.concatenate([values[-1:], values[:-1]])

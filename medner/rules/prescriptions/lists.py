@@ -5,8 +5,9 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from medner.arrays import Ints, Mask
-from medner.rules.prescriptions.items import NO_GAP, Groups, Items, previous
-from medner.rules.prescriptions.page import NONE, Page
+from medner.rules.columns import NONE, Groups, pick, preceding, previous
+from medner.rules.prescriptions.items import NO_GAP, Items
+from medner.rules.prescriptions.page import Page
 from medner.rules.prescriptions.tokens import Kind, Tokens, is_one_of
 from medner.spans import Spans, is_at, last_before
 
@@ -29,8 +30,19 @@ class Herbs:
     list: Ints
     """The row of the ingredient list that holds each, or NONE."""
 
-    def __getitem__(self, rows: Mask) -> "Herbs":
+    def __getitem__(self, rows: Ints | Mask) -> "Herbs":
         return Herbs(*(getattr(self, column.name)[rows] for column in fields(self)))
+
+    def with_others(self, spans: Spans) -> "Herbs":
+        """These herbs, and in their order some more of which nothing is known."""
+        none = np.full(len(spans), NONE)
+        joined = Herbs(
+            Spans.concat([self.spans, spans]),
+            Spans.concat([self.written, spans]),
+            np.append(self.is_spaced_out, np.zeros(len(spans), np.bool_)),
+            *(np.append(rows, none) for rows in (self.dose, self.preparation, self.list)),
+        )
+        return joined[joined.spans.start.argsort(kind="stable")]
 
 
 def find_lists(page: Page, tokens: Tokens, formulas: Spans) -> tuple[Herbs, Spans]:
@@ -157,7 +169,7 @@ def _are_lists(items: Items, groups: Groups) -> Mask:
 
 def _are_resumed(page: Page, tokens: Tokens, lists: Spans, formulas: Spans) -> Mask:
     """Which lists go on from the one before, past a few damaged or unreadable characters."""
-    gaps = Spans(np.append(0, lists.end)[:-1], lists.start)
+    gaps = Spans(preceding(lists.end, 0), lists.start)
     ends = tokens.starts(Kind.STOP, Kind.COLON, Kind.PARAGRAPH_END, Kind.DIRECTION)
     marks = np.sort(np.concatenate([ends, page.breaks, tokens.cues("changes").start]))
     return (
@@ -174,7 +186,7 @@ def _share_doses(page: Page, tokens: Tokens, items: Items, groups: Groups) -> In
     remarks, dose, last = tokens.remarks, items.dose.copy(), groups.last
     is_shared = np.append(remarks.numbers(lambda r: r.is_shared) > 0, False)
     following = np.searchsorted(remarks.spans.start, items.end[last])
-    start = np.append(remarks.spans.start, 0)[following]
+    start = pick(remarks.spans.start, following, 0)
     is_directed = (items.kind_after[last] >= Kind.DIRECTION) & (dose[last] == NONE)
     is_directed &= is_shared[following] & (start - items.end[last] <= _REACH_OF_SHARED_DOSE)
     is_directed &= last_before(page.breaks, start) <= items.names.start[last]

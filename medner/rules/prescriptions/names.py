@@ -1,6 +1,6 @@
 """Finds the names of formulas by their form and place."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
@@ -35,10 +35,12 @@ class Names:
     """It fills a heading or a line, or opens one up to a space, colon or bracket."""
     is_prescribed: Mask
     """主之 or the like follows it."""
+    is_description: Mask
+    """It is a title that only says what its list is for: 治噎方."""
     cues: Cues
 
     def __getitem__(self, rows: Mask) -> "Names":
-        columns = ("spans", "has_form", "opens_line", "is_title", "is_spaced_out", "is_prescribed")
+        columns = [column.name for column in fields(self) if column.name != "cues"]
         return replace(self, **{name: getattr(self, name)[rows] for name in columns})
 
 
@@ -73,8 +75,15 @@ def find_names(page: Page, batch: Batch, table: WordTable) -> Names:
         is_title=in_heading | opens_line & is_introduced | opens_statement,
         is_spaced_out=in_heading | opens_line & _AFTER_TITLE[body[spans.end]],
         is_prescribed=is_at(spans.end, cues("prescribed").start),
+        is_description=_are_descriptions(page, batch, spans),
         cues=cues,
     )
+
+
+def _are_descriptions(page: Page, batch: Batch, spans: Spans) -> Mask:
+    """Titles that end in 方, unless the ontology knows them."""
+    is_described = page.body[spans.end - 1] == ord("方")
+    return is_described & ~is_at(spans.end, page.spans(batch.matches, "formula").end)
 
 
 def _named(page: Page, batch: Batch, cues: Cues, phrases: Spans) -> Spans:
@@ -125,7 +134,10 @@ def _other_titles(page: Page, cues: Cues, phrases: Spans) -> Spans:
     is_described = page.body[titles.end - 1] == ord("方")
     is_named = is_at(titles.end, cues("title_forms").end)
     is_sentence = Spans(titles.start, titles.end - 1).overlaps(cues("leads"))
-    return titles[(is_described | is_named) & (titles.overlaps(page.headings) | ~is_sentence)]
+    is_title = (is_described | is_named) & (titles.overlaps(page.headings) | ~is_sentence)
+    has_name = is_described & is_at(titles.end - 1, cues("title_forms").end) & ~is_sentence
+    has_name &= (titles.length > 3) & (page.body[titles.end - 2] != ord("药"))
+    return Spans(titles.start, titles.end - has_name)[is_title]
 
 
 def _amid_names(page: Page, batch: Batch, cues: Cues, names: Spans) -> Spans:

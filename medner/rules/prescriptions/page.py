@@ -1,29 +1,29 @@
 """A batch's TCM passages as the prescription rules see them: body text, notes and headings."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from medner.arrays import Codes, Ints, Mask
 from medner.batch import Batch
-from medner.codes import NEWLINE
+from medner.codes import NEWLINE, character_class
 from medner.entities import Entities
 from medner.folding import IS_HAN
+from medner.rules.columns import following, is_among, pick, preceding
 from medner.rules.pack import WordTable
-from medner.spans import Spans, in_order, is_at, last_before
+from medner.spans import Spans, first_after, in_order, is_at, last_before
 
 # Folding leaves neither control character in a text.
 NOTE = "\v"
 BREAK = "\f"
-NONE = -1
-"""In the place of a row number."""
 FINDINGS = ("symptom", "syndrome", "disease")
 _HEADED_SECTIONS = ("chapter", "formula", "subheading")
 # A page turn, or the 处方： after a formula's name, starts nothing new.
 _RUNNING_SECTIONS = ("page", "prescription")
 _LONGEST_NOTE = 400
+_ENDS_CLAUSE = character_class(f",。;:!?○\n{BREAK}")
+_ENDS_SENTENCE = character_class(f"。;!?○\n{BREAK}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,13 +46,16 @@ class Page:
         self.body[batch.sentences[~sentences].positions()] = ord(BREAK)
         self.body[text.documents.end - 1] = ord(BREAK)
         line_ends = np.flatnonzero((self.body == NEWLINE) | (self.body == ord(BREAK)))
-        self._lines = Spans(np.append(0, line_ends[:-1] + 1), line_ends)
+        self._lines = Spans(preceding(line_ends + 1, 0), line_ends)
 
         kinds = batch.sections.kind
         starts = text.from_source(batch.sections.source_spans).start
         breaks = starts[~is_among(kinds, *_RUNNING_SECTIONS)]
         self.breaks = np.sort(np.append(breaks, text.documents.start))
         """Where a section or a document starts."""
+        chapters = starts[is_among(kinds, "chapter")]
+        self.chapters = np.sort(np.append(chapters, text.documents.start))
+        """Where a chapter or a document starts."""
         # A heading that stood in mid-line has a line feed put before it.
         starts = starts[is_among(kinds, *_HEADED_SECTIONS)]
         headings = self.line_of(starts + (self.body[starts] == NEWLINE)).outermost()
@@ -73,6 +76,24 @@ class Page:
         """The line that holds each position, without its line feed."""
         return self._lines[np.searchsorted(self._lines.end, positions)]
 
+    @cached_property
+    def clause_ends(self) -> Ints:
+        return np.flatnonzero(_ENDS_CLAUSE.take(self.body))
+
+    @cached_property
+    def sentence_ends(self) -> Ints:
+        return self.clause_ends[_ENDS_SENTENCE[self.body[self.clause_ends]]]
+
+    def clause_of(self, spans: Spans) -> Spans:
+        """Each span, widened to the nearest marks of punctuation."""
+        start = last_before(self.clause_ends, spans.start - 1) + 1
+        return Spans(start, first_after(self.clause_ends, spans.end, len(self) - 1))
+
+    def length_without_notes(self, spans: Spans) -> Ints:
+        noted_before = np.append(0, self.notes.length.cumsum())
+        first, last = self.notes.end.searchsorted((spans.start, spans.end), side="right")
+        return spans.length - (noted_before[last] - noted_before[first])
+
     def is_wrap(self, positions: Ints) -> Mask:
         """Whether the source has a line end just before each position, which folding dropped."""
         index = self.text.source_index
@@ -82,7 +103,7 @@ class Page:
         """The entities of some types that stand in TCM passages and outside notes."""
         rows = np.flatnonzero(entities.is_type(*types))
         spans = entities.spans[rows]
-        return rows[np.minimum(self.body[spans.start], self.body[spans.end - 1]) > ord(BREAK)]
+        return rows[self._is_text(spans.start) & self._is_text(spans.end - 1)]
 
     def spans(self, entities: Entities, *types: str) -> Spans:
         """The outermost spans of `rows`."""
@@ -91,22 +112,20 @@ class Page:
     def cues(self, table: WordTable, *, names: Spans) -> Cues:
         """A table's words in the body, but for those that are part of a name: 加 in 五加皮."""
         spans, word = table.lexicon.longest(self.body)
-        covers = np.append(names.end, len(self))[np.searchsorted(names.start, spans.start)]
-        kept = (covers <= spans.end) & (spans.length > 2) | ~spans.overlaps(names)
+        next_name = np.searchsorted(names.start, spans.start)
+        holds_name = pick(names.end, next_name, len(self)) <= spans.end  # 绿豆大
+        kept = holds_name & (spans.length > 2) | ~spans.overlaps(names)
         return Cues(spans[kept], word[kept], table)
+
+    def _is_text(self, positions: Ints) -> Mask:
+        return self.body[positions] > ord(BREAK)  # NOTE and the line feed come before it.
 
     def _bracketed(self, opening: str, closing: str) -> Spans:
         """Where a damaged line has lost its closing bracket, the span runs to that line's end."""
         marks = np.flatnonzero((self.body == ord(opening)) | (self.body == ord(closing)))
         opens = self.body[marks] == ord(opening)
-        start, following = marks[opens], np.append(marks, len(self))[1:][opens]
-        is_closed = np.append(~opens, False)[1:][opens] & (following - start <= _LONGEST_NOTE)
-        is_closed &= last_before(self.breaks, following) <= start
-        cut = np.minimum(self.line_of(start).end, following)
-        return Spans(start, np.where(is_closed, following + 1, cut))
-
-
-def is_among(strings: pa.Array, *wanted: str) -> Mask:
-    if not len(strings):
-        return np.zeros(0, np.bool_)
-    return pc.is_in(strings, pa.array(wanted, pa.string())).to_numpy(zero_copy_only=False)
+        start, next_mark = marks[opens], following(marks, len(self))[opens]
+        is_closed = following(~opens, False)[opens] & (next_mark - start <= _LONGEST_NOTE)
+        is_closed &= last_before(self.breaks, next_mark) <= start
+        cut = np.minimum(self.line_of(start).end, next_mark)
+        return Spans(start, np.where(is_closed, next_mark + 1, cut))

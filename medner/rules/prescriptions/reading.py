@@ -6,15 +6,18 @@ import numpy as np
 
 from medner.arrays import Ints, Mask
 from medner.batch import Batch
+from medner.rules.columns import NONE, pick, preceding
 from medner.rules.pack import RulePack
 from medner.rules.prescriptions.doses import Remarks
-from medner.rules.prescriptions.heads import find_heads
+from medner.rules.prescriptions.entries import Entries, find_entries
+from medner.rules.prescriptions.heads import find_heads, find_titles
 from medner.rules.prescriptions.lists import Herbs, find_lists
-from medner.rules.prescriptions.names import find_names
-from medner.rules.prescriptions.page import NONE, Page
+from medner.rules.prescriptions.names import Names, find_names
+from medner.rules.prescriptions.page import Cues, Page
+from medner.rules.prescriptions.recipes import Recipes, find_recipes
 from medner.rules.prescriptions.settling import settle_formulas, settle_herbs, with_names
 from medner.rules.prescriptions.tokens import Tokenizer
-from medner.spans import Spans
+from medner.spans import Spans, in_order
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,15 +26,25 @@ class Prescriptions:
 
     page: Page
     lists: Spans
+    """Each prescription, from its first ingredient to its last."""
+    is_recipe: Mask
+    """Whether it is told in running text, rather than set out as a list."""
     heads: Spans
-    """The name of each list. It is empty where the list has none."""
+    """The name of each. It is empty where there is none."""
+    directions: Spans
+    entries: Entries
     herbs: Herbs
+    is_adjunct: Mask
+    """For each herb, as in `Recipes`."""
     remarks: Remarks
+    cues: Cues
+    """The words of `indication_cues`."""
 
     @property
     def sizes(self) -> Ints:
-        """The number of ingredients in each list."""
-        return np.bincount(self.herbs.list[self.herbs.list != NONE], minlength=len(self.lists))
+        """The number of ingredients in each prescription, without its adjuncts."""
+        is_counted = (self.herbs.list != NONE) & ~self.is_adjunct
+        return np.bincount(self.herbs.list[is_counted], minlength=len(self.lists))
 
 
 def add_prescriptions(batch: Batch, rules: RulePack) -> Batch:
@@ -46,16 +59,65 @@ def add_prescriptions(batch: Batch, rules: RulePack) -> Batch:
     herbs = settle_herbs(page, batch.entities, herbs)
     # An ingredient may be a formula too, as 六一散 often is, but it then names no list.
     names = names[~names.spans.overlaps(herbs.spans)]
-    head = find_heads(page, names, lists, tokens)
+    head_of_list = find_heads(page, names, lists, tokens)
+    formulas, is_formula = settle_formulas(page, batch, names)
+    is_formula[head_of_list[head_of_list != NONE]] = True
 
-    # Other names become entities where they fill a heading, or where the tagger saw nothing.
-    is_formula = names.has_form & names.spans.overlaps(page.headings)
-    is_formula |= names.is_prescribed & ~names.spans.overlaps(batch.entities.spans)
+    tagged = page.spans(batch.entities, "herb")
+    is_loose = ~tagged.overlaps(in_order(herbs.spans, formulas[is_formula], page.headings))
+    recipes = find_recipes(
+        page,
+        tokens,
+        rules,
+        lists=lists,
+        is_named=head_of_list != NONE,
+        herbs=herbs.with_others(tagged[is_loose]),
+    )
+    head = _heads(page, names, recipes, head_of_list)
     is_formula[head[head != NONE]] = True
-    formulas = settle_formulas(page, batch.entities, names)
-    heads = Spans(np.append(formulas.start, 0)[head], np.append(formulas.end, 0)[head])
-    batch = with_names(batch, herbs.spans, formulas[is_formula])
-    return batch.with_reading(Prescriptions(page, lists, heads, herbs, tokens.remarks))
+    # 治噎方 stands where a name would, but only says what its list is for.
+    head[pick(names.is_description, head, False)] = NONE
+    formulas_of_heads = Spans(pick(formulas.start, head, 0), pick(formulas.end, head, 0))
+    batch = with_names(batch, herbs.spans, formulas[is_formula & ~names.is_description])
+    return batch.with_reading(
+        _reading(page, batch, rules, recipes, formulas_of_heads, tokens.remarks)
+    )
+
+
+def _heads(page: Page, names: Names, recipes: Recipes, head_of_list: Ints) -> Ints:
+    """The row of each prescription's name. A list's name is never a recipe's."""
+    is_taken = np.zeros(len(names.spans) + 1, np.bool_)
+    is_taken[head_of_list] = True
+    title = find_titles(page, names, recipes.spans, preceding(recipes.spans.end, 0))
+    title[is_taken[title]] = NONE
+    head = pick(head_of_list, recipes.list, NONE)
+    # A list that carries on a recipe stands too far from the name to have found it.
+    return np.where(recipes.opens_with_list, head, np.where(head != NONE, head, title))
+
+
+def _reading(
+    page: Page, batch: Batch, rules: RulePack, recipes: Recipes, heads: Spans, remarks: Remarks
+) -> Prescriptions:
+    def spans(*kinds: str) -> Spans:
+        return page.spans(batch.entities, *batch.types.names(*kinds))
+
+    cues = page.cues(rules["indication_cues"], names=spans("remedy"))
+    bodies = Spans(recipes.spans.start, np.maximum(recipes.spans.end, recipes.directions.end))
+    entries = find_entries(
+        page, cues, spans("indication"), bodies=bodies, heads=heads, formulas=spans("formula")
+    )
+    return Prescriptions(
+        page=page,
+        lists=recipes.spans,
+        is_recipe=~recipes.opens_with_list,
+        heads=heads,
+        directions=recipes.directions,
+        entries=entries,
+        herbs=recipes.herbs,
+        is_adjunct=recipes.is_adjunct,
+        remarks=remarks,
+        cues=cues,
+    )
 
 
 def _worth_reading(batch: Batch) -> Mask:

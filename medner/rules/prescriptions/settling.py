@@ -6,12 +6,16 @@ import numpy as np
 
 from medner.arrays import Ints, Mask
 from medner.batch import Batch
+from medner.codes import character_class
 from medner.entities import Entities, Origin
 from medner.entity_types import standard_type
+from medner.rules.columns import NONE
 from medner.rules.prescriptions.lists import Herbs
 from medner.rules.prescriptions.names import Names
-from medner.rules.prescriptions.page import NONE, Page
-from medner.spans import Spans, in_order, is_at
+from medner.rules.prescriptions.page import Page
+from medner.spans import Spans, in_order, is_at, runs
+
+_JOINS_NAMES = character_class("加去")
 
 
 def settle_herbs(page: Page, entities: Entities, herbs: Herbs) -> Herbs:
@@ -25,11 +29,32 @@ def settle_herbs(page: Page, entities: Entities, herbs: Herbs) -> Herbs:
     return herbs[herbs.spans.is_outermost()]
 
 
-def settle_formulas(page: Page, entities: Entities, names: Names) -> Spans:
-    """In running text the tagger knows best where a name starts: 宜仲景桂枝汤."""
-    tagged = page.spans(entities, "formula")
-    is_ending = is_at(tagged.end, names.spans.end) & (names.spans.containing(tagged.start) != NONE)
-    return _prefer(tagged[is_ending], names.spans, unless=names.is_spaced_out)
+def settle_formulas(page: Page, batch: Batch, names: Names) -> tuple[Spans, Mask]:
+    """The edges of each name, and which names are entities even if they head no list.
+
+    In running text the tagger knows best where a name starts (宜仲景桂枝汤), unless what it has
+    left out is a part of the name (附子泻心汤, 白虎加桂枝汤).
+    """
+    spans, tagged = names.spans, page.spans(batch.entities, "formula")
+    tagged = tagged[is_at(tagged.end, spans.end) & (spans.containing(tagged.start) != NONE)]
+    trimmed = _prefer(tagged, spans, unless=names.is_spaced_out)
+
+    known = page.spans(batch.matches, "formula")
+    known = known[is_at(known.end, spans.end) & (known.length > 2)]
+    known_start = _prefer(known, trimmed, unless=~spans.overlaps(known)).start
+    herbs = page.spans(batch.matches, "herb")
+    is_herbs = ~Spans(spans.start, trimmed.start).overlaps(runs(~herbs.mask(len(page))))
+    is_compound = _JOINS_NAMES[page.body[trimmed.start - 1]] & (trimmed.start - spans.start > 2)
+    is_whole = is_herbs | is_compound & names.is_prescribed
+    start = np.where(is_whole, spans.start, np.minimum(trimmed.start, known_start))
+
+    findings = page.spans(batch.entities, *batch.types.names("finding"))
+    is_sure = names.has_form & (spans.overlaps(page.headings) | is_whole & (start < trimmed.start))
+    is_sure |= names.is_prescribed & ~spans.overlaps(findings)
+    # A known name that the tagger has clipped, or read as its herbs, counts from its own start.
+    is_known = names.has_form & spans.overlaps(known)
+    start = np.where(is_known & ~is_sure & ~spans.overlaps(tagged), known_start, start)
+    return Spans(np.maximum(start, spans.start), trimmed.end), is_sure | is_known
 
 
 def _prefer(tagged: Spans, spans: Spans, *, unless: Mask) -> Spans:

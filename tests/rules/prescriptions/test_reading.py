@@ -101,7 +101,6 @@ def test_layouts_and_what_is_no_ingredient(ingredients):
         ("养中汤，培养真元。\n", "养中汤"),
         ("<篇名>诸虚\n内容：又有一证，方用\\x养中汤\\x 治气短。\n", "养中汤"),
         ("养中汤：用", "养中汤"),
-        ("<篇名>治噎方\n内容：", "治噎方"),
         ("<篇名>养中汤\n内容：治气短，与理中汤相间服，误服白虎汤则剧。\n", "养中汤"),
         ("气短者，养中汤主之。方三。\n", "养中汤"),
         ("渴者，五苓散主之；不渴者，宜养中汤。\n", "养中汤"),
@@ -129,6 +128,7 @@ def test_where_the_name_stands(opening, name):
         "<篇名>腰痛通治方\n内容：治腰痛。\n",
         "前服理中汤未效，今拟益气。\n",
         "理中汤加",
+        "<篇名>治噎方\n内容：",
     ],
 )
 def test_a_nameless_list_has_doses_but_no_head(opening):

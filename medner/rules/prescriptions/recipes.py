@@ -1,0 +1,221 @@
+"""Joins lists, loose herbs and the words of directions into whole prescriptions.
+
+人参 甘草（各一两） 上为末，入生姜三片，煎服。    a list, with an adjunct in its directions
+用桐油一斤，熬，加黄蜡一两，涂之。                a recipe, told as a procedure
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from medner.arrays import Ints, Mask
+from medner.rules.columns import NONE, Groups, holds, pick, preceding, previous
+from medner.rules.pack import RulePack
+from medner.rules.prescriptions.lists import Herbs
+from medner.rules.prescriptions.page import Cues, Page
+from medner.rules.prescriptions.tokens import Kind, Tokens
+from medner.spans import Spans, first_after, in_order, is_at, last_before
+
+_LONGEST_GAP = 16
+"""Between two parts of one prescription, in characters outside brackets."""
+_LONGEST_OPENING = 5
+"""Before the first word of directions on a new line."""
+_LONGEST_QUALIFIER = 2
+"""Between 用 and its herb: 用好黄连."""
+_LONGEST_CLOSE = 8
+"""From the last word of the directions to the end of its clause."""
+_REACH_OF_CHANGE = 6
+_FEWEST_UNDOSED = 3
+"""So many herbs after 用 are a prescription even without doses or directions."""
+
+
+@dataclass(frozen=True, slots=True)
+class Recipes:
+    """The prescriptions of a page. `herbs.list` points at their rows."""
+
+    spans: Spans
+    """From the first ingredient to the last, without the adjuncts."""
+    list: Ints
+    """The ingredient list that each has grown from, or NONE."""
+    opens_with_list: Mask
+    directions: Spans
+    herbs: Herbs
+    is_adjunct: Mask
+    """For each herb, whether it is only what the medicine is made up or taken with."""
+
+
+class _Parts:
+    """The lists, the loose herbs and the words of directions, in the order of the text."""
+
+    def __init__(self, page: Page, tokens: Tokens, cues: Cues, lists: Spans, herbs: Herbs) -> None:
+        loose = np.flatnonzero((herbs.list == NONE) & ~herbs.spans.overlaps(lists))
+        remark = np.maximum(herbs.dose, herbs.preparation)[loose]
+        ends = np.maximum(herbs.spans.end[loose], pick(tokens.remarks.spans.end, remark, 0))
+        # A shared dose stands after a later herb.
+        ends = np.minimum(ends, first_after(herbs.spans.start, herbs.spans.end[loose], len(page)))
+        items = Spans.concat([lists, Spans(herbs.spans.start[loose], ends)])
+
+        opening = tokens.spans[tokens.kind == Kind.DIRECTION]
+        words = in_order(opening, cues("making", "taking", "bound_with", "taken_with"))
+        words = words[~words.overlaps(in_order(items)) & ~words.overlaps(page.headings)]
+        spans = Spans.concat([items, words])
+        order = spans.start.argsort(kind="stable")
+
+        self.spans = spans = spans[order]
+        self.gap = Spans(np.minimum(preceding(spans.end, 0), spans.start), spans.start)
+        self.is_list, self.is_word = order < len(lists), order >= len(items)
+        self.is_herb = ~self.is_list & ~self.is_word
+        self.list = np.where(self.is_list, order, NONE)
+        self.herb = pick(loose, np.where(self.is_herb, order - len(lists), NONE), NONE)
+        self.is_dosed = self.is_list | (pick(herbs.dose, self.herb, NONE) != NONE)
+        self.is_taking = self.is_word & is_at(spans.start, cues("taking", "taken_with").start)
+        self.opens_directions = self.is_word & is_at(spans.start, opening.start)
+
+        name_end = pick(herbs.spans.end, self.herb, NONE)
+        self.is_drink = is_at(name_end, cues("taken_with").start)
+        """The medicine is taken with it: 生姜汤下."""
+        self.is_binder = is_at(name_end, cues("bound_with").start)
+
+
+def find_recipes(
+    page: Page, tokens: Tokens, rules: RulePack, *, lists: Spans, is_named: Mask, herbs: Herbs
+) -> Recipes:
+    """`herbs` are all of the page's, in lists or not. `is_named` has a row for each list."""
+    cues = page.cues(rules["recipe_cues"], names=herbs.spans)
+    parts = _Parts(page, tokens, cues, lists, herbs)
+    is_usual = rules["adjuncts"].lexicon.lookup(page.body, herbs.spans) >= 0
+    is_usual = pick(is_usual, parts.herb, False)
+    chains = Groups(_openings(page, cues, parts, pick(is_named, parts.list, False), is_usual))
+
+    is_item = ~parts.is_word
+    is_first = is_item & ~chains.earlier(is_item)
+    is_change = _are_changes(page, cues, parts, chains, is_first) & ~(is_usual & ~is_first)
+    is_main = _are_main(parts, chains, is_first, is_usual) & ~is_change
+    is_main &= ~_are_repeated(page, herbs, parts, chains)
+    is_adjunct = parts.is_dosed & ~is_main & ~is_change
+
+    is_wanted = chains.count(parts.is_list & is_main) > 0
+    is_wanted |= _are_recipes(page, cues, parts, chains, is_main)
+    row_of_chain = np.where(is_wanted, np.cumsum(is_wanted) - 1, NONE)
+    row = np.where(is_main | is_adjunct, row_of_chain[chains.of], NONE)
+    part = _part_of_each_herb(parts, herbs, len(lists))
+
+    first, last = chains.first_of(is_main)[is_wanted], chains.last_of(is_main)[is_wanted]
+    first_list = chains.first_of(parts.is_list & is_main)[is_wanted]
+    return Recipes(
+        spans=Spans(parts.spans.start[first], parts.spans.end[last]),
+        list=pick(parts.list, first_list, NONE),
+        opens_with_list=first == first_list,
+        directions=_directions(page, parts, chains, is_main, is_change)[is_wanted],
+        herbs=replace(herbs, list=pick(row, part, NONE)),
+        is_adjunct=pick(is_adjunct, part, False),
+    )
+
+
+def _openings(page: Page, cues: Cues, parts: _Parts, is_named: Mask, is_usual: Mask) -> Mask:
+    """Which parts don't belong with the one before."""
+    start, gap = parts.spans.start, parts.gap
+    length = page.length_without_notes(gap)
+    is_cut_off = (length > _LONGEST_GAP) | is_named
+    is_cut_off |= holds(Spans(gap.start, gap.end + 1), page.breaks)
+    is_cut_off |= holds(gap, cues("another", "openers").start)
+
+    line = page.line_of(start).start
+    is_next_line = (line > gap.start) & (page.line_of(gap.start).end + 1 == line)
+    goes_on = parts.is_word & (start - line <= _LONGEST_OPENING)
+    goes_on |= parts.is_dosed & previous(parts.is_dosed) & (length <= 2)
+    is_cut_off |= (line > gap.start) & ~(is_next_line & goes_on)
+
+    # Once the medicine has been taken, a herb in a new sentence opens another recipe.
+    is_medicine = ~parts.is_word & ~parts.is_drink
+    earlier_medicine = last_before(start[is_medicine], start - 1)
+    taken = last_before(start[parts.is_taking], start)
+    is_anew = (taken > earlier_medicine) & holds(Spans(taken, start), page.sentence_ends)
+    is_anew &= is_medicine & ~(is_usual & parts.is_dosed)
+    # A list carries on a recipe, but not a sentence that merely names a herb.
+    is_anew |= parts.is_list & ~is_at(earlier_medicine, start[parts.is_dosed])
+    is_anew |= parts.is_list & (page.body[start - 1] == ord(":"))
+    opens = is_cut_off | is_anew
+    opens[:1] = True
+    return opens
+
+
+def _are_changes(page: Page, cues: Cues, parts: _Parts, chains: Groups, is_first: Mask) -> Mask:
+    """Which parts follow 渴加, 忌 or the like, and so are not of the prescription itself."""
+    start = parts.spans.start
+    cue = last_before(cues("adds", "excludes").end, start)
+    is_near = cue >= np.maximum(page.clause_of(parts.spans).start - 1, start - _REACH_OF_CHANGE)
+    is_changed = parts.is_herb & is_near & (cue > parts.gap.start)
+    # While a recipe is still being told, 加 brings in its next ingredient.
+    is_told = ~chains.so_far(parts.is_list | parts.is_taking) & ~is_first
+    is_changed &= ~(is_told & is_at(cue, cues("adds").end))
+    has_begun = chains.earlier(parts.is_list)
+    return chains.so_far(is_changed) & (has_begun | ~chains.so_far(parts.is_list))
+
+
+def _are_main(parts: _Parts, chains: Groups, is_first: Mask, is_usual: Mask) -> Mask:
+    """Which parts are ingredients proper."""
+    is_vehicle = parts.is_drink | ~is_first & parts.is_binder
+    is_late = chains.earlier(parts.is_word & chains.earlier(is_first))
+    in_recipe = ~is_vehicle & ~(is_usual & (is_late | ~is_first & ~parts.is_dosed))
+    in_recipe &= parts.is_dosed | ~chains.earlier(parts.is_taking & chains.earlier(is_first))
+
+    # After a list, what the directions bring in is an adjunct.
+    after_list = chains.earlier(parts.is_list)
+    is_directed = chains.so_far(after_list & (parts.opens_directions | parts.is_taking))
+    in_list = parts.is_dosed & ~is_directed & ~is_usual & ~is_vehicle
+    return ~parts.is_word & np.where(after_list, in_list, in_recipe)
+
+
+def _are_repeated(page: Page, herbs: Herbs, parts: _Parts, chains: Groups) -> Mask:
+    """Which loose herbs their own recipe has named before."""
+    rows = np.flatnonzero(parts.is_herb)
+    terms = page.text.terms(herbs.spans[parts.herb[rows]]).dictionary_encode()
+    keys = chains.of[rows] * len(terms.dictionary) + terms.indices.to_numpy()
+    is_repeated = parts.is_herb.copy()
+    is_repeated[rows[np.unique(keys, return_index=True)[1]]] = False
+    return is_repeated
+
+
+def _are_recipes(page: Page, cues: Cues, parts: _Parts, chains: Groups, is_main: Mask) -> Mask:
+    """Which chains prescribe their herbs, rather than discuss them."""
+    size, dosed = chains.count(is_main), chains.count(is_main & parts.is_dosed)
+    has_begun = chains.so_far(is_main)
+    is_taken = chains.count(parts.is_taking & has_begun) > 0
+    is_made = chains.count(parts.is_word & ~parts.is_taking) > 0
+
+    start = parts.spans.start[chains.first_of(is_main)]
+    is_led = start - last_before(cues("leads", "another").end, start) <= _LONGEST_QUALIFIER
+    is_enumerated = is_main & previous(is_main) & (page.length_without_notes(parts.gap) <= 1)
+    is_row = chains.count(is_enumerated) + 1 >= _FEWEST_UNDOSED
+
+    with_doses = (dosed > 1) | (dosed > 0) & (is_taken | is_made)
+    without_doses = is_taken & (is_made | is_led) | is_led & is_row
+    return (size > 0) & (with_doses | without_doses)
+
+
+def _part_of_each_herb(parts: _Parts, herbs: Herbs, list_count: int) -> Ints:
+    part_of_list = np.zeros(list_count, np.int64)
+    part_of_list[parts.list[parts.is_list]] = np.flatnonzero(parts.is_list)
+    part = pick(part_of_list, herbs.list, NONE)
+    part[parts.herb[parts.is_herb]] = np.flatnonzero(parts.is_herb)
+    return part
+
+
+def _directions(page: Page, parts: _Parts, chains: Groups, is_main: Mask, is_change: Mask) -> Spans:
+    """For each chain, how the medicine is made and taken. It is empty where the text doesn't say."""
+    is_said = parts.is_word & chains.earlier(is_main) & ~is_change
+    first, last = chains.first_of(is_said), chains.last_of(is_said)
+    clauses = page.clause_of(Spans(parts.spans.start[first], parts.spans.end[last]))
+    last_end = parts.spans.end[last]
+    end = np.where(clauses.end - last_end <= _LONGEST_CLOSE, clauses.end, last_end)
+    end = np.minimum(end, pick(parts.spans.start, chains.last + 1, len(page)))
+
+    # They start where the opening row of ingredients ends.
+    is_listed = is_main & ~chains.so_far(is_said)
+    listed_end = parts.spans.end[chains.last_of(is_listed)]
+    start = np.maximum(clauses.start, listed_end)
+    start += page.body[start] == ord(" ")
+    return Spans(
+        np.where(first == NONE, listed_end, start), np.where(first == NONE, listed_end, end)
+    )
