@@ -67,7 +67,7 @@ def _first_in(scopes: Spans, places: Ints, wanted: Mask) -> Ints:
 
 
 def _credit(rules: RulePack) -> re.Pattern[str]:
-    """《圣惠》, (局方) and (出圣惠方). A title that reports a variant credits nothing: 《千金》无."""
+    """《圣惠》, (局方) and (出圣惠方), but not a variant such as 《千金》无."""
     return rules.regex(
         r"《(?P<marked>[^《》\n]{1,12})》(?![无有作加用名]|同|云:?[无有])"
         r"|\((?:出自?)?(?P<bracketed>{quoted_books.sources})方?[)。,]"

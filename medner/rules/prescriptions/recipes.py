@@ -203,7 +203,7 @@ def _part_of_each_herb(parts: _Parts, herbs: Herbs, list_count: int) -> Ints:
 
 
 def _directions(page: Page, parts: _Parts, chains: Groups, is_main: Mask, is_change: Mask) -> Spans:
-    """For each chain, how the medicine is made and taken. It is empty where the text doesn't say."""
+    """For each chain, how the medicine is made and taken, or an empty span."""
     is_said = parts.is_word & chains.earlier(is_main) & ~is_change
     first, last = chains.first_of(is_said), chains.last_of(is_said)
     clauses = page.clause_of(Spans(parts.spans.start[first], parts.spans.end[last]))
