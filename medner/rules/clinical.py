@@ -6,6 +6,7 @@ from medner.arrays import Ints
 from medner.batch import Batch
 from medner.entities import Annotations, Entities, Relations
 from medner.rules.context import find_context
+from medner.rules.dates.events import date_events
 from medner.rules.degrees import link_degrees
 from medner.rules.pack import RulePack
 from medner.rules.sites import link_sites
@@ -20,7 +21,8 @@ def annotate_meaning(batch: Batch, rules: RulePack) -> Annotations:
     tokens = read_tokens(batch, rules)
     sites, degrees = link_sites(batch, tokens, rules), link_degrees(batch, rules)
     owner = _owners(batch.entities, tokens, sites, degrees)
-    context = find_context(batch, tokens, rules, owner=owner)
+    events = date_events(batch, rules, owner=owner)
+    context = find_context(batch, tokens, rules, owner=owner, events=events)
     therapies = link_therapies(batch, tokens, rules, context.columns["assertion"])
     relations = tuple(group for group in (sites, degrees, therapies) if len(group.head))
     return context | find_values(batch, tokens, rules) | Annotations(relations=relations)

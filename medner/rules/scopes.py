@@ -1,6 +1,7 @@
 """Which cues and sections give which label, and what ends their reach."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from medner.rules.roles import CLAUSE_ENDS, ENTITY, LIST_MARKS, Role
 
@@ -13,6 +14,8 @@ class Scope:
     """One way for an entity to get a label. The reach of cues is explained in `Tokens`."""
 
     label: str
+    status: str | None = None
+    """What the label means for a therapy. Without one, it was given."""
     before: int = 0
     """The role of the cues that stand before their entities."""
     ends: int = _STATEMENT_ENDS
@@ -26,6 +29,8 @@ class Scope:
     """Whether the list before a cue may mix types, as 出血、肺栓塞等风险 does."""
     sections: tuple[str, ...] = ()
     """The kinds of section that give the label without a cue."""
+    dated: Literal["long_ago", "ahead"] | None = None
+    """The time of the events that get the label without a cue."""
     only: tuple[str, ...] = ()
     never: tuple[str, ...] = ()
     """Types or traits. A label that medner doesn't know counts as a finding's."""
@@ -39,6 +44,7 @@ ASSERTION = (
     Scope(label="present", after=Role.AFFIRMED_AFTER, joins=0, never=("therapy",)),
     Scope(
         label="absent",
+        status="withheld",
         before=Role.DENIED_BEFORE,
         ends=_DENIAL_ENDS,
         later_ends=_NEW_STATEMENT | Role.OUTSIDE_LIST | Role.POSSIBLE_BEFORE,
@@ -47,6 +53,7 @@ ASSERTION = (
     ),
     Scope(
         label="absent",
+        status="withheld",
         before=Role.DENIED_NEXT,
         ends=~(ENTITY | Role.CONJUNCTIONS | Role.OUTSIDE_LIST),
         later_ends=Role.OUTSIDE_LIST,
@@ -54,6 +61,7 @@ ASSERTION = (
     ),
     Scope(
         label="absent",
+        status="withheld",
         before=Role.WITHHELD_BEFORE,
         ends=_DENIAL_ENDS,
         later_ends=_NEW_STATEMENT | Role.AFTERWARDS,
@@ -69,6 +77,7 @@ ASSERTION = (
     ),
     Scope(
         label="conditional",
+        status="allergy",
         after=Role.ALLERGY_AFTER,
         reach_back=4,
         sections=("allergies",),
@@ -84,7 +93,7 @@ ASSERTION = (
         sections=("risks",),
         never=("therapy", "ordered"),
     ),
-    Scope(label="conditional", before=Role.AS_NEEDED, only=("therapy", "test")),
+    Scope(label="conditional", status="planned", before=Role.AS_NEEDED, only=("therapy", "test")),
     Scope(
         label="possible",
         before=Role.POSSIBLE_BEFORE,
@@ -95,7 +104,13 @@ ASSERTION = (
         sections=("differential_diagnosis",),
     ),
     Scope(label="possible", after=Role.POSSIBLE_LAST, joins=Role.CONJUNCTIONS),
-    Scope(label="possible", before=Role.PLANNED_BEFORE, only=("therapy", "test")),
+    Scope(
+        label="possible",
+        status="planned",
+        before=Role.PLANNED_BEFORE,
+        dated="ahead",
+        only=("therapy", "test"),
+    ),
 )
 SUBJECT = (
     Scope(
@@ -129,12 +144,14 @@ TEMPORALITY = (
     Scope(label="past", before=Role.EARLIER, ends=_NOW, reach=20, never=("symptom", "exam")),
     Scope(
         label="past",
+        status="stopped",
         before=Role.STOPPED_BEFORE,
         later_ends=_NEW_STATEMENT | Role.AFTERWARDS,
         reach=2,
         after=Role.STOPPED_AFTER,
         only=("therapy",),
     ),
+    Scope(label="past", dated="long_ago", never=("symptom", "exam")),
     Scope(label="current", before=Role.CURRENT, ends=Role.SENTENCE_ENDS | Role.EARLIER),
     Scope(label="past", sections=("past_history", "family_history"), never=("drug",)),
     Scope(label="past", sections=("medication_history",)),
