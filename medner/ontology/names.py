@@ -16,7 +16,7 @@ from medner.spans import Spans
 # What counts against a concept when several share a name, gravest first.
 _OTHER_TYPE = 1 << 50
 _NO_CODE = 1 << 40
-_MODERN_IN_TCM = 1 << 39
+_OUT_OF_PLACE = 1 << 39
 _STARTER = 1 << 38
 _NEAR_TYPE = 1 << 36
 _SYNONYM = 1 << 35
@@ -49,6 +49,7 @@ class Preferences:
         self.is_icd = is_icd(ids)
         self._code_length = pc.binary_length(ids).to_numpy().astype(np.int64) * self.is_icd
         self._is_modern = self.is_icd | ~(ontology.is_added | ontology.is_tcm)
+        self._is_traditional = ontology.is_tcm
         self._of_source = (
             _NO_CODE * ~ontology.has_code
             + _STARTER * ~ontology.is_added
@@ -66,8 +67,8 @@ class Preferences:
         return self._of_source[aliases.concept] + of_wording
 
     def context_costs(self, concepts: Ints, types: Ints, in_tcm: Mask) -> Ints:
-        misplaced = in_tcm & self._is_modern[concepts]
-        return self._of_types[types, self.type[concepts]] + _MODERN_IN_TCM * misplaced
+        misplaced = np.where(in_tcm, self._is_modern[concepts], self._is_traditional[concepts])
+        return self._of_types[types, self.type[concepts]] + _OUT_OF_PLACE * misplaced
 
 
 class Names:
