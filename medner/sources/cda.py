@@ -1,60 +1,110 @@
 """Documents from HL7 CDA, as WS/T 500 uses it."""
 
+import re
 from collections.abc import Iterator
-from dataclasses import replace
+from contextlib import suppress
 from functools import cache
 
 from medner.bundled import bundled_rows
-from medner.sources.columns import Layout
+from medner.sources.columns import heading_of
+from medner.sources.dates import parse_date
+from medner.sources.embedded import base64_text, cell_text
+from medner.sources.layouts import standard_document
 from medner.sources.markup import Element, shown_text, tag_of
-from medner.sources.records import ReadOptions, Record, Reject, join_sections
+from medner.sources.records import ReadOptions, Record, Reject, UnreadableError, join_sections
 
 _PATIENT = "recordTarget/patientRole"
+_ENCOUNTER = "componentOf/encompassingEncounter"
 _HEADER = {
     "id": "id",
     "setId": "setId",
     "versionNumber": "versionNumber",
     "title": "title",
     "effectiveTime": "effectiveTime",
-    "patient": f"{_PATIENT}/id",
     "gender": f"{_PATIENT}/patient/administrativeGenderCode",
     "age": f"{_PATIENT}/patient/age",
-    "encounter": "componentOf/encompassingEncounter/id",
+    "encounter": f"{_ENCOUNTER}/id",
 }
-_TRUTH = {"true": "有", "false": "无"}
+# When the note was written comes first. `effectiveTime` is when a machine made the file.
+_DATES = (
+    "author/time",
+    "documentationOf/serviceEvent/effectiveTime",
+    "documentationOf/serviceEvent/effectiveTime/low",
+    f"{_ENCOUNTER}/effectiveTime",
+    f"{_ENCOUNTER}/effectiveTime/low",
+    "effectiveTime",
+)
+# The national roots of a patient's numbers, those that files share most surely first.
+_PATIENT_NUMBERS = {
+    "2.16.156.10011.1.3": "身份证号",
+    "2.16.156.10011.1.12": "住院号",
+    "2.16.156.10011.1.11": "门诊号",
+    "2.16.156.10011.1.2": "健康档案号",
+    "2.16.156.10011.1.19": "健康卡号",
+}
+_BARE_NUMBERS = ("身份证号", "住院号", "")
+_NO_NUMBER = re.compile(
+    r"[\W_0]*|(.)\1{9,}|无|不详|未知|未提供|null|n/?a|unk(?:nown)?", re.IGNORECASE
+)
+_TRUTH = {"true": "有", "false": "无", "1": "有", "0": "无"}
+_TYPE = "{http://www.w3.org/2001/XMLSchema-instance}type"
+# The standard's names of data elements say more than a note would: 体格检查-体温（℃）, 呕吐标志.
+_SURPLUS_IN_LABEL = re.compile(r"^\w*检查[-—]+|^是否有?|(?:标志|代码)$|[（(]含\w+[)）]$")
+_UNIT_IN_LABEL = re.compile(r"[（(]([^（()）]+)[)）]$")
 
 
 def read_cda(root: Element, options: ReadOptions, position: str) -> Record:
     sections = [(_heading(section), _content(section)) for section in root.iter("{*}section")]
-    body = _find(root, "component/nonXMLBody/text")
-    if body is not None and body.get("representation") != "B64":
-        sections.append(("", shown_text(body)))
+    if (body := _find(root, "component/nonXMLBody/text")) is not None:
+        with suppress(UnreadableError):
+            is_encoded = body.get("representation") == "B64"
+            sections.append(("", (base64_text if is_encoded else cell_text)(shown_text(body))))
     if not any(content for _, content in sections):
-        return Reject(
-            "no_text", "The CDA document has no text. Attachments are not read.", position
-        )
+        return Reject("no_text", "The CDA document has no text.", position)
 
     fields = {name: _value(_find(root, path)) for name, path in _HEADER.items()}
-    # The standard says where the patient and the date are, whatever a table calls them.
-    options = replace(options, patient_column="patient", date_column="effectiveTime")
-    return Layout.of((), fields, options).document(join_sections(sections), fields, position)
+    times = (_value(_find(root, path)) for path in _DATES)
+    fields["date"] = next(filter(parse_date, times), fields["effectiveTime"])
+    fields |= _patient_numbers(root)
+    return standard_document(join_sections(sections), fields, options, position)
+
+
+def _patient_numbers(root: Element) -> dict[str, str]:
+    """A hospital's numbers by their names, and the best of all numbers as `patient`.
+
+    Numbers of different kinds may be equal, so most kinds are named in `patient`.
+    """
+    numbers = {
+        _PATIENT_NUMBERS.get(number.get("root"), number.get("root", "")): extension
+        for path in (f"{_PATIENT}/id", f"{_PATIENT}/patient/id")
+        for number in root.iterfind(_qualified(path))
+        if not _NO_NUMBER.fullmatch(extension := number.get("extension", "").strip())
+    }
+    known = [kind for kind in _PATIENT_NUMBERS.values() if kind in numbers]
+    if not numbers:
+        return {}
+    kind = known[0] if known else min(numbers)
+    patient = numbers[kind] if kind in _BARE_NUMBERS else f"{kind}:{numbers[kind]}"
+    return {name: numbers[name] for name in known if name != "身份证号"} | {"patient": patient}
 
 
 def _heading(section: Element) -> str:
     """WS/T 500 leaves out most titles, and names its sections by LOINC code in English."""
-    code = _find(section, "code")
+    code, title = _find(section, "code"), _value(_find(section, "title"))
     usual = None if code is None else _headings().get(code.get("code", ""))
-    return _value(_find(section, "title")) or usual or _value(code) or "其他"
+    named = _value(code).removesuffix("章节")
+    names = (title, usual, named, heading_of(title), heading_of(named))
+    return next((name for name in names if name and not name.isascii()), "其他")
 
 
 def _content(section: Element) -> str:
     """The narrative, and then what only the coded entries say."""
-    narrative = _value(_find(section, "text"))
+    narrative, heading = _value(_find(section, "text")), _heading(section)
     entries = (
-        f"{label}：{value}" if label and label != _heading(section) else value
+        f"{label}：{value}" if label and label != heading else value
         for entry in section.iterchildren("{*}entry")
         for label, value in _statements(entry)
-        if value and value not in narrative
+        if value and (label + value if value in _TRUTH.values() else value) not in narrative
     )
     return "\n".join(filter(None, [narrative, *entries]))
 
@@ -63,15 +113,24 @@ def _statements(entry: Element) -> Iterator[tuple[str, str]]:
     for element in entry.iter("{*}value", "{*}text", "{*}name", "{*}code"):
         tag, parent = tag_of(element), element.getparent()
         code = _find(parent, "code")
-        label = "" if code is None else code.get("displayName", "")
+        label = "" if code is None else _SURPLUS_IN_LABEL.sub("", code.get("displayName", ""))
         negation = "无" * any(a.get("negationInd") == "true" for a in element.iterancestors())
         if tag in ("value", "text"):
-            value = _value(element)
-            yield label, _TRUTH.get(value, value and negation + value)
+            yield _observation(label, element, negation)
         elif (tag, tag_of(parent)) == ("code", "procedure") and label:
             yield "", negation + label
         elif tag == "name" and tag_of(parent).startswith("manufactured"):
             yield "", negation + _value(element)
+
+
+def _observation(label: str, element: Element, negation: str) -> tuple[str, str]:
+    value = _value(element)
+    is_flag = element.get(_TYPE, "").endswith("BL") or value.lower() in ("true", "false")
+    if is_flag and value:
+        return label, negation or _TRUTH.get(value.lower(), value)
+    if element.get("value") and (unit := _UNIT_IN_LABEL.search(label)):
+        return label[: unit.start()], value if element.get("unit") else value + unit[1]
+    return label, value and negation + cell_text(value)
 
 
 def _value(element: Element | None) -> str:
@@ -84,7 +143,11 @@ def _value(element: Element | None) -> str:
 
 
 def _find(element: Element, path: str) -> Element | None:
-    return element.find("{*}" + path.replace("/", "/{*}"))
+    return element.find(_qualified(path))
+
+
+def _qualified(path: str) -> str:
+    return "{*}" + path.replace("/", "/{*}")
 
 
 @cache

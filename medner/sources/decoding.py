@@ -1,6 +1,7 @@
 """From bytes to text. Invalid bytes become U+FFFD, and line ends stay as they are."""
 
 import io
+import re
 from typing import BinaryIO
 
 import chardet
@@ -9,26 +10,30 @@ from medner.sources.records import UnreadableError
 
 REPLACEMENT = "\ufffd"
 NOT_TEXT = (
-    "The content is not text in UTF-8, GB18030, Big5 or UTF-16, or is damaged. "
-    "Mend damaged GB18030 with: iconv -c -f GB18030 -t UTF-8."
+    "The content is binary, or its encoding could not be told. "
+    "Name it with --encoding, such as utf-16-le or big5."
 )
 
-_ENCODINGS = ("utf-8", "utf-8-sig", "gb18030", "big5", "utf-16", "utf-16-le", "utf-16-be")
-# Small, because one invalid byte in its sample makes chardet rule an encoding out.
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16")
+_ENCODINGS = (*_UNICODE, "gb18030", "big5", "utf-16-le", "utf-16-be")
 _SAMPLE_BYTES = 4096
-# Hospital systems leave control codes in notes, for which chardet would call them binary.
-_NOISE = bytes([*range(0x01, 0x09), *range(0x0E, 0x20), 0xFF])
-_WITHOUT_NOISE = bytes.maketrans(_NOISE, b" " * len(_NOISE))
+_MOST_ASCII_BYTES = 1 << 24
+# For a control code, or a UTF-8 character that a database cut, chardet would rule UTF-8 out.
+_NOISE = re.compile(
+    rb"[\x01-\x08\x0e-\x1f] | (?!\A)(?<!\A\xfe)\xff"
+    rb"| (?: (?<=[\xe0-\xef][\x80-\xbf]{2}) | (?<=[\n-?]) ) [\xe0-\xef][\x80-\xbf]?(?![@-\xbf])",
+    re.VERBOSE,
+)
 
 
-def decode(data: bytes) -> str:
+def decode(data: bytes, encoding: str | None = None) -> str:
     """A whole file's text, without a byte order mark. Binary data is an UnreadableError."""
-    return data.decode(_encoding_of(data), "replace")
+    return data.decode(_encoding_of(io.BytesIO(data), encoding), "replace")
 
 
-def open_text(stream: BinaryIO) -> io.TextIOWrapper:
+def open_text(stream: BinaryIO, encoding: str | None = None) -> io.TextIOWrapper:
     """The same for a seekable stream, piece by piece."""
-    encoding = _encoding_of(stream.read(_SAMPLE_BYTES))
+    encoding = _encoding_of(stream, encoding)
     stream.seek(0)
     return io.TextIOWrapper(stream, encoding, "replace", newline="")
 
@@ -38,11 +43,23 @@ def is_garbled(text: str) -> bool:
     return text.count(REPLACEMENT) > 4 + len(text) / 10
 
 
-def _encoding_of(data: bytes) -> str:
-    # The first two bytes may be a byte order mark.
-    sample = data[:2] + data[2:_SAMPLE_BYTES].translate(_WITHOUT_NOISE)
-    result = chardet.detect(sample, include_encodings=_ENCODINGS, no_match_encoding="utf-8")
-    encoding = result["encoding"]
-    if encoding is None or is_garbled(data[:_SAMPLE_BYTES].decode(encoding, "replace")):
+def _encoding_of(stream: BinaryIO, named: str | None) -> str:
+    """A named encoding is for files that are not plainly Unicode, as an archive may hold both."""
+    sample = _sample(stream)
+    result = chardet.detect(
+        _NOISE.sub(lambda noise: b" " * len(noise[0]), sample),
+        include_encodings=_UNICODE if named else _ENCODINGS,
+        no_match_encoding=None if named else "gb18030",
+    )
+    encoding = result["encoding"] or named
+    if encoding is None or is_garbled(sample.decode(encoding, "replace")):
         raise UnreadableError("not_text", NOT_TEXT)
     return encoding
+
+
+def _sample(stream: BinaryIO) -> bytes:
+    """The first block that is not all ASCII, which looks alike in most encodings."""
+    first = block = stream.read(_SAMPLE_BYTES)
+    while block and block.isascii() and stream.tell() < _MOST_ASCII_BYTES:
+        block = stream.read(_SAMPLE_BYTES)
+    return (block or first) + stream.read(_SAMPLE_BYTES // 8)

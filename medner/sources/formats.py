@@ -6,9 +6,7 @@ from functools import cache
 from pkgutil import resolve_name
 from typing import BinaryIO
 
-from medner.sources import limits
-from medner.sources.decoding import decode
-from medner.sources.records import Document, Part, ReadOptions, Record, UnreadableError
+from medner.sources.records import Part, ReadOptions, Record, UnreadableError
 
 Reader = Callable[[BinaryIO, Part, ReadOptions], Iterator[Record]]
 Splitter = Callable[[BinaryIO, Part, ReadOptions, int], list[Part]]
@@ -17,14 +15,17 @@ Splitter = Callable[[BinaryIO, Part, ReadOptions, int], list[Part]]
 _READERS = {
     suffix: reader
     for reader, suffixes in {
-        "formats:read_text": ("", "txt", "text", "md"),
+        "embedded:read_any": ("", "txt", "text", "md", "markdown", "wiki"),
         "json_files:read_json": ("json", "jsonl", "ndjson"),
         "spreadsheets:read_delimited": ("csv", "tsv"),
-        "spreadsheets:read_workbook": ("xlsx", "xlsm"),
+        "spreadsheets:read_workbook": ("xlsx", "xlsm", "xls", "xlsb", "ods", "et"),
         "parquet:read_parquet": ("parquet", "pq"),
-        "xml_notes:read_xml": ("xml", "cda"),
-        "markup:read_html": ("html", "htm", "xhtml"),
-        "office:read_docx": ("docx", "docm"),
+        "xml_notes:read_xml": ("xml", "cda", "tei"),
+        "pages:read_html": ("html", "htm", "xhtml"),
+        "pages:read_mime": ("mht", "mhtml"),
+        "word:read_word": ("docx", "docm", "doc", "wps"),
+        "rtf:read_rtf": ("rtf",),
+        "hl7:read_hl7": ("hl7",),
         "pdf:read_pdf": ("pdf",),
     }.items()
     for suffix in suffixes
@@ -34,6 +35,13 @@ _SPLITTERS = {
     "spreadsheets:read_delimited": "spreadsheets:split_delimited",
     "parquet:read_parquet": "parquet:split_parquet",
 }
+# What rotation or a backup adds to a name: export.csv.1, export.csv-20240305, export.csv.bak.
+_COPY_MARK = re.compile(
+    rf"([.](?:{'|'.join(filter(None, _READERS))}|gz|zip))"
+    r"(?:[-._ ]?(?:\d[\dT:]*(?!\d)|\(\d+\)"
+    r"|bak|backup|old|orig|copy|save|prev|done|副本|备份)){1,8}\Z",
+    re.IGNORECASE,
+)
 _NEVER_A_NOTE = re.compile(
     r"""[.].* | ~\$.* | .*~
     | (readme|license|licence)([.]\w+)? | _success | _(common_)?metadata | (md5|sha\d+)sums
@@ -47,14 +55,19 @@ _NEVER_A_NOTE = re.compile(
 def is_wanted(name: str) -> bool:
     """Whether to read a file that was met in a folder or a zip file.
 
-    Only what is never a note is passed over. A .doc, .jpg or .log may be one, so it is wanted,
+    Only what is never a note is passed over. A .jpg or .log may be one, so it is wanted,
     and comes back as a reject.
     """
     return not _NEVER_A_NOTE.fullmatch(_base_name(name))
 
 
+def original_name(name: str) -> str:
+    """A file's name before it was rotated or backed up."""
+    return _COPY_MARK.sub(r"\1", name)
+
+
 def suffix_of(name: str) -> str:
-    stem, _, suffix = _base_name(name).rpartition(".")
+    stem, _, suffix = original_name(_base_name(name)).rpartition(".")
     return suffix.lower() if stem else ""
 
 
@@ -71,10 +84,6 @@ def reader_for(suffix: str) -> Reader:
 def splitter_for(suffix: str) -> Splitter | None:
     name = _SPLITTERS.get(_READERS.get(suffix, ""))
     return resolve_name(f"medner.sources.{name}") if name else None
-
-
-def read_text(stream: BinaryIO, part: Part, options: ReadOptions) -> Iterator[Record]:
-    yield Document(decode(limits.read_whole(stream, limits.MAX_TEXT_BYTES)))
 
 
 def _base_name(name: str) -> str:

@@ -2,29 +2,33 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
-from typing import Any, BinaryIO
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, BinaryIO, NamedTuple
 
 from medner.sources import limits
-from medner.sources.columns import Fields, expected_names, is_prose, name_key, read_fields
 from medner.sources.decoding import REPLACEMENT
+from medner.sources.fhir import is_resource, read_resources
+from medner.sources.fields import read_fields
+from medner.sources.json_records import flatten, ungrouped, unwrapped
+from medner.sources.layouts import Fields
 from medner.sources.lines import Lines, too_long
 from medner.sources.records import Part, ReadOptions, Record, Reject
-from medner.sources.rows import as_string
 
 # Not strict, because hand-built exports leave tabs unescaped.
 _JSON = json.JSONDecoder(strict=False)
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
+_RESOURCE_TYPE = '"resourceType"'
 _BLOCK_CHARACTERS = 1 << 18
 
 
 def split_json(
     stream: BinaryIO, start: Part, options: ReadOptions, target_bytes: int
 ) -> list[Part]:
-    lines = Lines(stream)
-    if not _is_json_lines(lines):
+    lines = Lines(stream, options.encoding)
+    if not _has_record_a_line(lines, options):
         return [Part()]
     return lines.cut(
         (lines.number for _ in _filled(lines, start)), start, target_bytes=target_bytes
@@ -33,32 +37,35 @@ def split_json(
 
 def read_json(stream: BinaryIO, part: Part, options: ReadOptions) -> Iterator[Record]:
     """The content tells JSON from JSON Lines, since each is often saved under the other's name."""
-    lines = Lines(stream)
-    if _is_json_lines(lines):
+    lines = Lines(stream, options.encoding)
+    if _has_record_a_line(lines, options):
         return read_fields(lambda start: _line_rows(lines, start), part, options)
+    lines.seek(Part())
+    if _RESOURCE_TYPE in lines.text.read(_BLOCK_CHARACTERS):
+        first = next(_values(lines), None)
+        if isinstance(first, _Value) and is_resource(first.value):
+            values = (v if isinstance(v, Reject) else v.value for v in _values(lines))
+            return read_resources(values, options)
     return read_fields(lambda _: _value_rows(lines, options), part, options)
 
 
-def flatten(record: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
-    """A record's values as strings. Nested objects get dotted names, and lists stay JSON."""
-    fields = {}
-    for name, value in record.items():
-        if isinstance(value, str):
-            fields[prefix + name] = value
-        elif isinstance(value, dict):
-            fields |= flatten(value, f"{prefix}{name}.")
-        elif isinstance(value, list):
-            fields[prefix + name] = json.dumps(value, ensure_ascii=False, default=str)
-        else:
-            fields[prefix + name] = as_string(value)
-    return fields
+class _Value(NamedTuple):
+    value: Any
+    in_list: bool
+    has_surrogate: bool
 
 
-def _is_json_lines(lines: Lines) -> bool:
+def _has_record_a_line(lines: Lines, options: ReadOptions) -> bool:
+    """Lines that are pages of results, or FHIR's resources, are read as a run of values."""
     starts = (line.strip() for line in _filled(lines, Part()))
     first, second = next(starts, ""), next(starts, "")
     goes_on = first.startswith("[") or first.endswith(("{", "[")) or second.startswith('"')
-    return bool(second) and not goes_on
+    if goes_on or not second:
+        return False
+    with suppress(ValueError, RecursionError):
+        value = _JSON.decode(first)
+        return not is_resource(value) and ungrouped(value, options) == [value]
+    return True
 
 
 def _filled(lines: Lines, part: Part) -> Iterator[str]:
@@ -73,12 +80,22 @@ def _line_rows(lines: Lines, part: Part) -> Iterator[Fields | Reject]:
             continue
         try:
             # Files that were joined keep their byte order marks.
-            yield _fields(_JSON.decode(line.removeprefix("\ufeff")), _SURROGATE_ESCAPE.search(line))
+            value = _JSON.decode(line.removeprefix("\ufeff"))
+            yield _fields(value, bool(_SURROGATE_ESCAPE.search(line)))
         except (ValueError, RecursionError):
             yield Reject("bad_record", f"Line {lines.number} is not valid JSON. It may be cut off.")
 
 
 def _value_rows(lines: Lines, options: ReadOptions) -> Iterator[Fields | Reject]:
+    for found in _values(lines):
+        if isinstance(found, Reject):
+            yield found
+        else:
+            records = (ungrouped if found.in_list else unwrapped)(found.value, options)
+            yield from (_fields(record, found.has_surrogate) for record in records)
+
+
+def _values(lines: Lines) -> Iterator[_Value | Reject]:
     """The items of a list, or values that follow each other, parsed one at a time."""
     lines.seek(Part())
     text = lines.text.read(_BLOCK_CHARACTERS).lstrip()
@@ -98,40 +115,19 @@ def _value_rows(lines: Lines, options: ReadOptions) -> Iterator[Fields | Reject]
                 break
             text += more
         else:
-            escapes, at = _SURROGATE_ESCAPE.search(text, at, end), end
-            records = [value] if in_list else _unwrapped(value, options)
-            yield from (_fields(record, escapes) for record in records)
+            yield _Value(value, in_list, bool(_SURROGATE_ESCAPE.search(text, at, end)))
+            at = end
     if text.strip() != "]" * in_list:
         yield Reject("damaged", "The JSON is cut off or invalid from this record on.")
 
 
-def _unwrapped(value: Any, options: ReadOptions) -> list[Any]:
-    """The records in a wrapper such as {"data": {"rows": [...]}}, else the value itself."""
-    leaves = list(_leaves("", value))
-    strings = [(name, leaf) for name, leaf in leaves if isinstance(leaf, str)]
-    lists = [leaf for _, leaf in leaves if isinstance(leaf, list)]
-    if any(name_key(name) in expected_names(options) or is_prose([s]) for name, s in strings):
-        return [value]
-    records = [item for items in lists for item in items if isinstance(item, dict)]
-    is_empty_export = lists and not any(lists) and all(s.isascii() for _, s in strings)
-    return records if records or is_empty_export else [value]
-
-
-def _leaves(name: str, value: Any) -> Iterator[tuple[str, Any]]:
-    if isinstance(value, dict):
-        for item in value.items():
-            yield from _leaves(*item)
-    else:
-        yield name, value
-
-
-def _fields(value: Any, surrogate: re.Match[str] | None) -> Fields | Reject:
+def _fields(value: Any, has_surrogate: bool) -> Fields | Reject:
     if isinstance(value, str):
         value = {"text": value}
     if not isinstance(value, dict):
         return Reject("bad_record", "The record is not a JSON object.")
     fields = flatten(value)
-    if surrogate:
+    if has_surrogate:
         # Half of a pair, left where a text was cut to length, is no character.
         return {name: _SURROGATE.sub(REPLACEMENT, item) for name, item in fields.items()}
     return fields

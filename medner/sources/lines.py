@@ -16,9 +16,9 @@ from medner.sources.records import Part, Reject
 class Lines:
     """The decoded lines of a stream, counted. It can go back to the start of any part."""
 
-    def __init__(self, stream: BinaryIO) -> None:
+    def __init__(self, stream: BinaryIO, encoding: str | None = None) -> None:
         self._stream = stream
-        self.text = open_text(stream)
+        self.text = open_text(stream, encoding)
         self.number = 0
         """The number of the line that was read last, from 1."""
         self._last = ""

@@ -1,14 +1,12 @@
-"""Parsing XML and HTML safely, and the text that their elements show."""
+"""Parsing XML safely, and the text that an element of XML or HTML shows."""
 
 import re
-from collections.abc import Iterator
-from typing import BinaryIO, TypeAlias
+from typing import TypeAlias
 
 from lxml import etree
 
-from medner.sources import limits
 from medner.sources.decoding import decode
-from medner.sources.records import Document, Part, ReadOptions, Record, UnreadableError
+from medner.sources.records import UnreadableError
 
 Element: TypeAlias = etree._Element
 
@@ -17,7 +15,6 @@ BLOCK_TAG = re.compile(
     "address|article|aside|blockquote|br|caption|center|d[dlt]|div|fieldset|figcaption|footer|form"
     "|h[1-6r]|header|item|legend|li|list|main|nav|[ou]l|p|para|paragraph|pre|section|table|tr"
 )
-_UNSHOWN_TAGS = frozenset(("title", "script", "style", "template", "xml", "del", "rt"))
 # XML forbids these, but they get into notes, and exporters write them out all the same.
 _CONTROL_CHARACTER = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f]|&#x0*(1?[0-8bcefBCEF]|1[9adAD]);")
 _SPACES = re.compile(r"[ \t\r\n]+")
@@ -25,7 +22,7 @@ _SPACES = re.compile(r"[ \t\r\n]+")
 _WRAP_IN_CHINESE = re.compile(r"(?<=[\u3000-\uffef])[ \t]*\n\s*(?=[\u3000-\uffef])")
 
 
-def parse_xml(data: bytes) -> Element:
+def parse_xml(data: bytes, encoding: str | None = None) -> Element:
     """The root of a file. No entity or DTD is loaded from anywhere else."""
     # Decoded here, because exports often declare one encoding and are saved in another.
     parser = etree.XMLParser(
@@ -35,27 +32,12 @@ def parse_xml(data: bytes) -> Element:
         remove_comments=True,
         remove_pis=True,
     )
-    source = _CONTROL_CHARACTER.sub(" ", decode(data))
+    source = _CONTROL_CHARACTER.sub(" ", decode(data, encoding))
     try:
         return etree.fromstring(source.lstrip().encode(), parser)
     except etree.XMLSyntaxError as error:
         detail = f"The XML is cut off or invalid, or uses an external entity (line {error.lineno})."
         raise UnreadableError("damaged", detail) from None
-
-
-def read_html(stream: BinaryIO, part: Part, options: ReadOptions) -> Iterator[Record]:
-    source = decode(limits.read_whole(stream, limits.MAX_XML_BYTES))
-    parser = etree.HTMLParser(
-        encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True
-    )
-    root = etree.fromstring(source.encode(), parser)
-    if any(error.level == etree.ErrorLevels.FATAL for error in parser.error_log):
-        raise UnreadableError("damaged", "The HTML is nested too deeply to be read to its end.")
-    # What follows a premature </html> is parsed as further roots.
-    roots = [] if root is None else [root, *root.itersiblings()]
-    if not (text := "\n".join(filter(None, (shown_text(r, html=True) for r in roots)))):
-        raise UnreadableError("no_text", "The page has no text.")
-    yield Document(text, title=root.findtext(".//title", "").strip() or None)
 
 
 def tag_of(element: Element) -> str:
@@ -66,21 +48,15 @@ def tag_of(element: Element) -> str:
 def shown_text(root: Element, *, html: bool = False) -> str:
     """An element's text, with a line for each block and a tab between cells."""
     pieces: list[str] = []
-    walk = etree.iterwalk(root, events=("start", "end"))
     verbatim = 0 if html else 1
-    for event, element in walk:
+    for event, element in etree.iterwalk(root, events=("start", "end")):
         tag, starts = tag_of(element).lower(), event == "start"
-        if starts and html and tag in _UNSHOWN_TAGS:
-            walk.skip_subtree()
-            continue
         if tag in ("pre", "textarea"):
             verbatim += 1 if starts else -1
         if BLOCK_TAG.fullmatch(tag):
             pieces.append("\n")
         elif starts and tag in ("td", "th"):
             pieces.append("\t")
-        elif starts and tag == "input" and element.get("type", "text").lower() == "text":
-            pieces.append(element.get("value", ""))
         if text := element.text if starts else element is not root and element.tail:
             pieces.append(text if verbatim else _SPACES.sub(" ", _WRAP_IN_CHINESE.sub("", text)))
     return "\n".join(filter(None, map(str.strip, "".join(pieces).split("\n"))))

@@ -7,8 +7,9 @@ from typing import Any, BinaryIO
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from medner.sources.columns import Fields, read_fields
-from medner.sources.json_files import flatten
+from medner.sources.fields import read_fields
+from medner.sources.json_records import flatten
+from medner.sources.layouts import Fields
 from medner.sources.records import Part, ReadOptions, Record
 
 _BATCH_ROWS = 128

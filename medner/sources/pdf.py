@@ -1,9 +1,10 @@
 """Documents from the text layer of PDFs."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from threading import Lock
 from typing import BinaryIO
 
@@ -18,6 +19,13 @@ _PDFIUM = Lock()
 _STAMP_CHARACTERS = 20
 _MIN_WRAPPED_WIDTH = 40
 _NEW_PARAGRAPH = re.compile(r"\s|【|\w{1,8}[:：]|\d+[、)）]|\d+\.\D")
+_PAGE_NUMBER = re.compile(
+    r"第\s*[\d一二三四五六七八九十]+\s*[页頁]|共\s*\d+\s*[页頁]|[页頁][码碼]?\s*[:：][\s\d/]+"
+    r"|page\s*\d+(?:\s*(?:of|/)\s*\d+)?|^[-—–·\s]*\d{1,3}(?:\s*/\s*\d{1,2})?[-—–·\s]*$",
+    re.IGNORECASE,
+)
+_PRINT_TIME = re.compile(r"(?<=打印时间|打印日期)[\d\s:：/.年月日-]+")
+_MARGIN_LINES = 5
 
 
 def read_pdf(stream: BinaryIO, part: Part, options: ReadOptions) -> Iterator[Record]:
@@ -31,7 +39,9 @@ def read_pdf(stream: BinaryIO, part: Part, options: ReadOptions) -> Iterator[Rec
                 "encrypted", "The PDF has a password. Save it without one."
             ) from None
         raise
-    lines = [line for page in pages if page for line in page.splitlines() if line.strip()]
+    lines = _without_margins(
+        [[*filter(str.strip, p.splitlines())] for p in pages if p and p.strip()]
+    )
     if not lines:
         raise UnreadableError("no_text", "The PDF has no text layer. A scan needs OCR first.")
     yield Document(_unwrap(lines), warnings=("pages_without_text",) if None in pages else ())
@@ -48,6 +58,35 @@ def _page_texts(pdf: pdfium.PdfDocument) -> Iterator[str | None]:
         characters += len(text)
         if characters > 2 * limits.MAX_DOCUMENT_CHARACTERS:
             raise UnreadableError("too_large", "The PDF has too much text. Split the file.")
+
+
+def _without_margins(pages: list[list[str]]) -> list[str]:
+    """The pages' lines, with what they all repeat at their top or foot only at the two ends."""
+    edges = (page[:_MARGIN_LINES] + page[-_MARGIN_LINES:] for page in pages)
+    counts = Counter(key for lines in edges for key in set(map(_running_text, lines)))
+
+    def margin(lines: list[str]) -> int:
+        """How many lines in a row, from a page's edge, are not its own."""
+        is_margin = (
+            counts[_running_text(line)] >= max(2, len(pages) / 2)
+            or (bool(_PAGE_NUMBER.search(line)) and not re.search("[，。]", line))
+            for line in lines[:_MARGIN_LINES]
+        )
+        return sum(takewhile(bool, is_margin))
+
+    lines: list[str] = []
+    for number, page in enumerate(pages, 1):
+        top, foot = margin(page), margin(page[::-1])
+        if top + foot >= len(page) and counts[_running_text(page[len(page) // 2])] > 1:
+            top = foot = 0  # Pages that are all alike have no margins to tell.
+        start, end = top * (number > 1), len(page) - foot * (number < len(pages))
+        lines += page[start:end]
+    return lines
+
+
+def _running_text(line: str) -> str:
+    """A line without what differs from page to page."""
+    return "".join(_PRINT_TIME.sub("", _PAGE_NUMBER.sub("", line)).split())
 
 
 def _unwrap(lines: list[str]) -> str:

@@ -12,10 +12,12 @@ from typing import BinaryIO
 from medner.errors import UsageError
 from medner.sources import limits
 from medner.sources.archives import Allowance, OpenFile, open_gzip, split_zip, zip_members
-from medner.sources.columns import NoProseError
 from medner.sources.decoding import NOT_TEXT, REPLACEMENT, is_garbled
-from medner.sources.formats import is_wanted, reader_for, splitter_for, suffix_of
+from medner.sources.fields import NoProseError
+from medner.sources.formats import is_wanted, original_name, reader_for, splitter_for, suffix_of
+from medner.sources.readable import doubt_about
 from medner.sources.records import (
+    ZIP_MEMBER,
     Document,
     Part,
     ReadOptions,
@@ -96,7 +98,10 @@ def _read_file(
             yield Reject("no_text_column", f"The file was not read: {error}")
     except (UsageError, ImportError, MemoryError):
         raise
-    except Exception as error:
+    except BaseException as error:
+        # A panic in a library written in Rust is no Exception.
+        if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
+            raise
         yield _reject_for(error)
 
 
@@ -104,7 +109,7 @@ def _read_archive(
     name: str, stream: BinaryIO, part: Part, options: ReadOptions, allowance: Allowance, depth: int
 ) -> Iterator[Record]:
     if suffix_of(name) == "gz":
-        inner = name[: -len(".gz")]
+        inner = original_name(name)[: -len(".gz")]
         yield from _read_file(
             inner, lambda: open_gzip(stream, allowance), part, options, allowance, depth
         )
@@ -112,12 +117,21 @@ def _read_archive(
     for member, open_member in zip_members(stream, part, allowance):
         try:
             for record in _read_file(member, open_member, Part(), options, allowance, depth):
-                yield record._replace(position="#".join(filter(None, (member, record.position))))
+                yield _in_member(record, member)
         except UsageError as error:
             raise UsageError(f"{member}: {error}") from None
 
 
-def _reject_for(error: Exception) -> Reject:
+def _in_member(record: Record, member: str) -> Record:
+    record = record._replace(position="#".join(filter(None, (member, record.position))))
+    if isinstance(record, Reject):
+        return record
+    meta = dict(record.meta)
+    meta[ZIP_MEMBER] = "#".join(filter(None, (member, meta.get(ZIP_MEMBER))))
+    return record._replace(meta=list(meta.items()))
+
+
+def _reject_for(error: BaseException) -> Reject:
     if isinstance(error, UnreadableError):
         return Reject(error.reason, error.detail)
     if isinstance(error, OSError) and error.errno:
@@ -131,16 +145,17 @@ def _finished(record: Record, source: str) -> Record:
     """The checks that hold for every format."""
     if isinstance(record, Document):
         text, warnings = record.text, record.warnings
+        doubt = doubt_about(text) if text and not text.isspace() else "empty_text"
         if len(text) > limits.MAX_DOCUMENT_CHARACTERS:
             detail = f"The text is over {limits.MAX_DOCUMENT_CHARACTERS:,} characters. Split it."
             record = Reject("too_large", detail, record.position, record_id=record.record_id)
-        elif REPLACEMENT in text and is_garbled(text):
+        elif REPLACEMENT in text and (is_garbled(text) or doubt == "garbled"):
             record = Reject("not_text", NOT_TEXT, record.position, record_id=record.record_id)
         else:
             if REPLACEMENT in text:
                 warnings += ("invalid_bytes",)
-            elif not text or text.isspace():
-                warnings += ("empty_text",)
+            elif doubt:
+                warnings += (doubt,)
             return record._replace(source=source, warnings=warnings)
     return record._replace(source=source, detail=record.detail + _place(record))
 

@@ -1,17 +1,28 @@
 """What readers take and give: options, parts of files, documents and rejects."""
 
+import codecs
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, time
 from typing import Any, Literal, NamedTuple
 
 import pyarrow as pa
 
 from medner import schemas
-from medner.errors import MednerError
+from medner.errors import MednerError, UsageError
 
 CHUNK_CHARACTERS = 250_000
 _CHUNK_RECORDS = 10_000
+_LONGEST_HEADING = 60
+_NULLS = frozenset(
+    ("NULL", "null", "(null)", "(NULL)", "<null>", "[NULL]", "\\N", "None", "nan")
+) | {
+    "NaN",
+    "#N/A",
+}
+
+ZIP_MEMBER = "zip_member"
+"""The key in `meta` that names a document's file inside a zip file."""
 
 POSITIONED_DOCUMENTS = schemas.DOCUMENTS.append(pa.field("position", pa.string()))
 
@@ -38,6 +49,20 @@ class ReadOptions:
     date_column: str | None = None
     key: str | None = None
     encoding: str | None = None
+    """For the files that are not plainly Unicode."""
+
+    def __post_init__(self) -> None:
+        if self.encoding is None:
+            return
+        try:
+            b"a".decode(self.encoding, "replace")
+        except (LookupError, ValueError):
+            raise UsageError(
+                f"--encoding {self.encoding} is unknown. Name one such as gb18030 or utf-16-le."
+            ) from None
+        if codecs.lookup(self.encoding).name in ("gbk", "gb2312"):
+            # Files that go by these names hold the characters of their successor too.
+            object.__setattr__(self, "encoding", "gb18030")
 
 
 class Part(NamedTuple):
@@ -52,6 +77,14 @@ class Part(NamedTuple):
     """For a text format, how many lines come before."""
 
 
+class ColumnUse(NamedTuple):
+    """Names of a table's columns, safe to print."""
+
+    read: tuple[str, ...] = ()
+    left_out: tuple[str, ...] = ()
+    """They hold prose or a section, but went to `meta`."""
+
+
 class Document(NamedTuple):
     text: str
     position: str = ""
@@ -62,6 +95,7 @@ class Document(NamedTuple):
     title: str | None = None
     meta: Sequence[tuple[str, str]] = ()
     warnings: tuple[str, ...] = ()
+    columns: ColumnUse = ColumnUse()
 
 
 class Reject(NamedTuple):
@@ -93,6 +127,9 @@ class Records:
     documents: pa.Table
     """The columns of the documents table, with doc_id and profile null, and `position`."""
     rejects: pa.Table
+    columns_read: frozenset[str] = frozenset()
+    columns_left_out: frozenset[str] = frozenset()
+    """Columns of prose or sections that went to `meta`."""
 
 
 def collect(records: Iterable[Record]) -> Iterator[Records]:
@@ -118,14 +155,38 @@ def join_sections(sections: Iterable[tuple[str, str]]) -> str:
     lines = []
     for heading, content in sections:
         if heading := " ".join(heading.replace("【", "").replace("】", "").split()):
-            lines.append(f"【{heading}】")
+            lines.append(f"【{heading[:_LONGEST_HEADING]}】")
         if content:
             lines.append(content)
     return "\n".join(lines)
 
 
+def as_string(value: Any) -> str:
+    """A typed value as a CSV file would hold it."""
+    if value is None or value != value:
+        return ""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
+        return str(int(value))
+    if isinstance(value, datetime) and value.time() == time():
+        return str(value.date())
+    return str(value)
+
+
+def is_null(value: str) -> bool:
+    """Whether a value is what database tools write for none."""
+    return len(value) < 8 and value in _NULLS
+
+
 def _tables(documents: list[Document], rejects: list[Reject]) -> Records:
-    return Records(_table(POSITIONED_DOCUMENTS, documents), _table(schemas.REJECTS, rejects))
+    uses = {document.columns for document in documents}
+    return Records(
+        _table(POSITIONED_DOCUMENTS, documents),
+        _table(schemas.REJECTS, rejects),
+        frozenset(name for use in uses for name in use.read),
+        frozenset(name for use in uses for name in use.left_out),
+    )
 
 
 def _table(schema: pa.Schema, rows: Sequence[Record]) -> pa.Table:

@@ -1,14 +1,12 @@
-"""Rows of strings from CSV, TSV and xlsx, with their line numbers."""
+"""Rows of strings from CSV, TSV and workbooks, with their line numbers."""
 
 import csv
 import io
-import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from datetime import datetime, time
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import NamedTuple
 from zipfile import BadZipFile
 
 from medner.errors import UsageError
@@ -17,7 +15,7 @@ from medner.sources.columns import SAMPLE_RECORDS, has_name, name_key
 from medner.sources.lines import Lines, too_long
 from medner.sources.records import Part, Reject, UnreadableError
 
-WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods", ".et")
 HEADER_ROWS = 30
 """How far down a header may stand."""
 
@@ -38,6 +36,15 @@ class Row(NamedTuple):
     """Why the row could not be parsed. It then has no cells."""
     has_line_end: bool = True
 
+    @property
+    def width(self) -> int:
+        """How many cells there are up to the last that is not empty."""
+        return max((n for n, cell in enumerate(self.cells, 1) if cell.strip()), default=0)
+
+    @property
+    def filled(self) -> int:
+        return sum(bool(cell.strip()) for cell in self.cells)
+
 
 def read_rows(path: Path, *, names: Collection[str] = ()) -> list[Row]:
     """The non-empty rows of a small table, or of a workbook's first sheet that has any.
@@ -47,7 +54,8 @@ def read_rows(path: Path, *, names: Collection[str] = ()) -> list[Row]:
     try:
         with path.open("rb") as stream:
             if path.suffix.lower() in WORKBOOK_SUFFIXES:
-                rows = next(filter(None, (list(sheet) for _, sheet in sheets(stream))), [])
+                data = limits.read_whole(stream, limits.MAX_BINARY_BYTES)
+                rows = next(filter(None, (list(sheet) for _, sheet in sheets(data))), [])
             else:
                 lines = Lines(stream)
                 rows = list(delimited_rows(lines, find_separator(lines, {*map(name_key, names)})))
@@ -109,37 +117,13 @@ def find_separator(lines: Lines, expected: Collection[str]) -> str:
     return f"{best} " if is_spaced else best
 
 
-def sheets(stream: BinaryIO) -> Iterator[tuple[str, Iterator[Row]]]:
+def sheets(data: bytes, encoding: str | None = None) -> Iterator[tuple[str, Iterator[Row]]]:
     """The name and the non-empty rows of each sheet of a workbook."""
-    from medner.sources.office import worksheets
+    from medner.sources.workbooks import read_sheets
 
-    for sheet in worksheets(stream):
-        values = ([_shown(cell) for cell in row] for row in sheet.iter_rows())
+    for name, values in read_sheets(data, encoding):
         rows = (Row(line, line, cells) for line, cells in enumerate(values, 1))
-        yield sheet.title, (row for row in rows if _is_filled(row.cells))
-
-
-def as_string(value: Any) -> str:
-    """A typed value as a CSV file would hold it."""
-    if value is None or value != value:
-        return ""
-    if isinstance(value, bool):
-        return str(value).lower()
-    if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
-        return str(int(value))
-    if isinstance(value, datetime) and value.time() == time():
-        return str(value.date())
-    return str(value)
-
-
-def _shown(cell: Any) -> str:
-    if isinstance(cell.value, str):
-        # A carriage return is stored as _x000D_.
-        return re.sub("_x(00[01][0-9A-F])_", lambda code: chr(int(code[1], 16)), cell.value)
-    shown = as_string(cell.value)
-    if shown.isdigit() and not cell.number_format.strip("0"):
-        return shown.zfill(len(cell.number_format))
-    return shown
+        yield name, (row for row in rows if _is_filled(row.cells))
 
 
 def _parse(lines: Iterable[str], separator: str, *, strict: bool = True) -> Iterator[list[str]]:

@@ -7,7 +7,7 @@ from tests.sources.support import COUGH, PAIN, column, documents_of, read_file, 
 
 @pytest.mark.parametrize("name", ["text", " Content ", "内容", "病历内容", "现病史", "NOTE_TEXT"])
 def test_a_usual_name_is_the_text_column(name):
-    assert texts_of("a.csv", as_csv([{"id": "1", "诊断": "肺炎", name: "咳嗽"}])) == ["咳嗽"]
+    assert texts_of("a.csv", as_csv([{"id": "1", "科室": "内科", name: "咳嗽"}])) == ["咳嗽"]
 
 
 def test_so_is_the_only_column_of_prose():
@@ -57,7 +57,9 @@ def test_words_above_numbers_are_a_header_and_a_known_name_among_the_notes_is_no
     assert texts_of("a.csv", f"甲,乙,丙\n1,病程记录,{COUGH}\n2,主诉,{PAIN}\n") == [COUGH, PAIN]
 
 
-@pytest.mark.parametrize("rows", ["张三,P001,咳嗽", "张三,男,咳嗽", "张三,男,咳嗽\n李四,女,头痛"])
+@pytest.mark.parametrize(
+    "rows", ["张三,P001,咳嗽", "张三,男,咳嗽", "张三,男,咳嗽\n李四,女,头痛", "张三,艾滋病,复诊记录"]
+)
 def test_short_rows_without_a_header_are_rejected_unquoted(rows):
     documents, [reject] = read_file("a.csv", rows)
     assert not documents
@@ -74,9 +76,20 @@ def test_short_rows_without_a_header_are_rejected_unquoted(rows):
         f"张三,病程记录,{COUGH}\n李四,病程记录,{PAIN}",
     ],
 )
-def test_a_missing_header_is_named_without_quoting_the_first_row(data):
+def test_a_table_without_a_header_keeps_its_first_row(data):
+    found = documents_of("a.csv", data)
+    assert column(found, "text") == [line.split(",")[-1] for line in data.split("\n")]
+    assert all(name.startswith("column ") for row in found for name, _ in row["meta"])
+
+
+@pytest.mark.parametrize(
+    "first", ["张三,艾滋病,复诊记录", "张三,艾滋病,病程记录", "张三,HIV,出院小结"]
+)
+def test_a_short_first_note_is_no_header(first):
+    data = f"{first}\n李四,高血压,{COUGH}\n王五,肺炎,{PAIN}\n"
+    assert texts_of("a.csv", data) == [first.split(",")[2], COUGH, PAIN]
     with pytest.raises(UsageError, match="no header") as raised:
-        read_file("a.csv", data)
+        read_file("a.csv", data, patient_column="pid")
     assert str(raised.value).isascii()
 
 

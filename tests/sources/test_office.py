@@ -31,7 +31,7 @@ def test_a_word_file_without_text_is_rejected():
 def test_office_files_with_a_password_are_named_as_such(name):
     old_format = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
     assert reason_of(name, old_format + "EncryptedPackage".encode("utf-16-le")) == "encrypted"
-    assert reason_of(name, old_format) == "unsupported_format"
+    assert reason_of(name, old_format) == "damaged"
 
 
 def test_an_office_file_that_unpacks_to_too_much_is_refused(monkeypatch):

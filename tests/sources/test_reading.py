@@ -69,12 +69,6 @@ def test_a_long_text_is_read_wherever_the_sample_of_its_bytes_ends(encoding, shi
 
 def test_garbled_text_is_never_passed_on():
     assert reason_of("a.txt", bytes(range(256))) == "not_text"
-    assert reason_of("a.txt", b"a" * 5000 + (COUGH * 300).encode("gb18030")) == "not_text"
-
-
-def test_damaged_gb18030_is_rejected_with_the_way_to_mend_it():
-    _, [reject] = read_file("a.txt", b"a" * 5000 + (COUGH * 300).encode("gb18030"))
-    assert "iconv -c" in reject["detail"]
 
 
 def test_an_empty_text_file_is_a_document_and_an_empty_table_has_none():

@@ -82,11 +82,24 @@ def test_a_workbook_without_notes_is_rejected_with_its_columns():
 
 
 @pytest.mark.parametrize(("header", "end"), [("id,text", ""), ("id,text,bed", ",03")])
-def test_what_follows_an_unquoted_line_break_gives_no_id(header, end):
-    documents, [reject] = read_file("a.csv", f"{header}\n1,{COUGH}\n{PAIN}{end}\n2,{PAIN}{end}\n")
-    assert column(documents, "record_id") == ["1", "2"]
+def test_an_unquoted_line_break_is_rejoined(header, end):
+    data = f"{header}\n1,{COUGH}\n\n{PAIN}\nT 38.2{end}\n2,{PAIN}{end}\n"
+    found = documents_of("a.csv", data)
+    assert column(found, "record_id") == ["1", "2"]
+    assert column(found, "text") == [f"{COUGH}\n\n{PAIN}\nT 38.2", PAIN]
+
+
+@pytest.mark.parametrize("piece", ["无发热,无咳嗽", "共2条记录"])
+def test_a_line_that_is_no_row_and_fits_no_cell_is_rejected(piece):
+    documents, [reject] = read_file("a.csv", f"id,text\n1,{COUGH}\n2,{PAIN}\n{piece}\n")
+    assert column(documents, "text") == [COUGH, PAIN]
     assert (reject["reason"], reject["record_id"]) == ("bad_record", None)
-    assert reject["detail"].endswith("In record 2.")
+
+
+@pytest.mark.parametrize("second", ["text,id", "内容,编号"])
+def test_a_joined_export_is_read_by_its_own_header(second):
+    found = documents_of("a.csv", f"id,text\n1,{COUGH}\n{second}\n{PAIN},2\nid,text\n3,{COUGH}\n")
+    assert column(found, "text") == [COUGH, PAIN, COUGH]
 
 
 def test_joined_exports_may_keep_their_byte_order_marks():

@@ -1,0 +1,100 @@
+"""Tells a table's header from its data. Data is never taken for names, which messages quote."""
+
+import re
+from collections.abc import Collection, Sequence
+from itertools import chain, takewhile
+from statistics import median_high
+
+from medner.sources.columns import has_name, has_role, is_name, is_prose, known_names, name_key
+from medner.sources.readable import HAN
+from medner.sources.rows import Row
+
+NUMBER_OR_CODE = re.compile(r"[A-Za-z_-]*\d[ -~年月日时分岁床]*")
+
+_SURE, _LIKELY = 1.0, 0.5
+
+
+def find_header(head: Sequence[Row], expected: Collection[str]) -> Row:
+    """The header among a table's first rows. Rows above it are a title.
+
+    A table without one gets a header of empty names, on line 0.
+    """
+    rows = [row for row in head if row.cells]
+    if not rows:
+        return Row(0, 0, [])
+    width = median_high(row.width for row in rows)
+    # Among the notes, a name such as 病程记录 is a value.
+    top = takewhile(lambda row: not _holds_note(row, rows, expected), rows)
+    named = [row for row in top if _is_named(row, rows, expected)]
+    for row in named:
+        if row.filled >= min(width, 2):
+            return row
+    # A title is narrower than the table, or leaves most of its cells empty.
+    wide = (row for row in rows if row.width >= width and row.filled >= width / 2)
+    header = next(chain(named, wide, rows))
+    if named or _is_header(header, rows):
+        return header
+    return Row(0, 0, [""] * max(len(row.cells) for row in rows))
+
+
+def is_later_header(row: Row, names: Sequence[str], expected: Collection[str]) -> bool:
+    """Whether a row opens another export, which may have other columns or another order."""
+    cells = [cell for cell in row.cells if cell]
+    if max(map(len, cells), default=0) > 64 or not all(map(is_name, cells)):
+        return False
+    known = {*map(name_key, names), *expected, *known_names("id")}
+    sure = sum(name_key(cell) in known or _has_name_ending(cell) for cell in cells)
+    return sure >= max(len(cells) * 0.6, min(len(names), 2)) and has_name(cells, known)
+
+
+def column(rows: Sequence[Row], number: int) -> list[str]:
+    return [cell.strip() for row in rows for cell in row.cells[number : number + 1] if cell.strip()]
+
+
+def _is_named(row: Row, rows: Sequence[Row], expected: Collection[str]) -> bool:
+    names = [cell for cell in row.cells if has_name([cell], expected)]
+    if len(names) == 1 and row.filled > 1 and has_role(names[0], "also_a_value"):
+        return _is_header(row, rows)
+    return bool(names)
+
+
+def _holds_note(row: Row, rows: Sequence[Row], expected: Collection[str]) -> bool:
+    others = [other for other in rows if other.cells != row.cells]
+    return row.filled > 1 and any(
+        is_prose([cell]) and is_prose(column(others, number)) and not has_name([cell], expected)
+        for number, cell in enumerate(row.cells)
+    )
+
+
+def _is_header(row: Row, rows: Sequence[Row]) -> bool:
+    """Whether a row's cells stand out from their columns more than they recur in them."""
+    cells = [cell.strip() for cell in row.cells]
+    if sum(not is_name(cell) for cell in cells) > row.width // 8:
+        return False
+    below = [other for other in rows if other.line > row.line and other.cells != row.cells]
+    is_latin = "".join(cells).isascii()
+    if not below and is_latin:
+        return True
+    columns = [(cell, column(below, number)) for number, cell in enumerate(cells) if cell]
+    return sum(_evidence(cell, values, is_latin) for cell, values in columns) >= _SURE
+
+
+def _evidence(cell: str, below: Sequence[str], in_latin_row: bool) -> float:
+    """How surely a cell names its column. A note may be short too, or be called 复诊记录."""
+    if cell in below or (NUMBER_OR_CODE.fullmatch(cell) and not in_latin_row):
+        return -_SURE
+    key, endings = name_key(cell).rstrip("0123456789"), known_names("likely_ending")
+    if _has_name_ending(cell) or key in endings or has_role(cell, "id"):
+        return _SURE
+    if key.endswith(endings):
+        return 0 if any(value.endswith(endings) for value in below) else _LIKELY
+    if not below or has_role(cell, "also_a_value"):
+        return 0
+    if cell.isascii() and all(map(HAN.search, below)):
+        return _SURE if in_latin_row else _LIKELY
+    is_word = not NUMBER_OR_CODE.match(cell)
+    return _SURE if is_word and all(map(NUMBER_OR_CODE.fullmatch, below)) else 0
+
+
+def _has_name_ending(cell: str) -> bool:
+    return name_key(cell).rstrip("0123456789").endswith(known_names("name_ending"))

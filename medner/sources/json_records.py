@@ -1,0 +1,110 @@
+"""The records in a JSON value, and a record's values as flat fields."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from medner.sources.columns import expected_names, has_role, heading_of, is_prose, name_key
+from medner.sources.fields import kind_of
+from medner.sources.records import ReadOptions, as_string
+
+
+def flatten(record: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
+    """A record's values as strings. Nested objects get dotted names, and most lists stay JSON."""
+    fields = {}
+    for name, value in record.items():
+        if isinstance(value, str):
+            fields[prefix + name] = value
+        elif isinstance(value, dict):
+            fields |= flatten(value, f"{prefix}{name}.")
+        elif not isinstance(value, list):
+            fields[prefix + name] = as_string(value)
+        elif sections := _as_sections(value):
+            fields |= sections
+        elif (heading_of(name) or has_role(name, "text")) and all(lines := [*map(_line, value)]):
+            fields[prefix + name] = "\n".join(lines)
+        else:
+            fields[prefix + name] = json.dumps(value, ensure_ascii=False, default=str)
+    return fields
+
+
+def unwrapped(value: Any, options: ReadOptions) -> list[Any]:
+    """The records in a wrapper such as {"data": {"rows": [...]}}, else the value itself."""
+    leaves = list(_leaves("", value))
+    lists = [leaf for _, leaf in leaves if isinstance(leaf, list)]
+    strings = [(name, leaf) for name, leaf in leaves if isinstance(leaf, str)]
+    has_text = any(_holds_text(name, text, options) for name, text in strings)
+    if has_text or not lists or any(map(_as_sections, lists)):
+        return [value]
+    objects = [[item for item in items if isinstance(item, dict)] for items in lists]
+    notes = [i for items in objects if any(_has_note(i, options) for i in items) for i in items]
+    # A sentence beside the list is the note only if the list says less.
+    prose = sum(len(text) for name, text in strings if kind_of(name, [text]) == "prose")
+    if prose and prose > len(str(notes)):
+        return [value]
+    shared = _shared_fields(leaves, options)
+    if notes:
+        return [record for note in notes for record in ungrouped(shared | note, options)]
+    if records := [item for items in objects for item in items]:
+        return records
+    is_empty = not any(lists) and all(s.isascii() or has_role(n, "status") for n, s in strings)
+    return [] if is_empty else [value]
+
+
+def ungrouped(item: Any, options: ReadOptions) -> list[Any]:
+    """The notes in an item of a list, which may be a page of results or a patient."""
+    lists = (leaf for name, leaf in _leaves("", item) if isinstance(leaf, list) and name)
+    inner = (note for notes in lists for note in notes if isinstance(note, dict))
+    return unwrapped(item, options) if any(_has_note(n, options) for n in inner) else [item]
+
+
+def _holds_text(name: str, text: str, options: ReadOptions) -> bool:
+    if options.text_columns:
+        return name_key(name) in (name_key(c.rpartition(".")[2]) for c in options.text_columns)
+    return bool(text) and name_key(name) in expected_names(ReadOptions())
+
+
+def _has_note(item: Any, options: ReadOptions) -> bool:
+    for name, leaf in _leaves("", item):
+        if isinstance(leaf, str) and (_holds_text(name, leaf, options) or is_prose([leaf])):
+            return True
+        if isinstance(leaf, list) and any(_has_note(inner, options) for inner in leaf):
+            return True
+    return False
+
+
+def _shared_fields(leaves: list[tuple[str, Any]], options: ReadOptions) -> dict[str, Any]:
+    """The patient and the date that an object states once for all the notes in it."""
+    wanted = [name_key(name) for name in (options.patient_column, options.date_column) if name]
+    return {name: value for name, value in leaves if name_key(name) in wanted}
+
+
+def _as_sections(items: list[Any]) -> dict[str, str]:
+    """The texts of a list such as [{"title": "主诉", "content": "..."}], by their headings."""
+    sections = {}
+    for item in items:
+        heading, text = _with_role(item, "label"), _with_role(item, "text", "value")
+        if not heading or text is None or heading in sections:
+            return {}
+        sections[heading] = text
+    names_parts = any(heading_of(name) and not has_role(name, "also_a_value") for name in sections)
+    return sections if names_parts else {}
+
+
+def _line(item: Any) -> str:
+    """An item of a list of paragraphs or diagnoses."""
+    return item if isinstance(item, str) else _with_role(item, "text", "label", "value") or ""
+
+
+def _with_role(item: Any, *roles: str) -> str | None:
+    fields = item.items() if isinstance(item, dict) else ()
+    strings = [(name, value) for name, value in fields if isinstance(value, str)]
+    return next((value for role in roles for name, value in strings if has_role(name, role)), None)
+
+
+def _leaves(name: str, value: Any) -> Iterator[tuple[str, Any]]:
+    if isinstance(value, dict):
+        for item in value.items():
+            yield from _leaves(*item)
+    else:
+        yield name, value

@@ -1,0 +1,139 @@
+"""Documents from HTML: what a browser shows, with forms as they are filled in."""
+
+import email
+import re
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from lxml import etree
+
+from medner.sources import limits
+from medner.sources.decoding import decode
+from medner.sources.markup import Element, shown_text
+from medner.sources.records import Document, Part, ReadOptions, Record, UnreadableError
+from medner.sources.symbols import UNTICKED, box, in_font, raised
+
+_UNSHOWN_TAGS = frozenset(
+    ("title", "script", "style", "template", "xml", "del", "s", "strike", "rt", "rp")
+) | {"button", "datalist"}
+_HIDING = re.compile(
+    r"display\s*:\s*none|visibility\s*:\s*hidden|mso-hide\s*:\s*all|line-through", re.IGNORECASE
+)
+_BLOCK_FOR_SOME_MEDIA = re.compile(r"@media[^{}]*\{(?:[^{}]*\{[^{}]*\})*[^{}]*\}|/\*.*?\*/", re.S)
+_FONT = re.compile(r"font-family\s*:\s*([^;,]+)", re.IGNORECASE)
+_UNSHOWN_INPUTS = ("hidden", "button", "submit", "reset", "image", "file", "password")
+_DENIAL = re.compile("[无無否未]")
+_PROMPT = re.compile(r"\W*(?:请选择|請選擇|$)")
+_MOST_SPANNED = 1000
+
+
+def read_html(stream: BinaryIO, part: Part, options: ReadOptions) -> Iterator[Record]:
+    yield _document([limits.read_whole(stream, limits.MAX_XML_BYTES)], options)
+
+
+def read_mime(stream: BinaryIO, part: Part, options: ReadOptions) -> Iterator[Record]:
+    """A page that was saved as one file with its pictures."""
+    yield _document(mime_pages(limits.read_whole(stream, limits.MAX_XML_BYTES))[:1], options)
+
+
+def mime_pages(data: bytes) -> list[bytes]:
+    parts = email.message_from_bytes(data.removeprefix(b"\xef\xbb\xbf").lstrip()).walk()
+    pages = (p.get_payload(decode=True) for p in parts if p.get_content_type() == "text/html")
+    return [page for page in pages if isinstance(page, bytes)]
+
+
+def page_roots(data: bytes, encoding: str | None) -> list[Element]:
+    """The page without what is hidden, and with each control replaced by what it says."""
+    parser = etree.HTMLParser(
+        encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True
+    )
+    root = etree.fromstring(decode(data, encoding).encode(), parser)
+    if any(error.level == etree.ErrorLevels.FATAL for error in parser.error_log):
+        raise UnreadableError("damaged", "The HTML is nested too deeply to be read to its end.")
+    if root is None:
+        return []
+    title, hidden = root.findtext(".//title", "").strip(), _hidden_selectors(root)
+    # What follows a premature </html> is parsed as further roots.
+    roots = [root, *root.itersiblings()]
+    for element in [element for each in roots for element in each.iterdescendants()]:
+        if (shown := _replacement(element, hidden)) is not None:
+            element.clear(keep_tail=True)
+            element.tag, element.text = "span", shown
+    root.set("title", title)
+    return roots
+
+
+def table_rows(table: Element) -> Iterator[list[str]]:
+    """A cell that spans rows is repeated in each, so that the others keep their columns."""
+    carried: dict[int, tuple[str, int]] = {}
+    for number, row in enumerate(table.iter("tr")):
+        cells: list[str] = []
+        for cell in row.iterchildren("td", "th"):
+            while carried.get(len(cells), ("", 0))[1] > number:
+                cells.append(carried[len(cells)][0])
+            text = shown_text(cell, html=True)
+            carried[len(cells)] = text, number + _span(cell, "rowspan")
+            cells += [text, *[""] * (_span(cell, "colspan") - 1)]
+        yield cells
+
+
+def _document(pages: list[bytes], options: ReadOptions) -> Document:
+    roots = [root for page in pages for root in page_roots(page, options.encoding)]
+    if not (text := "\n".join(filter(None, (shown_text(root, html=True) for root in roots)))):
+        raise UnreadableError("no_text", "The page has no text.")
+    return Document(text, title=roots[0].get("title") or None)
+
+
+def _replacement(element: Element, hidden: frozenset[str]) -> str | None:
+    """The text that stands for an element, or None if its content does."""
+    kind = element.get("type", "text").lower()
+    # A styled box is often hidden behind a picture of one.
+    if element.tag == "input" and kind in ("checkbox", "radio"):
+        return box(element.get("checked", "false") != "false")
+    if element.tag in _UNSHOWN_TAGS or _is_hidden(element, hidden):
+        return ""
+    if element.tag == "input":
+        return "" if kind in _UNSHOWN_INPUTS else element.get("value", "")
+    if element.tag == "select":
+        return _chosen(element)
+    if len(element) or not element.text:
+        return None
+    if element.tag == "sup":
+        previous = element.getprevious()
+        before = element.getparent().text if previous is None else previous.tail or previous.text
+        return raised(before or "", element.text)
+    styled = _FONT.search(element.get("style", ""))
+    shown = in_font(element.text, styled[1] if styled else element.get("face", ""))
+    return None if shown == element.text else shown
+
+
+def _chosen(select: Element) -> str:
+    """With no choice made a browser shows the first option, which can be trusted to deny only."""
+    options = [(option, "".join(option.itertext()).strip()) for option in select.iter("option")]
+    chosen = [text for option, text in options if option.get("selected") is not None]
+    chosen = chosen or [text for _, text in options[:1] if _DENIAL.match(text)]
+    return "、".join(text for text in chosen if not _PROMPT.match(text)) or UNTICKED
+
+
+def _is_hidden(element: Element, hidden: frozenset[str]) -> bool:
+    if element.get("hidden") is not None or _HIDING.search(element.get("style", "")):
+        return element.tag != "body"  # A page may hide itself until its scripts have run.
+    names = [f"#{element.get('id')}", *(f".{name}" for name in element.get("class", "").split())]
+    return not hidden.isdisjoint([*names, *(element.tag + name for name in names)])
+
+
+def _hidden_selectors(root: Element) -> frozenset[str]:
+    """Classes and ids that the page's own style sheets hide."""
+    sheets = (s.text or "" for s in root.iter("style") if s.get("media", "") != "print")
+    rules = (r.rpartition("{") for r in _BLOCK_FOR_SOME_MEDIA.sub("", " ".join(sheets)).split("}"))
+    return frozenset(
+        selector.replace("<!--", "").strip()
+        for selectors, _, settings in rules
+        if _HIDING.search(settings)
+        for selector in selectors.split(",")
+    )
+
+
+def _span(cell: Element, name: str) -> int:
+    count = cell.get(name, "").strip()
+    return min(max(int(count), 1), _MOST_SPANNED) if count.isdecimal() else 1
