@@ -13,6 +13,7 @@ Named = tuple[list[str], Row]
 
 _LONGEST_NAME = 4
 _SENTENCE_MARK = re.compile("[，。；：、]")
+_GAP = re.compile("[ :/]")
 _FOOTER = re.compile(
     r"\W*(?:共\s*\d+\s*[条行]|[合总]计|制表|导出|打印|已选择"
     r"|\d+ (?:rows?|行)|total|generated|exported)",
@@ -32,6 +33,7 @@ class BrokenRows:
         ]
         firsts = column(whole, 0)
         self._begins_with_code = 2 * sum(map(str.isascii, firsts)) >= len(firsts)
+        self._begins_with_word = not any(map(_GAP.search, firsts))
 
     def is_piece(self, row: Row) -> bool:
         if len(self._names) < 2 or not row.cells:
@@ -42,7 +44,7 @@ class BrokenRows:
         if len(row.cells) == 1:
             return not NUMBER_OR_CODE.fullmatch(first) or not first.isalnum()
         if first.isascii():
-            return False
+            return is_short and self._begins_with_word and bool(_GAP.search(first))
         if not is_short:
             is_no_id = has_role(self._names[0], "id") and not re.search(r"\d", first)
             return self._begins_with_code and (is_no_id or bool(_SENTENCE_MARK.search(first)))

@@ -87,18 +87,23 @@ class _Table:
         values = {name: [row[name] for row in sample if row.get(name)] for name in names}
         self._filled = {name for name in names if values[name]}
         self._kinds = {name: kind_of(name, values[name]) for name in names}
+        whole = [name for name in _of_kind(self._kinds, "text") if values[name]]
+        # Joined exports may each have their own name for the one text column.
+        takes_turns = all(sum(bool(row.get(name)) for name in whole) <= 1 for row in sample)
+        if takes_turns:
+            self._filled.difference_update(whole[1:])
         self._text = self._text_columns(values) if sample else []
         self._usual = self._layout(self._text, {})
         self._layouts: dict[tuple[object, ...], Layout] = {}
 
     def layout_for(self, fields: Fields) -> Layout:
-        if fields.keys() <= self._filled and not fields.keys().isdisjoint(self._text):
-            return self._usual
         late = {
             name: kind_of(name, [value])
             for name, value in fields.items()
             if value and name not in self._filled
         }
+        if not late and any(map(fields.get, self._text)):
+            return self._usual
         text = self._with_late_columns(fields, late)
         key = (*text, *late.items())
         if key not in self._layouts:
@@ -125,7 +130,8 @@ class _Table:
         kinds = self._kinds | dict(late)
         layout = Layout.of(text, kinds, self._options)
         unread = (name for name in kinds if kinds[name] != "other" and name not in layout.used)
-        left_out = [name for name in unread if name in self._filled or name in late]
+        is_own = text == self._text  # Else the record lacks the usual columns.
+        left_out = [name for name in unread if name in late or (is_own and name in self._filled)]
         # Without its heading, a column of diagnoses or of a family's illnesses would say less.
         alone = "" if self._options.text_columns or len(text) != 1 else heading_of(text[0]) or ""
         has_headings = layout.has_headings or any(
@@ -153,7 +159,7 @@ class _Table:
     def _plain_text_columns(self, values: Mapping[str, list[str]]) -> list[str]:
         taken = Layout.of((), self._kinds, self._options).used
         kinds = {n: kind for n, kind in self._kinds.items() if n not in taken or kind == "text"}
-        if filled := [name for name in _of_kind(kinds, "text") if values[name]]:
+        if filled := [name for name in _of_kind(kinds, "text") if name in self._filled]:
             return _only(filled) or _only([name for name in filled if is_prose(values[name])])
         if _of_kind(kinds, "section"):
             return _of_kind(kinds, "section", "prose", "text")

@@ -91,7 +91,7 @@ def _evidence(cell: str, below: Sequence[str], in_latin_row: bool) -> float:
     if not below or has_role(cell, "also_a_value"):
         return 0
     if cell.isascii() and all(map(HAN.search, below)):
-        return _SURE if in_latin_row else _LIKELY
+        return _SURE if in_latin_row else _LIKELY * cell.islower()  # HIV is a value.
     is_word = not NUMBER_OR_CODE.match(cell)
     return _SURE if is_word and all(map(NUMBER_OR_CODE.fullmatch, below)) else 0
 
