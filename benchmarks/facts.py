@@ -21,9 +21,10 @@ import pyarrow as pa
 
 from benchmarks.excerpts import Excerpt, read_excerpts
 from medner.extractor import shared_extractor
-from medner.folding import fold_terms
+from medner.folding import fold
 from medner.schemas import DOCUMENTS, make_table
 from medner.settings import Profile, Settings
+from medner.text.books.repairs import repair
 
 Row = dict[str, Any]
 
@@ -164,7 +165,9 @@ def _overlap(one: str | None, other: str | None) -> bool:
 
 
 def _plain(value: object) -> str:
-    return "".join(fold_terms([str(value)])[0].as_py().split())
+    """Folded as the books are, so that 浓朴 is 厚朴."""
+    text = fold([str(value)])
+    return "".join(repair(text, text.documents).string.split())
 
 
 def _figures(table: str, tally: Counter[str]) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
@@ -30,6 +31,7 @@ from medner.text.words import classical_segmenter
 
 if TYPE_CHECKING:
     from medner.corrections.corrector import Corrector
+    from medner.rules.books.catalog import Catalog
 
 
 class Extractor:
@@ -43,6 +45,7 @@ class Extractor:
         self.rules = load_rules(settings.rules)
         self._headings = Headings(self.rules["headings"].lists)
         self._corrector = self._load_corrections() if settings.corrections else None
+        self._catalog = _load_catalog(settings.catalog) if settings.catalog else None
         self._own_steps = [(step.after, load_step(step)) for step in settings.steps]
         if settings.language_model:
             classical_segmenter(settings.language_model)  # A bad file fails before any work.
@@ -72,6 +75,8 @@ class Extractor:
         batch = segment(
             documents, profile=self.settings.profile, language_model=self.settings.language_model
         )
+        if self._catalog:
+            batch = self._catalog.correct(batch)
         return add_note_sections(replace(batch, types=self.rules.types), self._headings)
 
     def attach_features(self, batch: Batch) -> Batch:
@@ -135,6 +140,12 @@ class Extractor:
 def shared_extractor(settings: Settings) -> Extractor:
     """The one extractor that a worker process keeps for these settings."""
     return Extractor(settings)
+
+
+def _load_catalog(path: Path) -> "Catalog":
+    from medner.rules.books.catalog import Catalog  # with the readers, which few runs need here
+
+    return Catalog(path)
 
 
 def _as_array(texts: str | Iterable[str | None]) -> pa.Array:

@@ -24,7 +24,7 @@ def main(parser: ArgumentParser, arguments: Sequence[str]) -> int:
     tables = Extractor(settings_from(options))(_text(options.text))
     if options.json:
         rows = tables["entities"].to_pylist(maps_as_pydicts="strict")
-        print(json.dumps(rows, ensure_ascii=False, indent=2))
+        print(json.dumps(rows, ensure_ascii=False, indent=2, default=str))
     else:
         print(to_terminal(tables, colour=sys.stdout.isatty() and not os.environ.get("NO_COLOR")))
     return 0

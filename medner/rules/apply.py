@@ -1,6 +1,8 @@
 """All rules, in order. Those that add or remove entities come before those that describe them."""
 
 from medner.batch import Batch
+from medner.rules.books.entries import add_entries
+from medner.rules.books.uses import relate_entries
 from medner.rules.clinical import annotate_meaning
 from medner.rules.cued_relations import relate_by_cues
 from medner.rules.degrees import add_degrees
@@ -14,11 +16,13 @@ FINDERS = (
     trim_denials,
     add_degrees,
     add_prescriptions,
+    add_entries,
     apply_patterns,
 )
 ANNOTATORS = (
     annotate_meaning,
     annotate_prescriptions,
+    relate_entries,
     relate_by_cues,
 )
 """Each sees what the earlier ones said. Where two give a value, the earlier one's stands."""

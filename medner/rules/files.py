@@ -12,7 +12,16 @@ from medner.entity_types import TRAITS, EntityType, RelationType, bundled_types,
 from medner.errors import UsageError
 from medner.rules.pack import DECLARATIONS, Pattern, RulePack
 
-OPEN_TABLES = ("headings", "units", "routes", "frequencies", "companions", "words")
+OPEN_TABLES = (
+    "headings",
+    "units",
+    "routes",
+    "frequencies",
+    "companions",
+    "words",
+    "dosage_forms",
+    "grams_per_liang",
+)
 """The rules ask for none of these tables' lists by name, so users may add their own."""
 
 _NAME = re.compile("[a-z][a-z0-9_]*")
@@ -87,6 +96,8 @@ def _word_faults(name: str, lists: object) -> Iterator[_Fault]:
     for key, words in lists.items():
         if not _is_word(key):
             yield _Fault(f"each list in [{name}] needs a name", (name, key))
+        if name == "grams_per_liang" and not re.fullmatch(r"\d+(\.\d+)?", key):
+            yield _Fault('name each list by its grams, as in "15.6" = ["汉"]', (name, key))
         if key not in bundled[name] and name not in OPEN_TABLES:
             known = ", ".join(bundled[name])
             yield _Fault(f"[{name}] has no list {key}. Use one of {known}", (name, key))

@@ -1,0 +1,1 @@
+"""Books as wholes, and their entries on herbs, acupoints and patients."""
