@@ -20,6 +20,10 @@ class Groups:
         self.first = np.flatnonzero(opens)
         self.last = np.append(self.first, len(opens))[1:] - 1
 
+    @property
+    def sizes(self) -> Ints:
+        return self.last - self.first + 1
+
     def count(self, mask: Mask) -> Ints:
         return np.bincount(self.of[mask], minlength=len(self.first))
 

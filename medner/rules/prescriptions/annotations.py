@@ -13,11 +13,10 @@ from medner.entities import Annotations, Relations
 from medner.rules.columns import NONE, following, is_among, pick, take
 from medner.rules.pack import RulePack
 from medner.rules.patterns import NUMERALS, any_of, read_number
-from medner.rules.prescriptions.indications import find_indications
 from medner.rules.prescriptions.reading import Prescriptions
 from medner.rules.prescriptions.settling import rows_at
-from medner.rules.prescriptions.stated import are_denied
 from medner.rules.prescriptions.systems import SYSTEM_NAMES, TENTHS, UNKNOWN, dose_systems
+from medner.rules.treats.relations import find_treats
 from medner.spans import first_after
 
 # 以上三味 speaks of a part of a list.
@@ -30,20 +29,11 @@ def annotate_prescriptions(batch: Batch, rules: RulePack) -> Annotations:
     found = batch.reading(Prescriptions)
     if found is None:
         return Annotations()
-    entities = batch.entities
-    heads = rows_at(entities, found.heads, "formula")
-    treats = find_indications(
-        found.page,
-        entities,
-        rules["indication_cues"],
-        lists=found.lists,
-        heads=heads,
-        is_denied=are_denied(batch),
-    )
-    annotations = Annotations(relations=(treats,) if len(treats.head) else ())
+    heads = rows_at(batch.entities, found.heads, "formula")
+    annotations = Annotations(relations=find_treats(batch, found, rules, heads))
     if not len(found.herbs.spans):
         return annotations
-    herbs = rows_at(entities, found.herbs.spans, "herb")
+    herbs = rows_at(batch.entities, found.herbs.spans, "herb")
     return (
         annotations | _of_herbs(batch, rules, found, herbs) | _of_lists(batch, found, heads, herbs)
     )
@@ -52,18 +42,14 @@ def annotate_prescriptions(batch: Batch, rules: RulePack) -> Annotations:
 def _of_herbs(batch: Batch, rules: RulePack, found: Prescriptions, rows: Ints) -> Annotations:
     text, herbs, remarks = batch.text, found.herbs, found.remarks
 
-    def said(field: str, remark: Ints, type: pa.DataType) -> pa.Array:
-        values = pa.array([getattr(reading, field) for reading in remarks.readings], type)
-        return take(values, pick(remarks.wording, remark, NONE))
-
     # The source's own characters, without the line wraps between them.
     written = to_strings(text.source_codes[text.source_index], remarks.doses())
     prefixed = f"^(?P<prefix>{any_of(rules['herb_notes']['prefixes'])}).."
     prefix = pc.struct_field(pc.extract_regex(text.terms(herbs.written), prefixed), 0)
     system = dose_systems(found)
     is_in_tenths = pa.array(system == TENTHS)
-    values = (said(name, herbs.dose, pa.float64()) for name in ("value_in_tenths", "value"))
-    unit = said("unit", herbs.dose, pa.string())
+    values = (remarks.said(name, herbs.dose, pa.float64()) for name in ("value_in_tenths", "value"))
+    unit = remarks.said("unit", herbs.dose, pa.string())
     system[~is_among(unit, "分")] = UNKNOWN
     columns = {
         "value": pc.if_else(is_in_tenths, *values),
@@ -71,9 +57,11 @@ def _of_herbs(batch: Batch, rules: RulePack, found: Prescriptions, rows: Ints) -
         "unit": unit,
     }
     attributes = {
-        "dose_parts": said("parts", herbs.dose, pa.string()),
+        "dose_parts": remarks.said("parts", herbs.dose, pa.string()),
         "dose_system": pa.array(SYSTEM_NAMES, pa.string()).take(system),
-        "preparation": pc.coalesce(said("preparation", herbs.preparation, pa.string()), prefix),
+        "preparation": pc.coalesce(
+            remarks.said("preparation", herbs.preparation, pa.string()), prefix
+        ),
     }
     return Annotations(_spread(columns, rows, batch), _spread(attributes, rows, batch))
 

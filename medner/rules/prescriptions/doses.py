@@ -1,16 +1,17 @@
 """Doses and preparations, read from one short string at a time."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pyarrow as pa
 
-from medner.arrays import Codes, Ints
+from medner.arrays import Codes, Ints, Mask
 from medner.codes import to_strings
+from medner.rules.columns import NONE, pick, take
 from medner.rules.pack import RulePack
 from medner.rules.patterns import NUMERALS, any_of, read_number
 from medner.spans import Spans
@@ -74,7 +75,7 @@ class RemarkReader:
         )
         self._preparation = re.compile(any_of(notes["preparations"]))
         self._comment = re.compile(any_of(notes["comments"]))
-        self._other_quantity = re.compile(f"{any_of(notes['other_quantities'])}$")
+        self._other_quantities = tuple(notes["other_quantities"])
         self.alphabet = "".join([*words.words, NUMERALS, _EACH, "0123456789.-~—至、零半余数大小中"])
         # The same few thousand remarks make up most of a library.
         self.read = lru_cache(_CACHE_SIZE)(self._read)
@@ -84,7 +85,7 @@ class RemarkReader:
         while found := self._start.search(text, at):
             doses.append(self._dose(text, found))
             at = doses[-1].end
-        doses = [dose for dose in doses if not self._other_quantity.search(text, 0, dose.start)]
+        doses = [dose for dose in doses if not text.endswith(self._other_quantities, 0, dose.start)]
         dose = max(doses, key=lambda dose: self._rank(text, dose), default=Remark())
         rest = f"{_SCOPE.sub('', text[: dose.start])},{text[dose.end :]}"
         clauses = (_FLAVOUR.sub("", clause) for clause in re.split(f"[{_CLAUSE_MARKS}]", rest))
@@ -152,19 +153,31 @@ class Remarks:
 
     spans: Spans
     wording: Ints
-    readings: list[Remark]
+    readings: dict[str, tuple[Any, ...]]
+    """Each field of Remark, for each wording."""
+
+    @classmethod
+    def empty(cls) -> Self:
+        return cls(Spans.empty(), np.empty(0, np.int64), dict.fromkeys(Remark._fields, ()))
 
     @classmethod
     def read(cls, reader: RemarkReader, codes: Codes, spans: Spans) -> Self:
+        if not len(spans):
+            return cls.empty()
         texts = to_strings(codes, spans).dictionary_encode()
-        readings = [*map(reader.read, texts.dictionary.to_pylist())]
+        columns = zip(*map(reader.read, texts.dictionary.to_pylist()), strict=True)
+        readings = dict(zip(Remark._fields, columns, strict=True))
         return cls(spans, texts.indices.to_numpy().astype(np.int64), readings)
 
-    def numbers(self, field: Callable[[Remark], int]) -> Ints:
-        """One number for each remark."""
-        return np.fromiter(map(field, self.readings), np.int64)[self.wording]
+    def have(self, field: str) -> Mask:
+        """Which remarks have a value for a field of Remark."""
+        return np.fromiter(map(bool, self.readings[field]), np.bool_)[self.wording]
+
+    def said(self, field: str, rows: Ints, type: pa.DataType) -> pa.Array:
+        """One field of some remarks, and null where the row is NONE."""
+        return take(pa.array(self.readings[field], type), pick(self.wording, rows, NONE))
 
     def doses(self) -> Spans:
         """The dose in each remark. It is empty where there is none."""
-        at = self.spans.start
-        return Spans(at + self.numbers(lambda r: r.start), at + self.numbers(lambda r: r.end))
+        start, end = np.array([self.readings["start"], self.readings["end"]], np.int64)
+        return Spans(self.spans.start + start[self.wording], self.spans.start + end[self.wording])

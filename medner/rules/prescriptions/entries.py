@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from medner.arrays import Ints, Mask
+from medner.batch import Batch
 from medner.rules.columns import NONE, following, holds, pick, preceding
 from medner.rules.prescriptions.page import Cues, Page
 from medner.spans import Spans, first_after, is_at, last_before
@@ -33,10 +34,12 @@ class Entries:
     """The heading above, where it names a complaint."""
 
 
-def find_entries(
-    page: Page, cues: Cues, findings: Spans, *, bodies: Spans, heads: Spans, formulas: Spans
-) -> Entries:
+def find_entries(page: Page, batch: Batch, cues: Cues, *, bodies: Spans, heads: Spans) -> Entries:
     """`bodies` are the prescriptions' ingredients with their directions."""
+    if not len(bodies):
+        return Entries(bodies, bodies, bodies, bodies, bodies)
+    findings = page.spans(batch.entities, *batch.types.names("indication"))
+    formulas, cues = page.spans(batch.entities, "formula"), cues.outside(page.notes)
     floor = np.maximum(preceding(bodies.end, 0), last_before(page.breaks, bodies.start))
     floor = np.minimum(floor, bodies.start)
     sequel = _sequels(page, cues, bodies, heads)
@@ -88,7 +91,7 @@ def _statements(
 
 def _sequels(page: Page, cues: Cues, bodies: Spans, heads: Spans) -> Spans:
     """A 治 after the directions, unless it opens the next entry."""
-    cue = first_after(cues("treats", "also_treats").start, bodies.end, len(page) - 1)
+    cue = first_after(cues("treats", "governs", "also_treats").start, bodies.end, len(page) - 1)
     line, own_line = page.line_of(cue), page.line_of(bodies.end)
     next_break = first_after(page.breaks, bodies.end, len(page))
     next_start = following(np.where(heads.length > 0, heads.start, bodies.start), len(page))
@@ -110,7 +113,7 @@ def _sequels(page: Page, cues: Cues, bodies: Spans, heads: Spans) -> Spans:
 
 def _earlier_statements(page: Page, cues: Cues, findings: Spans, own: Spans, start: Ints) -> Spans:
     """The last statement of the chapter before each place, also one whose remedy is no list."""
-    lines = page.line_of(cues("treats").start)
+    lines = page.line_of(cues("treats", "governs").start)
     lines = lines[_opens_with_treats(cues, lines.start) & ~lines.overlaps(own)]
     sentence_end = first_after(page.sentence_ends, lines.start, len(page))
     lines = Spans(lines.start, np.minimum(sentence_end, lines.start + _LONGEST_STATEMENT))
@@ -126,7 +129,7 @@ def _chapters(page: Page, cues: Cues, findings: Spans, formulas: Spans, start: I
     """The last heading of the chapter that names a complaint, and not one remedy's use."""
     headings = page.headings
     is_chapter = holds(Spans(headings.start - 1, headings.start + 1), page.chapters)
-    is_statement = holds(headings, cues("treats", "also_treats", "announces").start)
+    is_statement = holds(headings, cues("treats", "governs", "also_treats", "announces").start)
     is_topic = holds(headings, findings.start) & ~headings.overlaps(formulas)
     topics = headings[is_topic & (is_chapter | ~is_statement)]
     row = topics.end.searchsorted(start, side="right") - 1
@@ -143,7 +146,7 @@ def _chapter_starts(page: Page, cues: Cues, places: Ints) -> Ints:
 
 
 def _opens_with_treats(cues: Cues, line_starts: Ints) -> Mask:
-    return holds(Spans(line_starts, line_starts + _LONGEST_CREDIT), cues("treats").start)
+    return holds(Spans(line_starts, line_starts + _LONGEST_CREDIT), cues("treats", "governs").start)
 
 
 def _where(wanted: Mask, spans: Spans) -> Spans:

@@ -34,8 +34,8 @@ class Items:
 
         remarks = tokens.remarks
         remark_kind = np.append(kind[tokens.remarked], Kind.PROSE)
-        self.dose = first_remark(remarks.doses().length > 0)
-        self.preparation = first_remark(remarks.numbers(lambda r: bool(r.preparation)) > 0)
+        self.dose = first_remark(remarks.have("end"))
+        self.preparation = first_remark(remarks.have("preparation"))
         self.is_dosed = self.dose != NONE
         self.has_inline_dose = remark_kind[self.dose] == Kind.DOSE
         self.has_note = first_remark(remark_kind[:-1] == Kind.NOTE) != NONE

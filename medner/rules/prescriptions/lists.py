@@ -30,6 +30,11 @@ class Herbs:
     list: Ints
     """The row of the ingredient list that holds each, or NONE."""
 
+    @classmethod
+    def empty(cls) -> "Herbs":
+        none = np.empty(0, np.int64)
+        return cls(Spans.empty(), Spans.empty(), none.astype(np.bool_), none, none, none)
+
     def __getitem__(self, rows: Ints | Mask) -> "Herbs":
         return Herbs(*(getattr(self, column.name)[rows] for column in fields(self)))
 
@@ -184,7 +189,7 @@ def _are_resumed(page: Page, tokens: Tokens, lists: Spans, formulas: Spans) -> M
 def _share_doses(page: Page, tokens: Tokens, items: Items, groups: Groups) -> Ints:
     """各一两 and 等分 also hold for the undosed herbs before them, even from the directions."""
     remarks, dose, last = tokens.remarks, items.dose.copy(), groups.last
-    is_shared = np.append(remarks.numbers(lambda r: r.is_shared) > 0, False)
+    is_shared = np.append(remarks.have("is_shared"), False)
     following = np.searchsorted(remarks.spans.start, items.end[last])
     start = pick(remarks.spans.start, following, 0)
     is_directed = (items.kind_after[last] >= Kind.DIRECTION) & (dose[last] == NONE)

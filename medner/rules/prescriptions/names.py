@@ -143,6 +143,8 @@ def _other_titles(page: Page, cues: Cues, phrases: Spans) -> Spans:
 def _amid_names(page: Page, batch: Batch, cues: Cues, names: Spans) -> Spans:
     """Headings such as 紫泥金, which only those above and below them show to be names."""
     headings = page.headings
+    if not len(headings):
+        return headings
     is_named = headings.overlaps(names)
     document = page.text.document_of(headings.start)
     is_amid = is_named[:-2] & ~is_named[1:-1] & is_named[2:] & (document[:-2] == document[2:])

@@ -1,7 +1,7 @@
 """A batch's TCM passages as the prescription rules see them: body text, notes and headings."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -36,6 +36,21 @@ class Cues:
 
     def __call__(self, *lists: str) -> Spans:
         return self.spans[self.table.among(*lists)[self.word]]
+
+    @property
+    def lists(self) -> Ints:
+        """For each word, the number of the list that holds it."""
+        return _list_numbers(self.table)[self.word]
+
+    def outside(self, others: Spans) -> "Cues":
+        kept = ~self.spans.overlaps(others)
+        return Cues(self.spans[kept], self.word[kept], self.table)
+
+
+@cache
+def _list_numbers(table: WordTable) -> Ints:
+    names = [*table.lists]
+    return np.array([names.index(table.name_of[word]) for word in table.words])
 
 
 class Page:
@@ -90,6 +105,8 @@ class Page:
         return Spans(start, first_after(self.clause_ends, spans.end, len(self) - 1))
 
     def length_without_notes(self, spans: Spans) -> Ints:
+        if not len(self.notes):
+            return spans.length
         noted_before = np.append(0, self.notes.length.cumsum())
         first, last = self.notes.end.searchsorted((spans.start, spans.end), side="right")
         return spans.length - (noted_before[last] - noted_before[first])
@@ -112,6 +129,8 @@ class Page:
     def cues(self, table: WordTable, *, names: Spans) -> Cues:
         """A table's words in the body, but for those that are part of a name: 加 in 五加皮."""
         spans, word = table.lexicon.longest(self.body)
+        if not len(spans):
+            return Cues(spans, word, table)
         next_name = np.searchsorted(names.start, spans.start)
         holds_name = pick(names.end, next_name, len(self)) <= spans.end  # 绿豆大
         kept = holds_name & (spans.length > 2) | ~spans.overlaps(names)
@@ -123,6 +142,8 @@ class Page:
     def _bracketed(self, opening: str, closing: str) -> Spans:
         """Where a damaged line has lost its closing bracket, the span runs to that line's end."""
         marks = np.flatnonzero((self.body == ord(opening)) | (self.body == ord(closing)))
+        if not len(marks):
+            return Spans.empty()
         opens = self.body[marks] == ord(opening)
         start, next_mark = marks[opens], following(marks, len(self))[opens]
         is_closed = following(~opens, False)[opens] & (next_mark - start <= _LONGEST_NOTE)

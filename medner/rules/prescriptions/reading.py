@@ -38,7 +38,7 @@ class Prescriptions:
     """For each herb, as in `Recipes`."""
     remarks: Remarks
     cues: Cues
-    """The words of `indication_cues`."""
+    """The words of `indication_cues`, in the notes too."""
 
     @property
     def sizes(self) -> Ints:
@@ -53,8 +53,13 @@ def add_prescriptions(batch: Batch, rules: RulePack) -> Batch:
     if not sentences.any():
         return batch
     page = Page(batch, sentences)
-    tokens = rules.compiled(Tokenizer)(page, batch)
     names = find_names(page, batch, rules["formula_cues"])
+    tokens = rules.compiled(Tokenizer)(page, batch)
+    if tokens is None:
+        formulas, is_formula = settle_formulas(page, batch, names)
+        batch = with_names(batch, Spans.empty(), formulas[is_formula & ~names.is_description])
+        return batch.with_reading(_reading(page, batch, rules, Recipes.empty(), Spans.empty()))
+
     herbs, lists = find_lists(page, tokens, names.spans[names.has_form])
     herbs = settle_herbs(page, batch.entities, herbs)
     # An ingredient may be a formula too, as 六一散 often is, but it then names no list.
@@ -65,23 +70,15 @@ def add_prescriptions(batch: Batch, rules: RulePack) -> Batch:
 
     tagged = page.spans(batch.entities, "herb")
     is_loose = ~tagged.overlaps(in_order(herbs.spans, formulas[is_formula], page.headings))
-    recipes = find_recipes(
-        page,
-        tokens,
-        rules,
-        lists=lists,
-        is_named=head_of_list != NONE,
-        herbs=herbs.with_others(tagged[is_loose]),
-    )
+    all_herbs, is_named = herbs.with_others(tagged[is_loose]), head_of_list != NONE
+    recipes = find_recipes(page, tokens, rules, lists=lists, is_named=is_named, herbs=all_herbs)
     head = _heads(page, names, recipes, head_of_list)
     is_formula[head[head != NONE]] = True
     # 治噎方 stands where a name would, but only says what its list is for.
     head[pick(names.is_description, head, False)] = NONE
-    formulas_of_heads = Spans(pick(formulas.start, head, 0), pick(formulas.end, head, 0))
+    heads = Spans(pick(formulas.start, head, 0), pick(formulas.end, head, 0))
     batch = with_names(batch, herbs.spans, formulas[is_formula & ~names.is_description])
-    return batch.with_reading(
-        _reading(page, batch, rules, recipes, formulas_of_heads, tokens.remarks)
-    )
+    return batch.with_reading(_reading(page, batch, rules, recipes, heads))
 
 
 def _heads(page: Page, names: Names, recipes: Recipes, head_of_list: Ints) -> Ints:
@@ -96,16 +93,13 @@ def _heads(page: Page, names: Names, recipes: Recipes, head_of_list: Ints) -> In
 
 
 def _reading(
-    page: Page, batch: Batch, rules: RulePack, recipes: Recipes, heads: Spans, remarks: Remarks
+    page: Page, batch: Batch, rules: RulePack, recipes: Recipes, heads: Spans
 ) -> Prescriptions:
-    def spans(*kinds: str) -> Spans:
-        return page.spans(batch.entities, *batch.types.names(*kinds))
-
-    cues = page.cues(rules["indication_cues"], names=spans("remedy"))
+    table = rules["indication_cues"]
+    cues = Cues(*table.lexicon.longest(page.text.codes), table)
+    cues = cues.outside(batch.entities.spans[batch.are("remedy", "indication")])
     bodies = Spans(recipes.spans.start, np.maximum(recipes.spans.end, recipes.directions.end))
-    entries = find_entries(
-        page, cues, spans("indication"), bodies=bodies, heads=heads, formulas=spans("formula")
-    )
+    entries = find_entries(page, batch, cues, bodies=bodies, heads=heads)
     return Prescriptions(
         page=page,
         lists=recipes.spans,
@@ -115,7 +109,7 @@ def _reading(
         entries=entries,
         herbs=recipes.herbs,
         is_adjunct=recipes.is_adjunct,
-        remarks=remarks,
+        remarks=recipes.remarks,
         cues=cues,
     )
 

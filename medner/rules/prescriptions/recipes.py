@@ -5,12 +5,14 @@
 """
 
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
 from medner.arrays import Ints, Mask
 from medner.rules.columns import NONE, Groups, holds, pick, preceding, previous
 from medner.rules.pack import RulePack
+from medner.rules.prescriptions.doses import Remarks
 from medner.rules.prescriptions.lists import Herbs
 from medner.rules.prescriptions.page import Cues, Page
 from medner.rules.prescriptions.tokens import Kind, Tokens
@@ -42,6 +44,13 @@ class Recipes:
     herbs: Herbs
     is_adjunct: Mask
     """For each herb, whether it is only what the medicine is made up or taken with."""
+    remarks: Remarks
+
+    @staticmethod
+    @cache
+    def empty() -> "Recipes":
+        spans, herbs, mask = Spans.empty(), Herbs.empty(), np.empty(0, np.bool_)
+        return Recipes(spans, herbs.list, mask, spans, herbs, mask, Remarks.empty())
 
 
 class _Parts:
@@ -81,6 +90,8 @@ def find_recipes(
     page: Page, tokens: Tokens, rules: RulePack, *, lists: Spans, is_named: Mask, herbs: Herbs
 ) -> Recipes:
     """`herbs` are all of the page's, in lists or not. `is_named` has a row for each list."""
+    if not len(herbs.spans):
+        return Recipes.empty()
     cues = page.cues(rules["recipe_cues"], names=herbs.spans)
     parts = _Parts(page, tokens, cues, lists, herbs)
     is_usual = rules["adjuncts"].lexicon.lookup(page.body, herbs.spans) >= 0
@@ -109,6 +120,7 @@ def find_recipes(
         directions=_directions(page, parts, chains, is_main, is_change)[is_wanted],
         herbs=replace(herbs, list=pick(row, part, NONE)),
         is_adjunct=pick(is_adjunct, part, False),
+        remarks=tokens.remarks,
     )
 
 

@@ -77,6 +77,8 @@ def with_names(batch: Batch, herbs: Spans, formulas: Spans) -> Batch:
         rows = rows_at(entities, spans, name)
         is_kept[rows[rows != NONE]] = True
         added.append(Entities.of(spans[rows == NONE], 0, [labels.get(name, name)], Origin.RULE))
+    if is_kept.all() and not any(map(len, added)):
+        return batch
     return batch.keep(is_kept).add(Entities.concat(*added))
 
 

@@ -8,7 +8,10 @@ from medner.arrays import Ints, Mask
 from medner.batch import Batch
 from medner.rules.columns import holds, is_among, marks_in
 from medner.rules.prescriptions.reading import Prescriptions
+from medner.spans import Spans
 
+_REACH = 12
+"""Of a warning, since text without punctuation has no clauses."""
 ORIGINS = ("sentence", "entry", "chapter")
 """Where an indication is stated, the surest first."""
 
@@ -25,8 +28,13 @@ def stated_indications(batch: Batch, found: Prescriptions) -> list[Stated]:
     page, entries = found.page, found.entries
     rows = page.rows(batch.entities, *batch.types.names("indication"))
     rows = rows[~are_denied(batch)[rows] & batch.entities.spans[rows].is_outermost()]
-    clauses = page.clause_of(batch.entities.spans[rows])
-    rows = rows[~holds(clauses, found.cues("warns", "modifies").start)]
+    spans, cues = batch.entities.spans[rows], found.cues.outside(page.notes)
+    clauses = page.clause_of(spans)
+    near = Spans(
+        np.maximum(clauses.start, spans.start - _REACH), np.minimum(clauses.end, spans.end + _REACH)
+    )
+    is_condition = holds(Spans(spans.end, near.end), cues("adds").start)
+    rows = rows[~holds(near, cues("warns").start) & ~is_condition]
 
     stated = []
     for origin, scopes in (

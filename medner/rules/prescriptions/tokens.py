@@ -84,12 +84,15 @@ class Tokenizer:
         for kind, characters in _CHARACTERS.items():
             self._kinds[[ord(character) for character in characters]] = kind
 
-    def __call__(self, page: Page, batch: Batch) -> Tokens:
+    def __call__(self, page: Page, batch: Batch) -> Tokens | None:
+        """None where no list can be, since there is neither a herb nor a word of directions."""
         herbs = _known_herbs(page, batch)
         # A herb of one character, such as 姜, is as often a part of another name.
         names = herbs[herbs.length > 1]
-        dose_words = page.cues(self._dose_words, names=names).spans
         cues = page.cues(self._cue_words, names=names)
+        if not len(herbs) and not len(cues("directions")):
+            return None
+        dose_words = page.cues(self._dose_words, names=names).spans
         names = names[~names.overlaps(dose_words) & ~names.overlaps(cues.spans)]
 
         spans, kind = self._cut(page, names, self._inline_doses(page, names, dose_words), cues)

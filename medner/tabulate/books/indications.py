@@ -18,6 +18,7 @@ _REACH_OF_MENTION = 120
 """From 桂枝汤主之 to the 桂枝汤方 under it."""
 _MOST_IN_A_TITLE = 2
 """A volume on more complaints doesn't tell which of them one prescription is for."""
+_TERMS = pa.schema({"term": STRING, "concept_id": STRING})
 _CHAPTER = ORIGINS.index("chapter")
 
 
@@ -83,6 +84,9 @@ def _of_volumes(evidence: Evidence, places: Ints) -> tuple[Ints, pa.Table]:
     A volume's title is markup, which no model reads, so these are the ontology's terms.
     """
     batch = evidence.batch
+    nothing = places[:0], _TERMS.empty_table()
+    if not len(batch.sections.path):
+        return nothing
     section = batch.section_of(places)
     paths = take(batch.sections.path, section)
     distinct = pc.binary_join(paths, "/").fill_null("").dictionary_encode()
@@ -94,6 +98,8 @@ def _of_volumes(evidence: Evidence, places: Ints) -> tuple[Ints, pa.Table]:
     volume = text.document_of(spans.start)
     spans = spans[np.bincount(volume)[volume] <= _MOST_IN_A_TITLE]
 
+    if not len(spans):
+        return nothing
     terms = text.terms(spans)
     links = evidence.linker.link_terms(terms.to_pylist(), type="disease", in_tcm=True)
     ids = pa.array([link["concept_id"] for link in links], STRING)

@@ -278,8 +278,8 @@ def test_ordinary_notes_are_left_alone():
             ["五苓散: 渴", "温胆汤: 呕"],
         ),
         (
-            "{理中丸|formula}\n治{霍乱|disease}，{腹痛|symptom}。\n{口渴|symptom}",
-            ["理中丸: 霍乱 腹痛"],
+            "{理中丸|formula}\n治{霍乱|disease}，{腹痛|symptom}。\n{口渴|symptom}者，{五苓散|formula}主之。",
+            ["理中丸: 霍乱 腹痛", "五苓散: 口渴"],
         ),
         (
             "{理中丸|formula}\n{腹痛|symptom}。{口渴|symptom}者忌服。\n{人参|herb}（一两）\n{呕|symptom}加姜。",

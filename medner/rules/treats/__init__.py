@@ -1,0 +1,1 @@
+"""Ties remedies to the findings that they are offered for."""

@@ -1,0 +1,90 @@
+"""The `treats` relations of TCM text, each with where it is stated."""
+
+import numpy as np
+
+from medner.arrays import Ints, Mask
+from medner.batch import Batch
+from medner.entities import Relations
+from medner.rules.columns import NONE, marks_in, preceding
+from medner.rules.pack import RulePack
+from medner.rules.prescriptions.reading import Prescriptions
+from medner.rules.prescriptions.stated import stated_indications
+from medner.rules.treats.bars import are_barred, are_claimed
+from medner.rules.treats.features import Features
+from medner.rules.treats.pairs import find_pairs
+from medner.rules.treats.scorer import bundled_scorer
+from medner.spans import Spans, last_before
+
+_LEAST_SCORE = 0.3
+"""On development passages F1 is level from 0.15 to 0.4, so precision decides."""
+_REACH_OF_DIAGNOSIS = 200
+_LONGEST_GAP = 2
+
+
+def find_treats(
+    batch: Batch, found: Prescriptions, rules: RulePack, heads: Ints
+) -> tuple[Relations, ...]:
+    """`heads` is the entity that names each prescription, or NONE. The surest origin is first."""
+    if not batch.are("indication").any():
+        return ()
+    is_barred = are_barred(batch, found.page, rules)
+    stated = _of_prescriptions(batch, found, heads, is_barred)
+    groups = [
+        *(group for group in stated if group.origin == "sentence"),
+        *_scored(batch, found, is_barred),
+        _under_diagnoses(batch, found, is_barred),
+        *(group for group in stated if group.origin != "sentence"),
+    ]
+    return tuple(group for group in groups if len(group.head))
+
+
+def _of_prescriptions(
+    batch: Batch, found: Prescriptions, heads: Ints, is_barred: Mask
+) -> list[Relations]:
+    if (heads == NONE).all():
+        return []
+    groups = []
+    for origin, prescription, finding in stated_indications(batch, found):
+        head = heads[prescription]
+        is_given = (head != NONE) & ~is_barred[head]
+        groups.append(Relations("treats", head[is_given], finding[is_given], origin))
+    return groups
+
+
+def _scored(batch: Batch, found: Prescriptions, is_barred: Mask) -> list[Relations]:
+    """A group for each tenth of the score, which is its confidence."""
+    pairs = find_pairs(batch, found, is_barred)
+    if not len(pairs.remedy):
+        return []
+    scores = bundled_scorer()(Features(batch, found, pairs))
+    head, tail, pair = pairs.entities((scores >= _LEAST_SCORE) & ~are_claimed(found, pairs))
+    tenths = np.rint(scores[pair] * 10)
+    return [
+        Relations("treats", head[tenths == n], tail[tenths == n], "sentence", confidence=n / 10)
+        for n in np.unique(tenths).tolist()
+    ]
+
+
+def _under_diagnoses(batch: Batch, found: Prescriptions, is_barred: Mask) -> Relations:
+    """A record's 方药： answers the last line before it that names a disease or a syndrome."""
+    page, entities, labels = found.page, batch.entities, found.cues("labels")
+    if not len(labels):
+        return Relations("treats", labels.start, labels.start)
+    remedies = page.rows(entities, "formula", "acupoint")
+    remedies = remedies[~is_barred[remedies]]
+    spans = entities.spans[remedies]
+    # Remedies named together share their label: 取穴：合谷、太冲.
+    opens_row = spans.start - preceding(spans.end, -len(page)) > 1
+    start = last_before(spans.start[opens_row], spans.start)
+    label = last_before(labels.end, start)
+    is_labelled = (label >= 0) & (start - label <= _LONGEST_GAP)
+    remedies, label = remedies[is_labelled], label[is_labelled]
+
+    diagnoses = page.rows(entities, "disease", "syndrome")
+    diagnoses = diagnoses[~is_barred[diagnoses]]
+    places = entities.spans.start[diagnoses]
+    line = page.line_of(np.maximum(last_before(places, label), 0))
+    floors = [line.start, label - _REACH_OF_DIAGNOSIS, last_before(found.lists.end, label)]
+    floor = np.maximum.reduce([*floors, last_before(page.text.documents.start, label)])
+    remedy, diagnosis = marks_in(Spans(floor, np.minimum(line.end, label)), places)
+    return Relations("treats", remedies[remedy], diagnoses[diagnosis], "entry")
