@@ -19,6 +19,7 @@ COMMANDS = {
     "report": "write an HTML report of a run's output",
     "export": "convert a run's output for a graph, FHIR, OMOP or an annotation tool",
     "diff": "show what changed between two outputs",
+    "forget": "erase a patient or a document from an output",
     "train": "train a model from a recipe",
     "eval": "score a model against labelled texts",
     "embed": "train character and word vectors",

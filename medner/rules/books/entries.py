@@ -31,7 +31,7 @@ _POINT_NAME = re.compile(
     r"(?:[ ,:。\n]{0,2}(?=(?P<sure>一名|又名|[一二两]穴)|在)"
     r"|(?P<apart>[ :\n]+)(?=[^。\n ]{0,16}[寸陷宛]))"
 )
-_OPENS_PROPERTIES = "气味性一微大甘苦辛酸咸淡涩寒温平凉热"
+_OPENS_PROPERTIES = tuple("气味性一微大甘苦辛酸咸淡涩寒温平凉热")
 _NO_NAME = re.compile("[其此者之曰云也凡若则又皆穴灸针刺]")
 _OPENING = 120
 _BESIDE_NAME = 16
@@ -145,7 +145,7 @@ class _Reader:
             if (
                 word in self._parts
                 or word in seen[-1:]
-                or text[after : after + 1] not in _OPENS_PROPERTIES
+                or not text.startswith(_OPENS_PROPERTIES, after)
             ):
                 continue
             is_known = _is_whole(name, *self._herbs)

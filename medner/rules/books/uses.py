@@ -59,7 +59,7 @@ class _Uses:
             yield from self._foes(entry)
         given_at = entry.name[1] + _OPENING - _REACH
         for start, end in self._statements(entry):
-            if self._words.caution.search(self._text, start, end) or self._formulas.touching(
+            if self._words.caution.search(self._text, start, end) or self._names_formula(
                 start, end
             ):
                 continue
@@ -69,6 +69,12 @@ class _Uses:
                 if (verb and verb.start() < at) or at < given_at + _REACH:
                     given_at = max(given_at, at - _REACH + 12)  # A list goes on.
                     yield "treats", ORIGIN, row
+
+    def _names_formula(self, start: int, end: int) -> bool:
+        """Then it speaks of that. A name without its form, such as 补中益气, may be an effect."""
+        return any(
+            self._text[stop - 1] in "汤丸散丹饮膏" for *_, stop in self._formulas.within(start, end)
+        )
 
     def _statements(self, entry: Entry) -> Iterator[Span]:
         """Its sentences, but for those under a label such as 【集解】."""
