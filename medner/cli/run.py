@@ -17,6 +17,21 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 _LOG_SECONDS = 30
+_DETAILS = {
+    "new": "new",
+    "doubtful": "of the new may repeat or revise another document, and both are kept. "
+    "If a column identifies a note, name it with --key",
+    "edited": "edited",
+    "redone": "redone",
+    "resumed": "finished by an interrupted run",
+    "warnings": "with warnings (see documents.warnings)",
+    "repeated": "of the unchanged repeated: another file holds the same note",
+    "superseded": "of the unchanged superseded: left out for a later version",
+    "forgotten": "of the unchanged forgotten: left out since `medner forget`",
+    "moved": "moved",
+    "pruned": "pruned",
+    "spared": "missing but not pruned, since their files have rejects. Mend those, and prune again",
+}
 
 
 def main(parser: argparse.ArgumentParser, arguments: list[str]) -> int:
@@ -114,26 +129,21 @@ def _progress(run: "Run") -> Iterator[None]:
 
 def _summary(run: "Run") -> str:
     counts, manifest = run.counts, run.manifest
-    details = {
-        "new": counts.new,
-        "edited": counts.edited,
-        "redone": counts.redone,
-        "finished by an interrupted run": counts.resumed,
-        "with warnings (see documents.warnings)": counts.warnings,
-        "of the unchanged superseded: left out for a later version of their key": counts.superseded,
-        "moved": counts.moved,
-        "pruned": counts.pruned,
-    }
     lines = [
         f"{counts.read:,} documents read: {counts.done:,} {'done' if manifest else 'to do'}, "
         f"{counts.unchanged:,} unchanged, {counts.rejected:,} rejected.",
-        *(f"  {count:,} {label}" for label, count in details.items() if count),
+        *(f"  {n:,} {label}" for name, label in _DETAILS.items() if (n := getattr(counts, name))),
     ]
     if manifest is None:
         return "\n".join([*lines, "This was a dry run: nothing was written."])
-    rows = ", ".join(f"{count:,} {table}" for table, count in manifest.rows.items())
     lines.append(f"{counts.characters:,} characters in {counts.seconds:.1f} s.")
-    lines.append(f"{run.job.out} holds {rows}.")
+    lines += [f"{run.job.out} holds:", *_table_lines(manifest.rows)]
     if counts.rejected:
         lines.append(f"The causes of the rejects are in {run.job.out}/rejects.")
     return "\n".join(lines)
+
+
+def _table_lines(rows: dict[str, int]) -> Iterator[str]:
+    """The tables that have rows, three to a line."""
+    cells = [f"{n:>11,} {table:<13}" for table, n in rows.items() if n or table == "documents"]
+    return ("".join(cells[start : start + 3]).rstrip() for start in range(0, len(cells), 3))

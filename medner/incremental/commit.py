@@ -3,29 +3,76 @@
 from collections import Counter
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from itertools import chain
 from time import monotonic
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from medner.errors import MednerError
-from medner.incremental.draft import Draft
-from medner.incremental.entries import Entries, only
-from medner.incremental.hashes import lookup
-from medner.incremental.index import Index
-from medner.incremental.packing import StoredPart, repack
-from medner.incremental.plan import as_counts, tally_work
+from medner.incremental.database import Database, open_database
+from medner.incremental.hashes import Hashes, hash_of
+from medner.incremental.packing import Packer, StoredPart
+from medner.incremental.plan import FAILED, Plan
+from medner.incremental.records import RECORDS
 from medner.incremental.state import State
-from medner.incremental.touched import retimed
-from medner.incremental.work import Failure, Finished, Receipt, Tickets
-from medner.schemas import REJECTS, make_table
+from medner.incremental.work import Failure, FinishedPart, Work
+from medner.schemas import REJECTS
 from medner.tables.folder import Folder
-from medner.tables.manifest import Manifest, RunRecord
+from medner.tables.manifest import Counts, Manifest, RunRecord
 from medner.tables.parts import file_name, part_number
 
-_FAILED = "failed"
 _FEWEST_SUSPECT_FAILURES = 10
+
+# A document that failed keeps the rows it had, since they may hold the last copy of its text.
+_NEXT = """
+CREATE VIEW changes AS FROM {changes};
+CREATE VIEW changed AS
+SELECT changes.* REPLACE (
+    CASE WHEN done.part IS NULL THEN changes.part WHEN work IS NOT NULL THEN done.part END AS part,
+    CASE WHEN done.part IS NULL THEN changes.row WHEN work IS NOT NULL THEN done.row END AS row,
+    CASE WHEN done.part IS NULL THEN made_with ELSE {fingerprint}::UBIGINT END AS made_with
+)
+FROM changes LEFT JOIN done USING (doc) WHERE NOT is_pruned;
+
+CREATE VIEW next AS
+SELECT {columns} FROM known WHERE doc NOT IN (SELECT doc FROM changes)
+UNION ALL
+SELECT {columns} FROM changed WHERE present OR part IS NOT NULL
+UNION ALL
+-- What no file holds any more is remembered only if it is an earlier version.
+SELECT {columns} FROM changed
+ANTI JOIN (
+    SELECT doc, text, patient, date FROM changed WHERE present OR part IS NOT NULL
+) AS other ON other.doc = changed.doc AND other.text = changed.text
+    AND other.patient = changed.patient AND other.date IS NOT DISTINCT FROM changed.date
+WHERE NOT present AND part IS NULL
+"""
+_REPACKED = """
+SELECT next.* REPLACE (
+    CASE WHEN next.part IS NOT NULL THEN coalesce(repacked.part, next.part) END AS part,
+    CASE WHEN next.part IS NOT NULL THEN coalesce(repacked.row, next.row) END AS row
+)
+FROM next LEFT JOIN repacked USING (doc)
+"""
+_OUTDATED = """
+SELECT DISTINCT part FROM changes
+WHERE part IS NOT NULL AND (has_moved OR doc IN (SELECT doc FROM done WHERE part IS NULL))
+"""
+
+
+def count(plan: Plan, todo: pa.Table | None, *, failed: int = 0) -> Counts:
+    """What a plan comes to, if these of its documents get done."""
+    tally = plan.tally + Counter(rejected=failed)
+    if todo:
+        tally.update(todo["work"].to_pylist())
+        warnings, characters = (pc.sum(todo[name]).as_py() for name in ("warned", "characters"))
+        tally.update(done=len(todo), warnings=warnings, characters=characters)
+    return Counts(**tally, unchanged=tally["read"] - tally["done"] - tally["rejected"])
+
+
+def committed_rows(folder: Folder, manifest: Manifest | None, table: str) -> list[pa.Table]:
+    names = manifest.files[table] if manifest else ()
+    return [folder.storage.read_table(f"{folder.live}/{table}/{name}") for name in names]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,150 +81,124 @@ class Commit:
 
     folder: Folder
     previous: Manifest | None
-    draft: Draft
-    tickets: Tickets
-    tables: list[str]
+    work: Work
+    plan: Plan
     concepts: pa.Table
-    key: str | None
     fingerprints: dict[str, str]
-    resumed: int
     started: float
-    threads: int
+    resumed: int = 0
+    threads: int = 1
+    rewrites_all: bool = False
 
-    def complete(self, receipts: list[Receipt]) -> Manifest:
+    def complete(self) -> Manifest:
         """Check that the work is done, and make it the folder's content."""
-        draft, plan, finished = self.draft, self.draft.plan, Finished(receipts, self.tickets)
-        undone = finished.lacks(draft.after).load()
-        failed = _failures_of(self.tickets.of(undone).tolist(), receipts)
-        earlier_rejects = self._earlier_rejects()
-        total = len(draft.resting) + len(draft.after)
-        _refuse_mass_failure(failed, plan.tally["done"], total, earlier_rejects)
-        earlier = draft.before.among("doc", undone["replaces"].tolist()).load()
-        counts = as_counts(plan.tally - tally_work(undone, earlier) + Counter(rejected=len(failed)))
-
-        parts = self._earlier_parts() | {
-            r.part: StoredPart(self.folder.work, r.rows) for r in receipts
-        }
-        index, parts = repack(
-            self.folder,
-            self._next_index(finished, earlier),
-            self.tickets.sources,
-            parts,
-            {*plan.outdated.tolist(), *earlier["part"].tolist()},
-            self.tables,
-            self.threads,
-        )
-        retry = set(undone["file"].tolist())
-        files = {s: f._replace(recipe=0) if f.id in retry else f for s, f in plan.files.items()}
-        state = State(files, draft.bookmarks, index)
-        rejects = self._rejects(earlier_rejects, failed)
-        generation = self.previous.generation + 1 if self.previous else 1
-        rows, places = self._gather_files(generation, state, parts, rejects)
+        work, plan, finished = self.work, self.plan, list(self.work.finished())
+        with open_database(work.storage, work.scratch) as db:
+            counts, failed = self._settle(db, finished)
+            state, parts = self._repack(db, finished, failed)
+        rows = [failure.model_dump(exclude={"task"}) | {"reason": FAILED} for failure in failed]
+        rejects = pa.concat_tables([plan.rejects, pa.Table.from_pylist(rows, REJECTS)])
+        files, places = self._gather(parts, {"rejects": rejects, "concepts": self.concepts})
         counts.resumed, counts.seconds = self.resumed, round(monotonic() - self.started, 2)
         manifest = Manifest(
             finished=datetime.now(UTC),
             counts=counts,
-            rows={table: sum(files.values()) for table, files in rows.items()},
-            generation=generation,
-            key=self.key,
+            rows={table: sum(rows.values()) for table, rows in files.items()},
+            generation=work.night,
+            key=work.key,
             fingerprints=self.fingerprints,
-            files=rows,
+            files=files,
             previous=self.previous and RunRecord.model_validate(self.previous.model_dump()),
         )
-        self.folder.commit(manifest, places)
+        self.folder.commit(manifest, places | state.save(self.folder, work.night))
+        work.clear()
         return manifest
+
+    def _settle(self, db: Database, finished: list[FinishedPart]) -> tuple[Counts, list[Failure]]:
+        """Make the table `done`, of where the documents to do now have their rows."""
+        if not self.plan.todo:
+            db.run("CREATE TABLE done (doc UBIGINT, part UBIGINT, row INTEGER)")
+            return count(self.plan, None), []
+        todo = self.work.storage.read_table(self.plan.todo)
+        done = self.work.locate(todo, finished)
+        db.add("done", done)
+        failed = _failures_of(self.work.tasks(todo.filter(done["part"].is_null())), finished)
+        has_documents = self.previous and self.previous.rows["documents"]
+        fresh, is_all = len(failed) - self.plan.failed_before, len(failed) == len(todo)
+        # Many new failures at once are the fault of a model or a rule, not of the documents.
+        if (fresh >= _FEWEST_SUSPECT_FAILURES and 2 * fresh > len(todo)) or (
+            is_all and not has_documents
+        ):
+            raise MednerError(
+                f"{len(failed)} of {len(todo)} documents failed, so nothing was committed. "
+                f"The first: {failed[0].detail}"
+            )
+        return count(self.plan, todo.filter(done["part"].is_valid()), failed=len(failed)), failed
+
+    def _repack(
+        self, db: Database, finished: list[FinishedPart], failed: list[Failure]
+    ) -> tuple[State, dict[int, StoredPart]]:
+        work, state, changes = self.work, self.plan.state, self.plan.changes
+        parts = self._earlier_parts()
+        outdated = set(parts) if self.rewrites_all else set()
+        db.run(f"CREATE VIEW known AS FROM {db.parquet([state.records])}")
+        if changes:
+            parts |= {part.part: StoredPart(work.folder, part.rows) for part in finished}
+            names = {"changes": db.parquet([changes]), "columns": ", ".join(RECORDS.names)}
+            db.run(_NEXT.format(**names, fingerprint=work.fingerprint))
+            outdated.update(db.column(_OUTDATED))
+        else:
+            db.run("CREATE VIEW next AS FROM known")
+        parts = Packer(work, state.files, parts, self.threads).repack(db, outdated)
+        records = state.records
+        if changes or db.has("FROM repacked"):
+            db.save(_REPACKED, records := f"{work.scratch}/next.records", RECORDS)
+
+        forgotten = "SELECT file, bool_and(forgotten > 0) FROM {} GROUP BY file"
+        is_forgotten = dict(db.rows(forgotten.format(db.parquet([records]))))
+        retry = {hash_of(failure.source) for failure in failed}
+        files = {
+            number: file._replace(
+                source=None if is_forgotten.get(number) else file.source,
+                recipe=0 if number in retry else file.recipe,
+            )
+            for number, file in state.files.items()
+            if number in is_forgotten
+        }
+        return State(files, records), parts
 
     def _earlier_parts(self) -> dict[int, StoredPart]:
         files = self.previous.files if self.previous else {}
+        tables = [table for table in self.work.tables if table in files]
         return {
-            part_number(name): StoredPart(
-                self.folder.root, {t: files[t][name] for t in self.tables if t in files}
-            )
+            part_number(name): StoredPart(self.work.live, {t: files[t][name] for t in tables})
             for name in files.get("documents", ())
         }
 
-    def _next_index(self, finished: Finished, earlier: Entries) -> Index:
-        draft = self.draft
-        if not (draft.before or draft.after or draft.times):
-            return draft.resting
-        batches = chain(
-            retimed(draft.resting.batches(), draft.times),
-            (_settled(entries, finished, earlier) for entries in draft.after.batches()),
-        )
-        return Index.write(self.folder.storage, f"{self.folder.work}/next.entries", batches)
-
-    def _earlier_rejects(self) -> pa.Table:
-        names = self.previous.files["rejects"] if self.previous else ()
-        tables = (self.folder.storage.read_table(f"{self.folder.root}/rejects/{n}") for n in names)
-        return pa.concat_tables([REJECTS.empty_table(), *tables])
-
-    def _rejects(self, earlier: pa.Table, failed: list[Failure]) -> pa.Table:
-        """Tonight's rejects, and the earlier ones of sources that this run has not tried."""
-        plan = self.draft.plan
-        sources = earlier["source"].unique().to_pylist()
-        settled = pa.array(filter(plan.is_settled, sources), pa.string())
-        was_tried = pc.field("source").isin(settled) | (
-            pc.field("source").isin(plan.tried) & (pc.field("reason") == _FAILED)
-        )
-        columns = {
-            "source": [failure.source for failure in failed],
-            "record_id": [failure.record_id for failure in failed],
-            "reason": [_FAILED] * len(failed),
-            "detail": [failure.detail for failure in failed],
-        }
-        kept = earlier.filter(~was_tried) if len(earlier) else earlier
-        return pa.concat_tables([kept, plan.rejects, make_table(REJECTS, columns)])
-
-    def _gather_files(
-        self, generation: int, state: State, parts: dict[int, StoredPart], rejects: pa.Table
+    def _gather(
+        self, parts: dict[int, StoredPart], whole: dict[str, pa.Table]
     ) -> tuple[dict[str, dict[str, int]], dict[str, str]]:
-        """The rows of each file of each table, and where each file of the commit is now."""
-        work = self.folder.work
-        rows = {t: {file_name(n): part.rows[t] for n, part in parts.items()} for t in self.tables}
+        """The rows of each file of each table, and where each of those files is now."""
+        work = self.work
+        rows = {t: {file_name(n): part.rows[t] for n, part in parts.items()} for t in work.tables}
         places = {
             f"{table}/{file_name(number)}": f"{part.folder}/{table}/{file_name(number)}"
-            for table in self.tables
+            for table in work.tables
             for number, part in parts.items()
         }
-        name = f"run-{generation:06}.parquet"
-        for table, content in {"rejects": rejects, "concepts": self.concepts}.items():
-            self.folder.storage.write_table(f"{work}/{table}/{name}", content)
+        name = f"run-{work.night:06}.parquet"
+        for table, content in whole.items():
+            work.storage.write_table(f"{work.folder}/{table}/{name}", content)
             rows[table] = {name: len(content)}
-            places[f"{table}/{name}"] = f"{work}/{table}/{name}"
-        return rows, places | state.save(self.folder, generation)
+            places[f"{table}/{name}"] = f"{work.folder}/{table}/{name}"
+        return rows, places
 
 
-def _failures_of(tickets: list[int], receipts: list[Receipt]) -> list[Failure]:
-    failures = {failure.ticket: failure for receipt in receipts for failure in receipt.failures}
-    if not failures.keys() >= set(tickets):
+def _failures_of(tasks: Hashes, finished: list[FinishedPart]) -> list[Failure]:
+    failures = {failure.task: failure for part in finished for failure in part.failures}
+    if not failures.keys() >= set(tasks.tolist()):
         raise MednerError(
             "The pipeline ended without writing every document, so nothing was committed. "
             "Check that it ends in WriteTables, and that all workers see the output folder."
         )
-    return [failures[ticket] for ticket in tickets]
-
-
-def _settled(entries: Entries, finished: Finished, earlier: Entries) -> Entries:
-    """Planned entries as they are committed.
-
-    A document that failed keeps the rows it had, since they may hold the last copy of its text.
-    """
-    finished.point_at_rows(entries)
-    falls_back = entries["stale"] & (entries["replaces"] != 0)
-    is_kept = falls_back | ~entries["stale"]
-    kept = earlier[lookup(entries["replaces"][falls_back], earlier["doc"])]
-    for name in ("file", "present"):
-        kept[name] = entries[name][falls_back]
-    entries[falls_back] = kept
-    entries["replaces"] = entries["doc"]
-    return only(entries, is_kept)
-
-
-def _refuse_mass_failure(failed: list[Failure], tried: int, total: int, earlier: pa.Table) -> None:
-    """Many new failures at once are the fault of a model or a rule, not of the documents."""
-    fresh = len(failed) - earlier["reason"].to_pylist().count(_FAILED)
-    if (fresh >= _FEWEST_SUSPECT_FAILURES and 2 * fresh > tried) or len(failed) == total > 0:
-        raise MednerError(
-            f"{len(failed)} of {tried} documents failed, so nothing was committed. "
-            f"The first: {failed[0].detail}"
-        )
+    return [failures[task] for task in tasks.tolist()]

@@ -1,5 +1,6 @@
 """64-bit hashes in columns, and joins on them. Document ids rest on these: they never change."""
 
+import re
 from hashlib import sha256
 
 import numpy as np
@@ -44,11 +45,6 @@ def occurrences(hashes: Hashes) -> Ints:
     return counts
 
 
-def numbered(hashes: Hashes) -> Hashes:
-    """Distinct values: the first, second and later occurrences of each are told apart."""
-    return mix(hashes, occurrences(hashes))
-
-
 class Lookup:
     """Finds hashes among some others, which it sorts once."""
 
@@ -68,14 +64,14 @@ class Lookup:
         return self.find(hashes) >= 0
 
 
-def lookup(hashes: Hashes, among: Hashes) -> Ints:
-    return Lookup(among).find(hashes)
-
-
-def is_in(hashes: Hashes, among: Hashes | list[int]) -> Mask:
-    return Lookup(among).has(hashes)
-
-
 def as_doc_ids(hashes: Hashes) -> pa.Array:
     digits = hashes.astype(">u8").tobytes().hex().encode()
     return pa.array(np.frombuffer(digits, "S16"), pa.string())
+
+
+def from_doc_ids(doc_ids: pa.Array | pa.ChunkedArray) -> Hashes:
+    return np.frombuffer(bytes.fromhex("".join(doc_ids.to_pylist())), ">u8").astype(np.uint64)
+
+
+def is_doc_id(text: str) -> bool:
+    return bool(re.fullmatch("[0-9a-fA-F]{16}", text))

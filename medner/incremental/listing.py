@@ -5,8 +5,10 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import cached_property
 
 from medner.errors import UsageError
+from medner.incremental.hashes import hash_of
 from medner.sources.reading import is_wanted
 from medner.tables.storage import Listed, Storage, absolute
 
@@ -20,6 +22,10 @@ class Listing:
     """By source."""
     errors: dict[str, str]
     """Why a file or folder couldn't be listed, by source."""
+
+    @cached_property
+    def ids(self) -> set[int]:
+        return set(map(hash_of, self.files))
 
     def covers(self, source: str) -> bool:
         """Whether a file would be in this listing if it existed."""
@@ -46,7 +52,18 @@ def list_inputs(storage: Storage, inputs: Sequence[str], *, may_be_empty: bool) 
         _check(storage, pattern, found, may_be_empty=may_be_empty)
         files |= {_source_name(file.path): file for file in found if not file.error}
         errors |= {_source_name(file.path): file.error for file in found if file.error}
-    return Listing([_source_name(pattern) for pattern in patterns], files, errors)
+    return Listing([_source_name(pattern) for pattern in patterns], _each_once(files), errors)
+
+
+def _each_once(files: dict[str, Listed]) -> dict[str, Listed]:
+    """Without the symbolic links to files that are listed anyway, such as `latest.csv`."""
+    links = {source: file for source, file in files.items() if file.is_link}
+    targets = {file.inode for file in files.values() if not file.is_link} if links else set()
+    for source, link in links.items():
+        if link.inode in targets:
+            del files[source]
+        targets.add(link.inode)
+    return files
 
 
 def is_under(path: str, pattern: str) -> bool:

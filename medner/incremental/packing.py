@@ -1,7 +1,7 @@
 """Rewrites the parts that have lost documents, and merges small ones."""
 
-from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from typing import NamedTuple
 from uuid import uuid4
 
@@ -9,13 +9,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from medner.arrays import offsets_of
 from medner.errors import MednerError
-from medner.incremental.entries import Entries
-from medner.incremental.hashes import Lookup, as_doc_ids, hash_of
-from medner.incremental.index import Index
-from medner.incremental.state import Sources
-from medner.tables.folder import Folder
+from medner.incremental.database import Database
+from medner.incremental.hashes import as_doc_ids, hash_of
+from medner.incremental.state import Files
+from medner.incremental.work import Work, sources_of
 from medner.tables.parts import PartWriter, file_name, row_groups
 
 _MERGED_CHARACTERS = 16_000_000
@@ -29,47 +27,68 @@ class StoredPart(NamedTuple):
     """By table."""
 
 
-class _Held(NamedTuple):
-    number: int
-    part: StoredPart
-    entries: Entries
-    """Of the documents that stay, in the order of their rows."""
+@dataclass(frozen=True)
+class Packer:
+    work: Work
+    files: Files
+    parts: dict[int, StoredPart]
+    threads: int
 
+    def repack(self, db: Database, outdated: set[int]) -> dict[int, StoredPart]:
+        """Parts that hold exactly the documents of `next`. The table `repacked` says what moved."""
+        parts = self.parts
+        totals = db.rows(
+            "SELECT part, count(*), sum(characters) FROM next WHERE part IS NOT NULL GROUP BY part"
+        )
+        sizes = {part: size for part, _, size in totals}
+        shrunk = {part for part, count, _ in totals if count != parts[part].rows["documents"]}
+        lacking = {part for part in sizes if parts[part].rows.keys() < set(self.work.tables)}
+        fresh = {part for part in sizes if parts[part].folder == self.work.folder}
+        earlier = {part: sizes[part] for part in sizes.keys() - fresh}
+        merged = _to_merge(earlier, sum(sizes[part] for part in fresh))
+        rewritten = sorted(shrunk | lacking | merged | (outdated & sizes.keys()))
 
-def repack(
-    folder: Folder,
-    index: Index,
-    sources: Sources,
-    parts: dict[int, StoredPart],
-    outdated: set[int],
-    tables: list[str],
-    threads: int,
-) -> tuple[Index, dict[int, StoredPart]]:
-    """Parts that hold exactly the index's documents, and an index that points at them."""
-    counts, sizes = index.totals("part"), index.totals("part", "characters")
-    shrunk = {n for n in counts if counts[n] != parts[n].rows["documents"]}
-    fresh = {n for n in counts if parts[n].folder == folder.work}
-    merged = _to_merge({n: sizes[n] for n in counts.keys() - fresh}, sum(sizes[n] for n in fresh))
-    rewritten = shrunk | merged | outdated
-    result = {n: parts[n] for n in counts.keys() - rewritten}
-    if result and not rewritten:  # Empty tables need a part too.
-        return index, dict(sorted(result.items()))
+        db.run("CREATE TABLE repacked (doc UBIGINT, part UBIGINT, row INTEGER)")
+        result = {part: parts[part] for part in sizes.keys() - set(rewritten)}
+        groups = _groups(rewritten, sizes) if sizes else [[]]  # Empty tables need a part too.
+        if groups:
+            listed = ", ".join(map(str, rewritten)) or "NULL"
+            held = db.table(
+                f"SELECT part, doc, file FROM next WHERE part IN ({listed}) ORDER BY row"
+            )
+            with ThreadPoolExecutor(self.threads) as pool:
+                written = list(pool.map(lambda group: self._rewrite(group, held), groups))
+            result |= {number: part for number, part, _ in written}
+            db.add("repacked", pa.concat_tables(places for *_, places in written))
+        return dict(sorted(result.items()))
 
-    entries = index.among("part", rewritten).load("doc", "file", "part", "row")
-    entries = entries[np.lexsort((entries["row"], entries["part"]))]
-    numbers = sorted(rewritten)
-    # Views, through which _rewrite points the entries at the new parts.
-    members = np.split(entries, np.cumsum([counts[n] for n in numbers]))
-    held = {n: _Held(n, parts[n], kept) for n, kept in zip(numbers, members, strict=False)}
-
-    def rewrite(group: list[int]) -> tuple[int, StoredPart]:
-        return _rewrite(folder, sources, [held[n] for n in group], tables)
-
-    with ThreadPoolExecutor(threads) as pool:
-        result |= pool.map(rewrite, _groups(numbers, sizes) or [[]])
-    relocated = _relocated(index.batches(), entries)
-    index = Index.write(folder.storage, f"{folder.work}/repacked.entries", relocated)
-    return index, dict(sorted(result.items()))
+    def _rewrite(self, group: list[int], held: pa.Table) -> tuple[int, StoredPart, pa.Table]:
+        """One new part from some, with the documents' present sources; and where each is in it."""
+        work, writer = self.work, PartWriter(self.work.tables)
+        kept = [held.filter(held["part"].to_numpy() == np.uint64(part)) for part in group]
+        names = [(as_doc_ids(k["doc"].to_numpy()), sources_of(k, self.files)) for k in kept]
+        for table in work.tables:
+            pending: list[pa.Table] = []
+            for number, (doc_ids, sources) in zip(group, names, strict=True):
+                part = self.parts[number]
+                path = f"{part.folder}/{table}/{file_name(number)}"
+                for rows in row_groups(work.storage, path, table) if table in part.rows else ():
+                    pending.append(_keep(rows, doc_ids, sources))
+                    if sum(piece.nbytes for piece in pending) > _ROW_GROUP_BYTES:
+                        writer.add({table: pa.concat_tables(pending)})
+                        pending = []
+            if pending:
+                writer.add({table: pa.concat_tables(pending)})
+        docs = pa.concat_tables([held[:0], *kept])["doc"]
+        if writer.rows["documents"] != len(docs):
+            raise MednerError(
+                f"The documents table in {work.live} isn't as medner left it, so nothing was "
+                "committed. Restore the folder from a backup, or name a new one."
+            )
+        number = hash_of(uuid4())
+        writer.save(work.storage, work.folder, file_name(number))
+        places = {"part": np.full(len(docs), number, np.uint64), "row": np.arange(len(docs))}
+        return number, StoredPart(work.folder, writer.rows), pa.table({"doc": docs} | places)
 
 
 def _to_merge(sizes: dict[int, int], written: int) -> set[int]:
@@ -91,46 +110,6 @@ def _groups(numbers: list[int], sizes: dict[int, int]) -> list[list[int]]:
         groups[-1].append(number)
         room -= sizes[number]
     return groups
-
-
-def _rewrite(
-    folder: Folder, sources: Sources, held: list[_Held], tables: list[str]
-) -> tuple[int, StoredPart]:
-    """One new part from some, with the documents' present sources. Their entries point at it."""
-    writer = PartWriter(tables)
-    ids = [as_doc_ids(entries["doc"]) for *_, entries in held]
-    names = [sources.of(entries) for *_, entries in held]
-    for table in tables:
-        pending: list[pa.Table] = []
-        for (number, part, _), doc_ids, doc_sources in zip(held, ids, names, strict=True):
-            path = f"{part.folder}/{table}/{file_name(number)}"
-            for rows in row_groups(folder.storage, path, table) if table in part.rows else ():
-                pending.append(_keep(rows, doc_ids, doc_sources))
-                if sum(piece.nbytes for piece in pending) > _ROW_GROUP_BYTES:
-                    writer.add({table: pa.concat_tables(pending)})
-                    pending = []
-        if pending:
-            writer.add({table: pa.concat_tables(pending)})
-    starts = offsets_of(np.array([len(doc_ids) for doc_ids in ids], np.int64))
-    if writer.rows["documents"] != starts[-1]:
-        raise MednerError(
-            f"The documents table of {folder.root} isn't as medner left it, so nothing was "
-            "committed. Restore the folder from a backup, or name a new one."
-        )
-    number = hash_of(uuid4())
-    writer.save(folder.storage, folder.work, file_name(number))
-    for (*_, entries), start in zip(held, starts, strict=False):
-        entries["part"], entries["row"] = number, start + np.arange(len(entries))
-    return number, StoredPart(folder.work, writer.rows)
-
-
-def _relocated(batches: Iterable[Entries], moved: Entries) -> Iterator[Entries]:
-    documents = Lookup(moved["doc"])
-    for entries in batches:
-        found = documents.find(entries["doc"])
-        for name in ("part", "row"):
-            entries[name][found >= 0] = moved[name][found[found >= 0]]
-        yield entries
 
 
 def _keep(rows: pa.Table, doc_ids: pa.Array, sources: pa.Array) -> pa.Table:

@@ -1,199 +1,216 @@
-"""Decides, from entries alone, which documents the tables should hold after a run."""
+"""Decides which documents the tables should hold after a run. docs/nightly.md has a diagram."""
 
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from medner.arrays import Mask
-from medner.errors import UsageError
-from medner.incremental.edits import (
-    Matches,
-    assign_ids,
-    files_read_anew,
-    match_records,
-    refuse_other_exports,
-)
-from medner.incremental.entries import Entries, Kind, joined, only
-from medner.incremental.hashes import Hashes, is_in, lookup, numbered
-from medner.incremental.keys import is_superseded, latest_versions, refuse_other_notes
-from medner.incremental.listing import Listing
-from medner.incremental.pruning import gone_test, refuse_large_prune
+from medner.incremental import refusals
+from medner.incremental.choice import choose
+from medner.incremental.copies import link_copies, mark_doubtful_copies
+from medner.incremental.database import Database, open_database
+from medner.incremental.hashes import Lookup, mix, occurrences
+from medner.incremental.loading import load_tables
+from medner.incremental.moves import follow_moves
+from medner.incremental.pairing import unlink_doubles
 from medner.incremental.scan import Scan
-from medner.incremental.state import SourceFile
+from medner.incremental.state import Files, State
+from medner.incremental.versions import Versions
+from medner.incremental.work import Work
 from medner.job import Job
-from medner.schemas import REJECTS, make_table
-from medner.tables.manifest import Counts
+from medner.schemas import REJECTS
+
+FAILED = "failed"
+_DETAILS = {
+    "cut_short": "The text is empty, or only the start of the note in the tables, which stays. "
+    "If it was meant to be so short, add --replace.",
+    "forgotten": "The text stands where a forgotten note stood, and may be an edit of it. "
+    "If it is another note, give its file another name.",
+}
+
+# The documents that tonight may change, with all that is known of them.
+_TOUCHED = """
+CREATE MACRO current_fingerprint() AS {fingerprint}::UBIGINT;
+CREATE VIEW forgotten_patients AS SELECT DISTINCT patient FROM known WHERE forgotten = 2;
+CREATE TABLE before AS
+SELECT * REPLACE (
+    -- A reject may stand for any number of records, so it is unknown what such a file has lost.
+    has_left AND (
+        file IN (SELECT file FROM files WHERE whole)
+        OR (file, doc) IN (SELECT file, doc FROM scanned)
+    ) AS has_left
+)
+FROM known WHERE doc IN (
+    SELECT doc FROM scanned UNION ALL SELECT doc FROM known
+    WHERE has_left OR (part IS NOT NULL AND made_with <> current_fingerprint())
+        OR (part IS NOT NULL AND {prunes} AND NOT present)
+);
+CREATE VIEW touched AS FROM before UNION ALL BY NAME FROM scanned;
+CREATE VIEW shown AS FROM before WHERE part IS NOT NULL;
+CREATE TABLE contested AS SELECT doc FROM touched GROUP BY doc
+HAVING min(digest) <> max(digest) OR min(file) <> max(file) OR count_if(is_tonight(n)) <> 1;
+
+-- The documents that no listed file holds, as far as can be seen.
+CREATE VIEW missing AS
+SELECT doc, whole FROM shown JOIN files USING (file)
+WHERE {prunes} AND covered AND (reread OR has_left OR NOT present) AND doc NOT IN (
+    SELECT doc FROM touched JOIN files USING (file)
+    WHERE listed AND present AND (is_tonight(n) OR NOT reread)
+);
+CREATE VIEW pruned AS SELECT doc FROM missing WHERE whole
+"""
+
+_COUNTS = """
+SELECT count_if(doubtful AND work = 'new') AS doubtful,
+    count_if(has_moved AND work IS NULL AND NOT is_pruned) AS moved,
+    count_if(is_pruned AND part IS NOT NULL) AS pruned,
+    count_if(is_tonight(n) AND forgotten > 0) AS forgotten,
+    count_if(is_tonight(n) AND forgotten = 0 AND NOT is_chosen AND is_latest) AS repeated,
+    count_if(is_tonight(n) AND forgotten = 0 AND NOT is_latest) AS superseded,
+    count_if(work IS NOT NULL AND NOT (present AND listed)) AS read
+FROM outcome JOIN files USING (file)
+"""
+_TODO = """
+SELECT doc, file, digest, characters, work, warned IS TRUE AS warned,
+    coalesce(staged_part, part) AS part, coalesce(staged_row, row) AS row
+FROM outcome WHERE work IS NOT NULL
+"""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
-    files: dict[str, SourceFile]
-    outdated: Hashes
-    """The parts that hold a document's rows under another source than it has now."""
+    state: State
+    """Tonight's files, and the records as they were before."""
+    changes: str | None = None
+    """A Parquet file of all records of the documents that change, as they are to be."""
+    todo: str | None = None
+    """A Parquet file of the documents to extract."""
     rejects: pa.Table
-    """What couldn't be read tonight."""
-    is_settled: Callable[[str], bool]
-    """Whether this run has the last word on a source, so that its earlier rejects can go."""
-    tried: pa.Array
-    """The sources of the documents to do."""
-    tally: Counter[str]
-    """The fields of Counts, if no document fails."""
+    """The next rejects table, if no document fails."""
+    failed_before: int = 0
+    tally: Counter[str] = field(default_factory=Counter)
+    """The fields of Counts, but for those that count the documents to extract."""
 
 
-def make_plan(
-    job: Job,
-    known: Entries,
-    listing: Listing,
-    scan: Scan,
-    *,
-    files: dict[str, SourceFile],
-    untouched: list[int],
-    with_other_options: list[int],
-    moves: dict[str, str],
-    resting: Counter[int],
-) -> tuple[Plan, Entries]:
-    """The plan, and the entries that take the place of the known ones. Stale ones are to be done.
-
-    Raises UsageError, rather than risk a loss, where the inputs are ambiguous. `resting` counts
-    each file's other entries. Known and scanned entries are updated in place: they may be many.
-    """
-    sources = {file.id: source for source, file in files.items()}
-    reread = [files[source] for source in scan.files]
-    listed = [files[source] for source in listing.files]
-    if not any(file.records for file in listed):
-        _refuse_tables_without_text(scan.rejects)
-    is_keyed = scan.entries["kind"] == Kind.KEYED
-    unkeyed = only(scan.entries, ~is_keyed)
-    _identify(job, known, unkeyed, reread, untouched, with_other_options, sources)
-
-    # A reject may stand for any number of records, so it is unknown what such a file has lost.
-    known["present"] &= ~is_in(known["file"], [file.id for file in reread if file.recipe])
-    is_left = ~is_in(known["doc"], unkeyed["replaces"])
-    gone = gone_test(files, listing)(known) if job.prunes else np.zeros(len(known), np.bool_)
-    contested = _is_contested(known, scan.entries["name"][is_keyed], gone) & is_left
-    earlier, tonight = known[contested & ~gone], only(scan.entries, is_keyed)
-    keyed = latest_versions(earlier, tonight, sources)
-    superseded = int(is_superseded(tonight, keyed).sum())
-    if not job.replace:
-        refuse_other_notes(earlier, tonight, keyed, untouched, sources, sum(scan.skipped.values()))
-    del earlier, tonight
-    keyed["replaces"] = _committed_ids(keyed, known[contested])
-
-    fresh = joined(unkeyed, keyed)
-    changed_file = _reuse_rows(fresh, known)
-    entries = joined(known[is_left & ~gone & ~contested], fresh)
-    moved = is_in(entries["file"], [files[source].id for source in moves])
-    moved[len(entries) - len(fresh) :] |= changed_file
-
-    pruned = int((~is_in(known["doc"][gone], fresh["replaces"])).sum())
-    if pruned and not job.force_prune:
-        refuse_large_prune(pruned, known, resting, files, listing)
-
-    in_use = {*(file.id for file in listed), *resting, *np.unique(entries["file"]).tolist()}
-    rejects = pa.concat_tables([scan.rejects, _listing_rejects(listing)])
-    in_inputs = entries["present"] & is_in(entries["file"], [file.id for file in listed])
-    from_table = int((entries["stale"] & ~in_inputs).sum())
-    settled = {*moves.values(), *listing.errors}
-    moved &= ~entries["stale"]
-    todo = only(entries, entries["stale"])
-    plan = Plan(
-        files={source: file for source, file in files.items() if file.id in in_use},
-        outdated=np.unique(entries["part"][moved]),
-        rejects=rejects,
-        is_settled=lambda source: source in settled or listing.covers(source),
-        tried=pa.array([sources[file] for file in np.unique(todo["file"]).tolist()], pa.string()),
-        tally=tally_work(todo, known)
-        + Counter(
-            read=sum(file.records for file in listed) + len(rejects) + from_table,
-            rejected=len(rejects),
-            superseded=superseded,
-            moved=int(moved.sum()),
-            pruned=pruned,
-        ),
-    )
-    return plan, entries
-
-
-def tally_work(done: Entries, known: Entries) -> Counter[str]:
-    """What doing some entries adds to a run's counts."""
-    earlier = lookup(done["replaces"], known["doc"])
-    redone = int((known["digest"][earlier[earlier >= 0]] == done["digest"][earlier >= 0]).sum())
-    return Counter(
-        done=len(done),
-        new=int((earlier < 0).sum()),
-        edited=int((earlier >= 0).sum()) - redone,
-        redone=redone,
-        warnings=int(done["warned"].sum()),
-        characters=int(done["characters"].sum()),
+def make_plan(job: Job, state: State, scan: Scan, work: Work, rejects: pa.Table) -> Plan:
+    """Raises UsageError, rather than risk a loss, where an option seems to be mistaken."""
+    files = state.files | scan.files
+    records = sum(files[file].records for file in scan.listing.ids)
+    if not records:
+        refusals.refuse_tables_without_text(scan.rejects)
+    changes, todo = f"{work.scratch}/changes.parquet", f"{work.scratch}/todo.parquet"
+    with open_database(work.storage, work.scratch) as db:
+        load_tables(db, work.storage, state, scan, work.night)
+        if db.has("FROM scanned"):
+            _identify(Versions(db, job, work), state, scan)
+        db.run(_TOUCHED.format(fingerprint=work.fingerprint, prunes=job.prunes))
+        tally: Counter[str] = Counter()
+        tried: list[int] = []
+        if has_changes := db.has("FROM touched"):
+            choose(db, work, takes_stumps=job.replace)
+            if job.key and not job.replace:
+                refusals.refuse_doubtful_key(db, files, sum(f.records for f in scan.files.values()))
+            db.save("FROM planned", changes)
+            db.run(f"CREATE VIEW outcome AS FROM {db.parquet([changes])}")
+            db.save(_TODO, todo)
+            tried = db.column("SELECT DISTINCT file FROM outcome WHERE work IS NOT NULL")
+            tally = _count(db, job)
+        withheld, files = _withheld(db, files, work), _as_remembered(db, files)
+    tonight = pa.concat_tables([scan.rejects, withheld])
+    tally.update(read=records + len(scan.rejects), rejected=len(tonight))
+    kept = _still_rejected(rejects, scan, {files[file].source for file in tried})
+    return Plan(
+        state=State(files, state.records),
+        changes=changes if has_changes else None,
+        todo=todo if tried else None,
+        rejects=pa.concat_tables([kept, tonight]),
+        failed_before=rejects["reason"].to_pylist().count(FAILED),
+        tally=tally,
     )
 
 
-def as_counts(tally: Counter[str]) -> Counts:
-    return Counts(**tally, unchanged=tally["read"] - tally["done"] - tally["rejected"])
+def _identify(versions: Versions, state: State, scan: Scan) -> None:
+    """Give each of tonight's records its document: the surest evidence first."""
+    db = versions.db
+    if versions.job.key:  # A row that its file repeats, key and all, says nothing new.
+        db.run("""
+            DELETE FROM scanned WHERE n IN (
+                SELECT n FROM everything
+                WHERE is_keyed(kind) AND present AND NOT has_left AND text IN (FROM repeated)
+                QUALIFY n > min(n) OVER (PARTITION BY lot, digest)
+            )
+        """)
+    if state.files:
+        link_copies(db, "known")
+        follow_moves(db, state.files, scan.files)
+        versions.link_in_place()
+        versions.link_elsewhere("known")
+    if db.value("SELECT min(lot) <> max(lot) FROM scanned"):
+        link_copies(db, "scanned")
+        versions.link_elsewhere("scanned")
+        unlink_doubles(db)
+    mark_doubtful_copies(db)
+    _name_new_documents(db)
 
 
-def _refuse_tables_without_text(rejects: pa.Table) -> None:
-    """Beside notes, such a table is a list of codes. Alone, it is what the user meant to read."""
-    for reject in rejects.filter(pc.field("reason") == "no_text_column")[:1].to_pylist():
-        raise UsageError(f"{reject['source']}: {reject['detail']}")
+def _name_new_documents(db: Database) -> None:
+    """A doc_id is a hash of where the note was first seen, numbered if that is taken."""
+    if not db.has("FROM scanned WHERE doc = n"):
+        return
+    scanned = db.table("SELECT n, seed, doc = n AS is_new FROM scanned ORDER BY n")
+    n, seeds, is_new = (column.to_numpy() for column in scanned.columns)
+    numbers = occurrences(seeds)
+    step = numbers + occurrences(seeds[::-1])[::-1] + 1  # How many records have the same seed.
+    docs, taken = mix(seeds, numbers), Lookup(db.table("SELECT doc FROM known")[0].to_numpy())
+    rows = np.flatnonzero(is_new)
+    while len(rows := rows[taken.has(docs[rows])]):
+        numbers[rows] += step[rows]
+        docs[rows] = mix(seeds[rows], numbers[rows])
+    db.add("named", pa.table({"n": n[is_new], "doc": docs[is_new]}))
+    db.run("UPDATE scanned SET doc = named.doc FROM named WHERE scanned.doc = named.n")
 
 
-def _identify(
-    job: Job,
-    known: Entries,
-    scanned: Entries,
-    reread: list[SourceFile],
-    untouched: list[int],
-    with_other_options: list[int],
-    sources: dict[int, str],
-) -> None:
-    """Give the scanned entries that have no key their doc_ids."""
-    in_reread = is_in(known["file"], [file.id for file in reread])
-    rows = np.flatnonzero(in_reread & (known["kind"] != Kind.KEYED))
-    # File by file. Of two equal records, the one that the file still held is matched first.
-    known = known[rows[np.lexsort((~known["present"][rows], known["file"][rows]))]]
-    matches = match_records(known, scanned)
-    is_certain = is_in(scanned["file"], untouched)
-    if job.append:
-        if with_other_options:
-            anew = files_read_anew(known, scanned, matches, with_other_options)
-            is_certain |= is_in(scanned["file"], anew)
-        matches.edited[~is_certain] = -1
-    elif not job.replace:
-        doubtful = Matches(matches.same, np.where(is_certain, -1, matches.edited))
-        refuse_other_exports(known, scanned, doubtful, sources)
-    assign_ids(known, scanned, matches)
+def _count(db: Database, job: Job) -> Counter[str]:
+    tally = Counter({name: int(n or 0) for name, n in db.table(_COUNTS).to_pylist()[0].items()})
+    if job.prunes:
+        tally["spared"] = db.value("SELECT count(*) FROM missing WHERE NOT whole")
+        if tally["pruned"] and not job.force_prune:
+            refusals.refuse_large_prune(db, tally["pruned"])
+        # A file of other inputs may hold a copy, which the next run on those must find.
+        db.run("""
+            UPDATE files SET whole = false WHERE NOT listed
+                AND file IN (SELECT file FROM outcome WHERE is_pruned AND present)
+        """)
+    return tally
 
 
-def _is_contested(known: Entries, scanned_keys: Hashes, gone: Mask) -> Mask:
-    """The keyed entries whose latest version has to be chosen again."""
-    keys = np.concatenate([scanned_keys, known["name"][gone | known["stale"]]])
-    return (known["kind"] == Kind.KEYED) & is_in(known["name"], keys)
+def _as_remembered(db: Database, files: Files) -> Files:
+    """A file that is gone, or was read in part, is to be read again when it is next listed."""
+    again = db.column("SELECT file FROM files WHERE gone OR NOT whole")
+    files = files | {file: files[file]._replace(recipe=0) for file in again}
+    # Or what was withheld would pass for an old record that is only read differently.
+    withheld = db.column("SELECT DISTINCT file FROM withheld")
+    return files | {file: files[file]._replace(version=0) for file in withheld}
 
 
-def _committed_ids(keyed: Entries, known: Entries) -> Hashes:
-    """Found by key and not by doc_id, which changes when an output takes on a key."""
-    return np.append(known["doc"], np.uint64(0))[lookup(keyed["doc"], numbered(known["name"]))]
+def _withheld(db: Database, files: Files, work: Work) -> pa.Table:
+    rows = db.rows("FROM withheld")
+    notes = work.notes([(part, row) for _, part, row, _ in rows])
+    rejects = [
+        {"source": files[file].source, "record_id": note["record_id"]}
+        | {"reason": reason, "detail": _DETAILS[reason]}
+        for (file, _, _, reason), note in zip(rows, notes, strict=True)
+    ]
+    return pa.Table.from_pylist(rejects, REJECTS)
 
 
-def _reuse_rows(entries: Entries, known: Entries) -> Mask:
-    """Point entries at their committed rows if those are still right. Tell which changed file."""
-    earlier = lookup(entries["doc"], known["doc"])
-    rows = np.flatnonzero(earlier >= 0)
-    is_current = known["digest"][earlier[rows]] == entries["digest"][rows]
-    rows = rows[is_current & ~known["stale"][earlier[rows]]]
-    for name in ("part", "row", "stale"):
-        entries[name][rows] = known[name][earlier[rows]]
-    changed_file = np.zeros(len(entries), np.bool_)
-    changed_file[rows] = entries["file"][rows] != known["file"][earlier[rows]]
-    return changed_file
-
-
-def _listing_rejects(listing: Listing) -> pa.Table:
-    errors = listing.errors
-    columns = {"source": list(errors), "reason": ["unreadable"] * len(errors)}
-    return make_table(REJECTS, columns | {"detail": list(errors.values())})
+def _still_rejected(rejects: pa.Table, scan: Scan, tried: set[str | None]) -> pa.Table:
+    """The earlier rejects of sources that this run has not tried again."""
+    listing, sources = scan.listing, rejects["source"].unique().to_pylist()
+    settled = [source for source in sources if source in listing.errors or listing.covers(source)]
+    is_settled = pc.is_in(rejects["source"], pa.array(settled, pa.string()))
+    is_tried = pc.is_in(rejects["source"], pa.array(tried, pa.string()))
+    is_retried = pc.and_(is_tried, pc.equal(rejects["reason"], FAILED))
+    return rejects.filter(pc.invert(pc.or_(is_settled, is_retried)))

@@ -1,34 +1,39 @@
-"""Reads new and changed files once: stages their documents and describes each in an entry.
+"""Reads new and changed files once: stages their documents, and describes each in hashes.
 
 Later steps read only the staged copy, so a file that changes during a run does no harm.
 """
 
 import json
-from collections.abc import Iterator
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from typing import NamedTuple
+from zipfile import ZipFile
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from medner.incremental.bookmarks import Resumption, split_unread
-from medner.incremental.entries import ENTRY, Entries, Kind, no_entries
-from medner.incremental.hashes import hash_of, hash_strings, lookup, mix
-from medner.incremental.index import Index, gather
-from medner.incremental.state import Bookmark
-from medner.schemas import DOCUMENTS, REJECTS
+from medner.incremental.bookmarks import may_resume, split_unread
+from medner.incremental.hashes import hash_of
+from medner.incremental.listing import Listing
+from medner.incremental.records import describe
+from medner.incremental.state import Files, SourceFile
+from medner.incremental.work import DIVISIONS
+from medner.schemas import DOCUMENTS, REJECTS, make_table
 from medner.sources.reading import Part, ReadOptions, collect, read_records
+from medner.sources.records import POSITIONED_DOCUMENTS, Record, Reject
 from medner.tables.parts import PartWriter, file_name
 from medner.tables.storage import Listed, Storage
 
 _SHARD_BYTES = (2 << 20, 32 << 20)
 _BYTES_TO_OPEN_A_FILE = 8 << 10
 _STAGED_CHARACTERS = 16_000_000
-_SEPARATOR = "\x1f"
-_ROW_NUMBER = r"(^|#)\d+$"
+_OUT_OF_MEMORY = "Reading the file took more memory than there is. Split it."
 
 
 class _Piece(NamedTuple):
@@ -41,23 +46,16 @@ class _Piece(NamedTuple):
     """The fields of a Part."""
 
 
-class Shards(NamedTuple):
-    """The work of a scan, and what splitting the files has found out for the Scan."""
-
-    paths: list[str]
-    skipped: dict[str, int]
-    bookmarks: dict[str, Bookmark]
-
-
-class Scan(NamedTuple):
-    files: dict[str, Listed]
-    """By source."""
-    entries: Entries
-    """In the order of the files. Here `file` is the hash of the source."""
+@dataclass(frozen=True, kw_only=True)
+class Scan:
+    listing: Listing
+    files: Files
+    """Those that were read, as they are to be remembered."""
+    resumed: set[int]
+    """Of these, the ones that were read from their bookmark on."""
+    records: list[str]
+    """Parquet files that describe what was read, the oldest source first."""
     rejects: pa.Table
-    skipped: dict[str, int]
-    """For each file that was read from its bookmark on, how many records lie above that."""
-    bookmarks: dict[str, Bookmark]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,22 +63,70 @@ class Scanner:
     storage: Storage
     folder: str
     options: ReadOptions
-    stages_text: bool
+    recipe: int
+    workers: int
 
-    def write_shards(
-        self, files: dict[str, Listed], resumptions: dict[str, Resumption], *, workers: int
-    ) -> Shards:
+    def scan(self, listing: Listing, known: Files, read_all: Callable[[list[str]], None]) -> Scan:
+        """`read_all` has workers call `read_shard` with each of some paths."""
+        changed = {
+            source: file
+            for source, file in listing.files.items()
+            if known.get(hash_of(source), ())[1:3] != (_version(file), self.recipe)
+        }
+        files, shards = self._share_out(changed, known)
+        resumed = {file for file in files if files[file].records}
+        read_all([self._write_shard(f"{n:06}", pieces) for n, pieces in enumerate(shards)])
+
+        names = self.storage.names(f"{self.folder}/scans")
+        done = [f"{self.folder}/scans/{name}" for name in names if name.endswith(".done")]
+        reports = [json.loads(self.storage.read(path)) for path in done]
+        counts = sum((Counter(report["counts"]) for report in reports), Counter[str]())
+        rejects = [row for report in reports for row in report["rejects"]]
+        rejected = {reject["source"] for reject in rejects}
+        for source, listed in changed.items():
+            file = files[hash_of(source)]
+            # If a file has changed since it was listed, the bytes hashed may not be those read.
+            if file.size and listed not in self.storage.find(listed.path):
+                file = file._replace(size=0)
+            recipe = 0 if source in rejected else self.recipe
+            records = file.records + counts[source]
+            files[hash_of(source)] = file._replace(recipe=recipe, records=records)
+        return Scan(
+            listing=listing,
+            files=files,
+            resumed=resumed,
+            records=[path.removesuffix(".done") + ".records" for path in done]
+            or [self._write_records(f"{self.folder}/scans/none", iter(()), {})],
+            rejects=pa.concat_tables([pa.Table.from_pylist(rejects, REJECTS), _unlisted(listing)]),
+        )
+
+    def read_shard(self, shard: str) -> None:
+        """Runs on a worker, which leaves its results beside the shard."""
+        pieces = self._pieces(shard)
+        self._keep(shard, pieces, chain.from_iterable(map(self._read, pieces)))
+
+    def divide(self, shard: str) -> list[str]:
+        """After a shard has killed its worker: smaller ones, or a reject if it is one file."""
+        pieces = self._pieces(shard)
+        if len(pieces) == 1:
+            reject = Reject("too_large", _OUT_OF_MEMORY, source=pieces[0].source)
+            self._keep(shard, [], iter([reject]))
+            return []
+        step, name = -(-len(pieces) // DIVISIONS), shard.rpartition("/")[2]
+        starts = enumerate(range(0, len(pieces), step))
+        return [self._write_shard(f"{name}-{n}", pieces[at : at + step]) for n, at in starts]
+
+    def _share_out(self, changed: dict[str, Listed], known: Files) -> tuple[Files, list[list]]:
         """Split large files, and pack small ones together."""
-        total = sum(file.size + _BYTES_TO_OPEN_A_FILE for file in files.values())
-        target = int(np.clip(total / (4 * workers), *_SHARD_BYTES))
+        total = sum(file.size + _BYTES_TO_OPEN_A_FILE for file in changed.values())
+        target = int(np.clip(total / (4 * self.workers), *_SHARD_BYTES))
         shards: list[list[_Piece]] = []
-        skipped, bookmarks, room = {}, {}, 0
-        for source, file in files.items():
-            parts, bookmark = self._split(source, file, resumptions.get(source), target)
-            if bookmark:
-                bookmarks[source] = bookmark
-            if parts[0].first:
-                skipped[source] = parts[0].first
+        files, room = {}, 0
+        for source, file in sorted(changed.items(), key=lambda item: item[1].modified):
+            parts, bookmark = self._split(source, file, known.get(hash_of(source)), target)
+            files[hash_of(source)] = SourceFile(
+                source, _version(file), 0, parts[0].first, **bookmark
+            )
             size = (file.size - parts[0].offset) // len(parts) + _BYTES_TO_OPEN_A_FILE
             for part in parts:
                 if size > room:
@@ -88,116 +134,92 @@ class Scanner:
                     room = target
                 shards[-1].append(_Piece(source, file.path, file.modified, part))
                 room -= size
-        paths = [f"{self.folder}/scans/{number}" for number in range(len(shards))]
-        for path, pieces in zip(paths, shards, strict=True):
-            self.storage.write(path, json.dumps(pieces).encode())
-        return Shards(paths, skipped, bookmarks)
+        return files, shards
 
-    def scan(self, shard: str) -> None:
-        """Runs on a worker, which leaves its results beside the shard."""
-        pieces = [_Piece(*fields) for fields in json.loads(self.storage.read(shard))]
-        records = chain.from_iterable(
-            read_records(source, partial(self.storage.open, path), Part(*part), self.options)
-            for source, path, _, part in pieces
-        )
-        rejects = [REJECTS.empty_table()]
+    def _split(
+        self, source: str, file: Listed, known: SourceFile | None, target: int
+    ) -> tuple[list[Part], dict[str, int]]:
+        known = known if known and may_resume(known, self.recipe) else None
+        # A small file gets no bookmark: new lines could alter its guessed encoding or separator.
+        if file.size <= (_SHARD_BYTES[0] if known else target):
+            return [Part()], {}
+        open_file = partial(self.storage.open, file.path)
+        return split_unread(source, open_file, file.size, self.options, known, target_bytes=target)
+
+    def _write_shard(self, name: str, pieces: list[_Piece]) -> str:
+        path = f"{self.folder}/scans/{name}"
+        self.storage.write(path, json.dumps(pieces).encode())
+        return path
+
+    def _pieces(self, shard: str) -> list[_Piece]:
+        return [_Piece(*fields) for fields in json.loads(self.storage.read(shard))]
+
+    def _read(self, piece: _Piece) -> Iterator[Record]:
+        open_file = partial(self.storage.open, piece.path)
+        try:
+            yield from read_records(piece.source, open_file, Part(*piece.part), self.options)
+        except MemoryError:
+            yield Reject("too_large", _OUT_OF_MEMORY, source=piece.source)
+
+    def _keep(self, shard: str, pieces: list[_Piece], records: Iterator[Record]) -> None:
+        counts: Counter[str] = Counter()
+        rejects: list[dict] = []
 
         def documents() -> Iterator[pa.Table]:
             for batch in collect(records):
-                rejects.append(batch.rejects)
+                rejects.extend(batch.rejects.to_pylist())
+                counts.update(batch.documents["source"].to_pylist())
                 yield batch.documents
 
-        entries = self._stage(documents(), shard)
-        files = np.array([hash_of(piece.source) for piece in pieces], np.uint64)
-        times = np.array([piece.modified for piece in pieces])
-        entries["modified"] = times[lookup(entries["file"], files)]
-        Index.write(self.storage, f"{shard}.entries", [entries])
-        self.storage.write_table(f"{shard}.rejects", pa.concat_tables(rejects))
+        self._write_records(shard, documents(), {p.source: self._written_at(p) for p in pieces})
+        report = {"counts": counts, "rejects": rejects}
+        self.storage.write(f"{shard}.done", json.dumps(report).encode())
 
-    def results(self, files: dict[str, Listed], shards: Shards) -> Scan:
-        indexes = [Index.open(self.storage, f"{shard}.entries") for shard in shards.paths]
-        rejects = [self.storage.read_table(f"{shard}.rejects") for shard in shards.paths]
-        # If a file has changed since it was listed, the bytes hashed may not be those read.
-        bookmarks = {
-            source: bookmark
-            for source, bookmark in shards.bookmarks.items()
-            if files[source] in self.storage.find(files[source].path)
-        }
-        return Scan(
-            files,
-            gather(chain.from_iterable(map(Index.batches, indexes)), sum(map(len, indexes))),
-            pa.concat_tables([REJECTS.empty_table(), *rejects]),
-            shards.skipped,
-            bookmarks,
-        )
+    def _write_records(
+        self, shard: str, batches: Iterator[pa.Table], times: dict[str, float]
+    ) -> str:
+        """Describe documents, and stage them for the extraction in files of bounded size."""
+        sources, moments = pa.array(times, pa.string()), pa.array(times.values(), pa.float64())
 
-    def _stage(self, batches: Iterator[pa.Table], shard: str) -> Entries:
-        """Keep documents for the extraction, in files of bounded size."""
-        staged = [no_entries()]
+        def described(documents: pa.Table, part: int, first_row: int) -> pa.Table:
+            rows = first_row + np.arange(len(documents), dtype=np.int32)
+            return (
+                describe(documents, keyed=self.options.key is not None)
+                .append_column("since", moments.take(pc.index_in(documents["source"], sources)))
+                .append_column("staged_part", pa.array(np.full(len(rows), part, np.uint64)))
+                .append_column("staged_row", pa.array(rows))
+            )
+
+        records = [described(POSITIONED_DOCUMENTS.empty_table(), 0, 0)]
         for first in batches:
-            part, writer = hash_of(ascii(shard), len(staged)), PartWriter(["documents"])
-            rows = characters = 0
+            part, writer = hash_of(ascii(shard), len(records)), PartWriter(["documents"])
+            characters = 0
             for documents in chain([first], batches):
-                entries = _describe(documents, keyed=self.options.key is not None)
-                entries["part"], entries["row"] = part, rows + np.arange(len(entries))
-                staged.append(entries)
-                if self.stages_text:
-                    writer.add({"documents": documents.select(DOCUMENTS.names)})
-                rows += len(entries)
-                characters += int(entries["characters"].sum())
+                records.append(described(documents, part, writer.rows["documents"]))
+                writer.add({"documents": documents.select(DOCUMENTS.names)})
+                characters += int(records[-1]["characters"].to_numpy().sum())
                 if characters > _STAGED_CHARACTERS:
                     break
             writer.save(self.storage, self.folder, file_name(part))
-        return np.concatenate(staged)
+        self.storage.write_table(f"{shard}.records", pa.concat_tables(records))
+        return f"{shard}.records"
 
-    def _split(
-        self, source: str, file: Listed, resumption: Resumption | None, target: int
-    ) -> tuple[list[Part], Bookmark | None]:
-        # A small file gets no bookmark: new lines could alter its guessed encoding or separator.
-        if file.size <= (_SHARD_BYTES[0] if resumption else target):
-            return [Part()], None
-        open_file = partial(self.storage.open, file.path)
-        return split_unread(
-            source, open_file, file.size, self.options, resumption, target_bytes=target
-        )
-
-
-def _describe(documents: pa.Table, *, keyed: bool) -> Entries:
-    """The entries of freshly read documents, without ids."""
-    entries = np.zeros(len(documents), ENTRY)
-    sources = documents["source"].combine_chunks().dictionary_encode()
-    entries["file"] = hash_strings(sources.dictionary)[sources.indices.to_numpy()]
-    entries["kind"], entries["name"] = _identify(documents, keyed=keyed)
-    entries["text"] = text = hash_strings(documents["text"])
-    entries["patient"] = patient = hash_strings(documents["patient_id"])
-    entries["date"] = documents["date"].cast(pa.int64()).fill_null(-(2**63)).to_numpy()
-    entries["digest"] = mix(text, patient, entries["date"], hash_strings(_other_fields(documents)))
-    entries["characters"] = pc.utf8_length(documents["text"]).to_numpy()
-    entries["warned"] = pc.list_value_length(documents["warnings"]).fill_null(0).to_numpy() > 0
-    entries["present"] = entries["stale"] = True
-    return entries
+    def _written_at(self, piece: _Piece) -> float:
+        """A zip file is newer than what it holds, so its members' times count."""
+        if piece.source.lower().endswith(".zip"):
+            with suppress(Exception), self.storage.open(piece.path) as file:  # Reading reports it.
+                members = (m for m in ZipFile(file).infolist() if not m.is_dir())
+                latest = max(member.date_time for member in members)
+                if latest[0] > 1980:  # The format's way of giving no time.
+                    return min(piece.modified, time.mktime((*latest, 0, 0, -1)))
+        return piece.modified
 
 
-def _identify(documents: pa.Table, *, keyed: bool) -> tuple[np.ndarray, np.ndarray]:
-    position, record_id = documents["position"], documents["record_id"]
-    has_id = record_id.is_valid().to_numpy()
-    is_row = pc.match_substring_regex(position, _ROW_NUMBER).to_numpy()
-    is_file = pc.equal(position, "").to_numpy()
-    kinds = [Kind.KEYED, Kind.FILE, Kind.ROW]
-    kind = np.select([has_id & keyed, is_file, is_row & ~has_id], kinds, Kind.NAMED)
-    # The sheet or zip member, within which ids are counted.
-    container = pc.replace_substring_regex(position, _ROW_NUMBER, "")
-    name = pc.if_else(pa.array(kind == Kind.KEYED), record_id, _join(container, record_id))
-    return kind, hash_strings(name)
+def _version(file: Listed) -> int:
+    return hash_of(file.size, file.modified, file.changed)
 
 
-def _other_fields(documents: pa.Table) -> pa.Array:
-    pairs = pa.list_(pa.struct([pa.field("key", pa.string(), False), ("value", pa.string())]))
-    meta = documents["meta"].combine_chunks().cast(pairs)
-    fields = pa.ListArray.from_arrays(meta.offsets, _join(*meta.values.flatten()))
-    lists = (pc.binary_join(column, _SEPARATOR) for column in (fields, documents["warnings"]))
-    return _join(documents["record_id"], documents["title"], *lists)
-
-
-def _join(*columns: pa.Array) -> pa.Array:
-    return pc.binary_join_element_wise(*columns, _SEPARATOR, null_handling="replace")
+def _unlisted(listing: Listing) -> pa.Table:
+    errors = listing.errors
+    columns = {"source": list(errors), "reason": ["unreadable"] * len(errors)}
+    return make_table(REJECTS, columns | {"detail": list(errors.values())})

@@ -1,92 +1,65 @@
-"""What an output remembers between runs: its source files, and an entry for each document."""
+"""What an output remembers between runs: its source files, and every record that they held."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple, Self, TypeVar
+from typing import NamedTuple, Self
 
 import pyarrow as pa
 
-from medner.incremental.entries import Entries
-from medner.incremental.hashes import Lookup
-from medner.incremental.index import Index
+from medner.incremental.records import RECORDS
 from medner.tables.folder import STATE, Folder
 from medner.tables.manifest import Manifest
-from medner.tables.storage import Storage
+
+NEWLY_KEYED, OF_FORMAT_1 = 0, 1
+"""Values of a record's `made_with` that no fingerprint has."""
 
 
 class SourceFile(NamedTuple):
-    source: str
-    id: int
-    """A hash of the path at which the file was first seen. It stays when the file moves."""
-    version: int
+    source: str | None
+    """None if all of its notes are forgotten: a file may be named after its patient."""
+    version: int = 0
     """A hash of its size and times."""
-    recipe: int
-    """A hash of the options and models with which it was done, or 0 if something was rejected."""
-    records: int
+    recipe: int = 0
+    """A hash of the options and fingerprints with which it was read, or 0 to read it again."""
+    records: int = 0
+    # The bookmark of a file of lines: where it ended, and a hash of all its bytes.
+    size: int = 0
+    lines: int = 0
+    digest: int = 0
 
 
-class Bookmark(NamedTuple):
-    """The end of a file of lines when it was last read."""
+Files = dict[int, SourceFile]
+"""By the hash of their source."""
 
-    source: str
-    size: int
-    lines: int
-    digest: int
-    """A hash of all its bytes."""
-
-
-_Row = TypeVar("_Row", SourceFile, Bookmark)
+_FILES = pa.schema(
+    {"id": pa.uint64(), "source": pa.string()} | dict.fromkeys(SourceFile._fields[1:], pa.uint64())
+)
 
 
 @dataclass(frozen=True)
 class State:
-    files: dict[str, SourceFile]
-    """By source, as the bookmarks are."""
-    bookmarks: dict[str, Bookmark]
-    index: Index
+    files: Files
+    records: str
+    """The path of a Parquet file of RECORDS."""
 
     @classmethod
-    def load(cls, folder: Folder, manifest: Manifest | None, scratch: str) -> Self:
-        storage = folder.storage
-        if manifest is None:
-            return cls({}, {}, Index.write(storage, f"{scratch}/empty.entries", []))
-        files, bookmarks, index = (f"{folder.root}/{n}" for n in _file_names(manifest.generation))
-        return cls(
-            _read_rows(storage, files, SourceFile),
-            _read_rows(storage, bookmarks, Bookmark) if storage.exists(bookmarks) else {},
-            Index.open(storage, index),
-        )
+    def empty(cls, folder: Folder, scratch: str) -> Self:
+        folder.storage.write_table(f"{scratch}/empty.records", RECORDS.empty_table())
+        return cls({}, f"{scratch}/empty.records")
+
+    @classmethod
+    def load(cls, folder: Folder, manifest: Manifest) -> Self:
+        files, records = (f"{folder.live}/{name}" for name in _names(manifest.generation))
+        ids, *columns = (column.to_pylist() for column in folder.storage.read_table(files).columns)
+        return cls(dict(zip(ids, map(SourceFile, *columns), strict=True)), records)
 
     def save(self, folder: Folder, generation: int) -> dict[str, str]:
         """Where each file of the state is now, by its relative path in the commit."""
-        files, bookmarks, index = _file_names(generation)
-        places = {name: f"{folder.work}/{name}" for name in (files, bookmarks)}
-        _write_rows(folder.storage, places[files], SourceFile, self.files)
-        _write_rows(folder.storage, places[bookmarks], Bookmark, self.bookmarks)
-        return places | {index: self.index.path}
+        files, records = _names(generation)
+        columns = list(zip(*self.files.values(), strict=True)) or [()] * len(SourceFile._fields)
+        table = pa.table([list(self.files), *columns], schema=_FILES)
+        folder.storage.write_table(f"{folder.work}/{files}", table)
+        return {files: f"{folder.work}/{files}", records: self.records}
 
 
-class Sources:
-    """The sources of entries, which name their files by id."""
-
-    def __init__(self, files: Mapping[str, SourceFile]) -> None:
-        self._ids = Lookup([file.id for file in files.values()])
-        self._sources = pa.array(list(files), pa.string())
-
-    def of(self, entries: Entries) -> pa.Array:
-        return self._sources.take(self._ids.find(entries["file"]))
-
-
-def _file_names(generation: int) -> list[str]:
-    return [f"{STATE}/{name}-{generation:06}.parquet" for name in ("files", "bookmarks", "entries")]
-
-
-def _read_rows(storage: Storage, path: str, kind: type[_Row]) -> dict[str, _Row]:
-    columns = storage.read_table(path).columns
-    return {row.source: row for row in map(kind, *(column.to_pylist() for column in columns))}
-
-
-def _write_rows(storage: Storage, path: str, kind: type[_Row], rows: dict[str, _Row]) -> None:
-    schema = pa.schema({"source": pa.string(), **dict.fromkeys(kind._fields[1:], pa.uint64())})
-    columns = list(zip(*rows.values(), strict=True)) or [()] * len(schema)
-    storage.write_table(path, pa.table(columns, schema=schema))
+def _names(generation: int) -> list[str]:
+    return [f"{STATE}/{name}-{generation:06}.parquet" for name in ("files", "records")]

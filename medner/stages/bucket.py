@@ -9,10 +9,11 @@ from contextlib import contextmanager
 from uuid import uuid4
 
 from medner.errors import MednerError
+from medner.settings import Readers
 from medner.stages.filesystems import BeamStorage
-from medner.tables.folder import STATE, Folder
+from medner.tables.folder import STATE, Folder, LocalFolder
 from medner.tables.manifest import MANIFEST, Manifest
-from medner.tables.storage import LOCK
+from medner.tables.storage import LOCK, absolute, is_url
 from medner.tabulate.registry import SCHEMAS
 from medner.ticker import ticking
 
@@ -80,3 +81,10 @@ def _is_running(pid: int) -> bool:
     except ProcessLookupError:
         return False
     return True
+
+
+def open_folder(storage: BeamStorage, out: str, *, readable_by: Readers) -> Folder:
+    root = absolute(out)
+    if is_url(root):
+        return BucketFolder(storage, root)
+    return LocalFolder(storage, root, readable_by=readable_by)

@@ -26,7 +26,7 @@ class Chunk:
     """A batch of documents on its way through the pipeline."""
 
     documents: pa.Table
-    tickets: Hashes
+    tasks: Hashes
     value: Any
     """What the steps have made of the documents: a Batch, and at last its tables."""
     steps: tuple[Callable[[Any], Any], ...] = ()
@@ -70,13 +70,13 @@ def _bisect(chunk: Chunk, problem: str, name: str) -> Iterator[Chunk]:
     count = len(chunk.documents)
     if count == 1:
         row = chunk.documents.select(["source", "record_id"]).to_pylist()[0]
-        failure = Failure(ticket=int(chunk.tickets[0]), detail=problem, **row)
+        failure = Failure(task=int(chunk.tasks[0]), detail=problem, **row)
         yield replace(chunk, value=None, failure=failure)
         return
     for rows in (slice(0, count // 2), slice(count // 2, count)):
         documents, ends_shard = chunk.documents[rows], chunk.ends_shard and rows.stop == count
         value, half_problem = _attempt(chunk.steps, documents, name)
-        half = Chunk(documents, chunk.tickets[rows], value, chunk.steps, ends_shard)
+        half = Chunk(documents, chunk.tasks[rows], value, chunk.steps, ends_shard)
         yield from _bisect(half, half_problem, name) if half_problem else [half]
 
 
@@ -86,11 +86,5 @@ def _attempt(
     """The steps' result, or else what went wrong."""
     try:
         return reduce(lambda result, step: step(result), steps, value), None
-    except Exception as error:
-        problem = f"{name} raised {describe(error)}."
-        is_out_of_memory = "MemoryError" in type(error).__name__ or "allocat" in str(error)
-    if is_out_of_memory:
-        raise MednerError(
-            f"{problem} Memory ran out, so nothing was committed. Use fewer --workers."
-        )
-    return None, problem
+    except Exception as error:  # Also a MemoryError: fewer documents may fit.
+        return None, f"{name} raised {describe(error)}."

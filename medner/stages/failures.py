@@ -2,10 +2,11 @@
 
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from medner.errors import MednerError
+from medner.errors import MednerError, UsageError
+from medner.incremental.work import Work
 
 
 def describe(error: BaseException) -> str:
@@ -29,3 +30,28 @@ def safe_errors(activity: str) -> Iterator[None]:
             f"{activity} failed with {describe(error)}. The earlier tables are intact, and the "
             "next run goes on from the finished work."
         ) from None
+
+
+def as_bytes(error: MednerError) -> bytes:
+    return f"{error.exit_code}{error}".encode(errors="replace")
+
+
+def from_bytes(report: bytes) -> MednerError:
+    kind = UsageError if int(report[:1]) == UsageError.exit_code else MednerError
+    return kind(report[1:].decode())
+
+
+@contextmanager
+def reporting_to(work: Work) -> Iterator[None]:
+    """Leave a worker's error where the run finds it: a cluster would bury it in its own."""
+    try:
+        yield
+    except MednerError as error:
+        with suppress(OSError):
+            work.storage.write(f"{work.scratch}/error", as_bytes(error))
+        raise
+
+
+def reported_error(work: Work) -> MednerError | None:
+    path = f"{work.scratch}/error"
+    return from_bytes(work.storage.read(path)) if work.storage.exists(path) else None

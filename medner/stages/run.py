@@ -3,41 +3,40 @@
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from tempfile import TemporaryDirectory
 from time import monotonic
 from types import TracebackType
 from typing import Self
-from uuid import uuid4
 
 import apache_beam as beam
+import pyarrow as pa
 
 from medner.extractor import shared_extractor
 from medner.fingerprints import fingerprints
-from medner.incremental.bookmarks import Resumption, resumptions
-from medner.incremental.commit import Commit
-from medner.incremental.draft import Draft, make_draft
-from medner.incremental.files import changed_files
+from medner.incremental.commit import Commit, committed_rows, count
 from medner.incremental.hashes import hash_of
-from medner.incremental.keys import check_key
 from medner.incremental.listing import Listing, list_inputs
-from medner.incremental.plan import as_counts
-from medner.incremental.scan import Scan, Scanner
-from medner.incremental.state import Sources, State
-from medner.incremental.work import Finished, Tickets, Work
+from medner.incremental.plan import Plan, make_plan
+from medner.incremental.refusals import refuse_other_key
+from medner.incremental.scan import Scanner
+from medner.incremental.upgrade import open_state
+from medner.incremental.work import Work, start_work
 from medner.job import Job
 from medner.model.devices import resolve
-from medner.stages.bucket import BucketFolder
+from medner.schemas import REJECTS
+from medner.stages.bucket import open_folder
 from medner.stages.chunks import PROBES
-from medner.stages.failures import safe_errors
+from medner.stages.failures import reporting_to, safe_errors
 from medner.stages.filesystems import BeamStorage
-from medner.stages.runners import Distribute, is_local, new_pipeline
+from medner.stages.runners import Distribute, is_local, new_pipeline, run_pipeline
 from medner.stages.steps import current_extractor
-from medner.tables.folder import Folder, LocalFolder
 from medner.tables.manifest import Counts, Manifest
 from medner.tables.parts import part_tables
-from medner.tables.storage import Listed, absolute, is_url
 
 _MOST_WORKERS_ON_A_GPU = 4
+_LONG_DOCUMENT = 100_000
+"""One of more characters is done in a process apart, which it may kill for lack of memory."""
 
 
 class Run:
@@ -59,16 +58,16 @@ class Run:
         self.shards: list[str] = []
         self._seen: set[str] = set()
         self._finished = 0
+        self._has_long_document = False
         self._workers = job.workers or _cores()
         self._storage = BeamStorage(job.beam_options)
-        self._folder = _open_folder(self._storage, job)
+        self._folder = open_folder(self._storage, job.out, readable_by=job.readable_by)
         shared_extractor(self.settings)  # It explains a bad path better than hashing does.
         self._extractor = current_extractor(self.settings, fingerprints(self.settings))
         self.fingerprints = self._extractor.fingerprints
         self._made_with = self.fingerprints | {
             "options": f"profile={job.profile} words={job.words}"
         }
-        self._made_with_hash = hash_of(sorted(self._made_with.items()))
         self._is_local = is_local(job.beam_options)
         self._on_gpu = self._is_local and resolve(job.device) == "cuda"
 
@@ -77,6 +76,7 @@ class Run:
         with safe_errors("Planning"), ExitStack() as stack:
             previous = folder.read_manifest()
             listing = list_inputs(self._storage, job.inputs, may_be_empty=previous is not None)
+            scratch = None
             if job.dry_run:
                 scratch = stack.enter_context(TemporaryDirectory(prefix="medner-"))
             else:
@@ -84,14 +84,16 @@ class Run:
                 previous = folder.read_manifest()
                 self._storage.delete_folder(f"{folder.work}/scratch")
                 stack.callback(self._storage.delete_folder, f"{folder.work}/scratch")
-                # Of its own, because the cluster's workers may still be busy with a dead run.
-                scratch = f"{folder.work}/scratch/{uuid4().hex}"
-            check_key(previous, job.key)
-            self.work = Work(self._storage, folder.work, scratch, job.key)
-            draft = self._plan(previous, listing)
-            self.counts = as_counts(draft.plan.tally)
-            if not job.dry_run:
-                self._commit = self._share_out(previous, draft)
+            refuse_other_key(previous, job.key)
+            self.work = start_work(
+                folder,
+                previous,
+                tables=self.tables,
+                key=job.key,
+                fingerprint=hash_of(sorted(self._made_with.items())),
+                scratch=scratch,
+            )
+            self._share_out(previous, self._plan(previous, listing))
             self._held = stack.pop_all()
         return self
 
@@ -100,9 +102,8 @@ class Run:
     ) -> None:
         with safe_errors("Committing"), self._held:
             if error is None and not self.job.dry_run:
-                self.manifest = self._commit.complete(list(self.work.receipts()))
+                self.manifest = self._commit.complete()
                 self.counts = self.manifest.counts
-                self.work.clear()
 
     @contextmanager
     def pipeline(self) -> Iterator[beam.Pipeline]:
@@ -110,80 +111,66 @@ class Run:
         workers = min(self._workers, len(self.shards))
         if self._on_gpu:
             workers = min(workers, _MOST_WORKERS_ON_A_GPU)
-        pipeline = new_pipeline(self.job.beam_options if self.shards else (), workers=workers)
+        forks = workers > 1 or self._has_long_document
+        flags = self.job.beam_options if self.shards else ()
+        pipeline = new_pipeline(flags, workers=workers, divide=self.work.divide if forks else None)
         yield pipeline
         if self.shards:
             with safe_errors("Extracting"):
-                if self._is_local and workers > 1:
+                if self._is_local and forks:
                     self._warm_up()
-                pipeline.run().wait_until_finish()
+                run_pipeline(pipeline, self.work)
 
     def finished(self) -> int:
         """How many of the `counts.done` documents the workers have finished so far."""
-        for receipt in self.work.receipts(seen=self._seen):
-            self._finished += receipt.rows["documents"]
+        for part in self.work.finished(seen=self._seen):
+            self._finished += part.rows["documents"]
         return self._finished
 
-    def _plan(self, previous: Manifest | None, listing: Listing) -> Draft:
-        job = self.job
-        state = State.load(self._folder, previous, self.work.scratch)
-        recipe = hash_of(job.read_options, self._made_with_hash)
-        # If a keyed document's latest version is pruned, the one before has to be found again.
-        if job.key and job.prunes:
-            scan = self._scan(listing.files, {})
-        else:
-            changed = changed_files(state.files, listing, recipe)
-            scan = self._scan(changed, resumptions(state, changed, recipe))
-        return make_draft(
-            job,
-            state,
-            listing,
-            scan,
-            folder=self._folder,
-            scratch=self.work.scratch,
-            recipe=recipe,
-            is_outdated=previous is not None and previous.fingerprints != self._made_with,
-            new_key=job.key if previous and not previous.key else None,
-        )
-
-    def _scan(self, files: dict[str, Listed], resumed: dict[str, Resumption]) -> Scan:
-        job = self.job
+    def _plan(self, previous: Manifest | None, listing: Listing) -> Plan:
+        job, work = self.job, self.work
+        state = open_state(self._folder, previous, work.scratch, job.key)
         scanner = Scanner(
             storage=self._storage,
-            folder=self.work.scratch,
+            folder=work.scratch,
             options=job.read_options,
-            stages_text=not job.dry_run,
-        )
-        shards = scanner.write_shards(files, resumed, workers=self._workers)
-        if shards.paths:
-            flags = () if job.dry_run else job.beam_options
-            pipeline = new_pipeline(flags, workers=min(self._workers, len(shards.paths)))
-            pipeline | Distribute(shards.paths) | "ScanFiles" >> beam.Map(_scan_shard, scanner)
-            pipeline.run().wait_until_finish()
-        return scanner.results(files, shards)
-
-    def _share_out(self, previous: Manifest | None, draft: Draft) -> Commit:
-        tickets = Tickets(Sources(draft.plan.files), self._made_with_hash)
-        todo = Finished(list(self.work.receipts(seen=self._seen)), tickets).lacks(draft.after)
-        self.counts.resumed = self._finished = self.counts.done - len(todo)
-        self.shards = self.work.write_shards(
-            todo,
-            tickets,
-            committed=draft.before.totals("part"),
-            root=self._folder.root,
+            recipe=hash_of(job.read_options, work.fingerprint),
             workers=self._workers,
         )
-        return Commit(
+        scan = scanner.scan(listing, state.files, partial(self._read_all, scanner))
+        rejects = [REJECTS.empty_table(), *committed_rows(self._folder, previous, "rejects")]
+        return make_plan(job, state, scan, work, pa.concat_tables(rejects))
+
+    def _read_all(self, scanner: Scanner, shards: list[str]) -> None:
+        flags = () if self.job.dry_run else self.job.beam_options
+        workers = min(self._workers, len(shards))
+        if workers <= 1 and (not shards or is_local(flags)):
+            for shard in shards:
+                _read_shard(shard, scanner, self.work)
+            return
+        pipeline = new_pipeline(flags, workers=workers, divide=scanner.divide)
+        pipeline | Distribute(shards) | "ScanFiles" >> beam.Map(_read_shard, scanner, self.work)
+        run_pipeline(pipeline, self.work)
+
+    def _share_out(self, previous: Manifest | None, plan: Plan) -> None:
+        work = self.work
+        todo = work.storage.read_table(plan.todo) if plan.todo else None
+        self.counts = count(plan, todo)
+        if todo and not self.job.dry_run:
+            is_left = work.locate(todo, list(work.finished(seen=self._seen)))["part"].is_null()
+            todo = todo.filter(is_left)
+            self.counts.resumed = self._finished = self.counts.done - len(todo)
+            self.shards = work.write_shards(todo, plan.state.files, workers=self._workers)
+            self._has_long_document = (todo["characters"].to_numpy() > _LONG_DOCUMENT).any()
+        self._commit = Commit(
             folder=self._folder,
             previous=previous,
-            draft=draft,
-            tickets=tickets,
-            tables=self.tables,
+            work=work,
+            plan=plan,
             concepts=self._extractor.concepts,
-            key=self.job.key,
             fingerprints=self._made_with,
-            resumed=self.counts.resumed,
             started=self._started,
+            resumed=self.counts.resumed,
             threads=self._workers,
         )
 
@@ -195,16 +182,9 @@ class Run:
             self._extractor(PROBES)
 
 
-def _open_folder(storage: BeamStorage, job: Job) -> Folder:
-    root = absolute(job.out)
-    if is_url(root):
-        return BucketFolder(storage, root)
-    return LocalFolder(storage, root, readable_by=job.readable_by)
-
-
-def _scan_shard(shard: str, scanner: Scanner) -> None:
-    with safe_errors("Reading"):
-        scanner.scan(shard)
+def _read_shard(shard: str, scanner: Scanner, work: Work) -> None:
+    with reporting_to(work), safe_errors("Reading"):
+        scanner.read_shard(shard)
 
 
 def _cores() -> int:

@@ -1,15 +1,9 @@
 """Where pipelines run: in processes on this machine, or on the runner that Beam's flags name."""
 
 import logging
-import multiprocessing
-import os
-import signal
-import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import partial
 from importlib.util import find_spec
-from multiprocessing.connection import Connection, wait
-from multiprocessing.context import ForkProcess
-from typing import Any, cast
 
 import apache_beam as beam
 from apache_beam.options.pipeline_options import PipelineOptions, StandardOptions
@@ -18,20 +12,22 @@ from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 from apache_beam.runners.runner import PipelineResult, PipelineRunner, PipelineState
 
 from medner.errors import MednerError, UsageError
-from medner.stages.failures import safe_errors
+from medner.incremental.work import Work
+from medner.stages.failures import reported_error
+from medner.stages.workers import Divide, Workers, claim
 
 _LOCAL_RUNNERS = {"direct", "fnapi"}
-_FORK = multiprocessing.get_context("fork")
-
-_next_shard: Any = None
-"""In a forked worker, a counter that it shares with the others."""
 
 
-def new_pipeline(flags: Sequence[str], *, workers: int) -> beam.Pipeline:
+def new_pipeline(
+    flags: Sequence[str], *, workers: int, divide: Divide | None = None
+) -> beam.Pipeline:
     """A pipeline on the runner that the flags name, or else on `workers` local processes."""
     name = _runner_name(flags)
     if name in _LOCAL_RUNNERS:
-        return beam.Pipeline(LocalRunner(workers), PipelineOptions(list(flags)))
+        # Beam would log a traceback for each error, and the caller reports these already.
+        logging.getLogger("apache_beam").setLevel(logging.CRITICAL)
+        return beam.Pipeline(LocalRunner(workers, divide), PipelineOptions(list(flags)))
     if name == "dask":
         flags = _dask_flags(flags)
         return beam.Pipeline(_dask_runner(), PipelineOptions(flags))
@@ -39,6 +35,16 @@ def new_pipeline(flags: Sequence[str], *, workers: int) -> beam.Pipeline:
         return beam.Pipeline(options=PipelineOptions(list(flags)))
     except (ValueError, ImportError) as error:
         raise UsageError(f"Beam refuses its options: {' '.join(str(error).split())}") from None
+
+
+def run_pipeline(pipeline: beam.Pipeline, work: Work) -> None:
+    """On any runner, a worker's error gives the message and the exit code that it gives here."""
+    try:
+        pipeline.run().wait_until_finish()
+    except MednerError:
+        raise
+    except Exception as error:
+        raise reported_error(work) or error from None
 
 
 def is_local(flags: Sequence[str]) -> bool:
@@ -53,9 +59,11 @@ class Distribute(beam.PTransform):
         self._shards = shards
 
     def expand(self, pipeline: beam.pvalue.PBegin) -> beam.PCollection:
-        is_remote = not isinstance(pipeline.pipeline.runner, LocalRunner)
-        numbered = pipeline | beam.Create(list(enumerate(self._shards)), reshuffle=is_remote)
-        return numbered | beam.FlatMap(_claim)
+        runner = pipeline.pipeline.runner
+        if not isinstance(runner, LocalRunner):
+            return pipeline | beam.Create(self._shards, reshuffle=True)
+        runner.shards = list(self._shards)
+        return pipeline | beam.Impulse() | beam.FlatMap(claim, runner.shards)
 
 
 class LocalRunner(PipelineRunner):
@@ -65,28 +73,15 @@ class LocalRunner(PipelineRunner):
     worker dies. Forking also lets the workers share the loaded models and compiled loops.
     """
 
-    def __init__(self, workers: int) -> None:
-        self._workers = workers
+    def __init__(self, workers: int, divide: Divide | None) -> None:
+        self._workers, self._divide = workers, divide
+        self.shards: list[object] = []
 
     def run_pipeline(self, pipeline: beam.Pipeline, options: PipelineOptions) -> PipelineResult:
-        # Beam would log a traceback for each error, and the caller reports these already.
-        logging.getLogger("apache_beam").setLevel(logging.CRITICAL)
-        if self._workers == 1 or not _is_divisible(pipeline):
-            return _run_in_memory(pipeline, options)
-        counter = _FORK.Value("q", 0)
-        workers: dict[Connection, ForkProcess] = {}
-        try:
-            for _ in range(self._workers):
-                receiver, sender = _FORK.Pipe(duplex=False)
-                worker = _FORK.Process(target=_work, args=(pipeline, options, counter, sender))
-                worker.start()
-                workers[receiver] = worker
-                sender.close()
-            _wait_for_all(workers)
-        finally:
-            for worker in workers.values():
-                worker.kill()
-                worker.join()
+        run = partial(_run_in_memory, pipeline, options)
+        if (self._workers == 1 and not self._divide) or not _is_divisible(pipeline):
+            return run()
+        Workers(run, self.shards, self._divide).run(self._workers)
         return PipelineResult(PipelineState.DONE)
 
 
@@ -94,56 +89,6 @@ def _run_in_memory(pipeline: beam.Pipeline, options: PipelineOptions) -> Pipelin
     flags = options.get_all_options(drop_default=True)
     flags |= {"direct_running_mode": "in_memory", "direct_num_workers": 1}
     return FnApiRunner().run_pipeline(pipeline, PipelineOptions([], **flags))
-
-
-def _work(
-    pipeline: beam.Pipeline, options: PipelineOptions, counter: Any, result: Connection
-) -> None:
-    global _next_shard
-    _next_shard = counter
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-    try:
-        with safe_errors("A worker"):
-            _run_in_memory(pipeline, options)
-    except MednerError as error:
-        result.send_bytes(f"{error.exit_code}{error}".encode(errors="replace"))
-    else:
-        result.send_bytes(b"0")
-
-
-def _exit_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
-
-
-def _wait_for_all(workers: dict[Connection, ForkProcess]) -> None:
-    running = dict(workers)
-    while running:
-        for receiver in cast(list[Connection], wait(list(running))):
-            worker = running.pop(receiver)
-            try:
-                outcome = receiver.recv_bytes().decode()
-            except EOFError:
-                worker.join()
-                raise MednerError(
-                    f"A worker died with status {worker.exitcode}, perhaps for lack of memory. The "
-                    "earlier tables are intact. Run again, if need be with fewer --workers."
-                ) from None
-            if outcome != "0":
-                raise (UsageError if outcome[0] == "2" else MednerError)(outcome[1:])
-
-
-def _claim(numbered: tuple[int, Any]) -> Iterator[Any]:
-    """Every forked worker meets every shard, in one order. The first to reach it takes it."""
-    number, shard = numbered
-    if _next_shard is not None:
-        with _next_shard.get_lock():
-            if _next_shard.value > number:
-                return
-            _next_shard.value = number + 1
-    yield shard
 
 
 def _is_divisible(pipeline: beam.Pipeline) -> bool:

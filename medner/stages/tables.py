@@ -8,7 +8,7 @@ import apache_beam as beam
 from medner.incremental.work import Failure, Work
 from medner.settings import Settings
 from medner.stages.chunks import Chunk
-from medner.stages.failures import safe_errors
+from medner.stages.failures import reporting_to, safe_errors
 from medner.stages.memory import keep_freed_memory
 from medner.stages.run import Run
 from medner.stages.runners import Distribute
@@ -53,7 +53,7 @@ class _WriteParts(beam.DoFn):
 
     def start_bundle(self) -> None:
         self._writer = PartWriter(self._tables)
-        self._tickets = b""
+        self._tasks = b""
         self._failures: list[Failure] = []
 
     def process(self, chunk: Chunk) -> None:
@@ -62,14 +62,14 @@ class _WriteParts(beam.DoFn):
                 self._failures.append(chunk.failure)
             else:
                 self._writer.add(chunk.value)
-                self._tickets += chunk.tickets.astype("<u8").tobytes()
+                self._tasks += chunk.tasks.astype("<u8").tobytes()
         if chunk.ends_shard:
             self.finish_bundle()
 
     def finish_bundle(self) -> None:
-        if self._tickets or self._failures:
-            with safe_errors("Writing"):
-                self._work.finish(self._writer, self._tickets, self._failures)
+        if self._tasks or self._failures:
+            with reporting_to(self._work), safe_errors("Writing"):
+                self._work.finish(self._writer, self._tasks, self._failures)
             self.start_bundle()
 
 
@@ -77,8 +77,8 @@ def _read_shard(
     work: Work, settings: Settings, fingerprints: dict[str, str], path: str
 ) -> Iterator[Chunk]:
     keep_freed_memory()
-    with safe_errors("Reading"):
+    with reporting_to(work), safe_errors("Reading"):
         current_extractor(settings, fingerprints)
         batches = work.read_shard(path)
-    for number, (documents, tickets) in enumerate(batches, 1):
-        yield Chunk(documents, tickets, documents, ends_shard=number == len(batches))
+    for number, (documents, tasks) in enumerate(batches, 1):
+        yield Chunk(documents, tasks, documents, ends_shard=number == len(batches))

@@ -16,7 +16,8 @@ from medner.tabulate.registry import SCHEMAS
 
 STATE = "_state"
 _CURRENT = "_current"
-_FOLDER_MODES = {"owner": 0o700, "group": 0o750, "all": 0o755}
+_WORK = "_work"
+_FOLDER_MODES: dict[Readers, int] = {"owner": 0o700, "group": 0o750, "all": 0o755}
 
 
 class Folder(ABC):
@@ -25,7 +26,9 @@ class Folder(ABC):
     def __init__(self, storage: Storage, root: str) -> None:
         self.storage = storage
         self.root = root
-        self.work = f"{root}/_work"
+        self.work = f"{root}/{_WORK}"
+        self.live = root
+        """Where the files of the commit that was last read are."""
 
     def read_manifest(self) -> Manifest | None:
         """The last commit, if there is one. Refuses a folder that holds anything else."""
@@ -33,12 +36,18 @@ class Folder(ABC):
         if MANIFEST in names:
             with suppress(FileNotFoundError):  # Its link is made just before the first commit.
                 return parse_manifest(self.storage.read(f"{self.root}/{MANIFEST}"), self.root)
-        if names and LOCK not in names:
+        if names and not names & {LOCK, GENERATIONS}:
             raise UsageError(
                 f"--out {self.root} holds files that are not an output of `medner run`, such as "
                 f"{min(names)}. Name a new or empty folder."
             )
         return None
+
+    def _damaged(self) -> UsageError:
+        return UsageError(
+            f"{self.root} has lost its {MANIFEST} or some of its files, and was left as it is. "
+            "Restore it, or name a new folder. To copy an output, use `rsync -a` or `cp -a`."
+        )
 
     @abstractmethod
     def lock(self) -> AbstractContextManager[None]:
@@ -61,13 +70,26 @@ class LocalFolder(Folder):
         self._mode = _FOLDER_MODES[readable_by]
 
     def read_manifest(self) -> Manifest | None:
+        """The newest generation that is whole, so a copy that has lost its links goes on too."""
         try:
-            manifest = super().read_manifest()
+            linked = super().read_manifest()
+            generation = newest_generation(self._path)
         except OSError as error:
             raise self._unusable(error) from None
-        if manifest is None and (self._path / _CURRENT).exists():
-            raise UsageError(f"{self.root} has lost its {MANIFEST}. Restore it, or start anew.")
-        return manifest
+        if generation and int(generation.name) >= (linked.generation if linked else 0):
+            self.live = str(generation)
+            return parse_manifest((generation / MANIFEST).read_bytes(), self.root)
+        self.live = self.root
+        if linked is None and self._has_remains():
+            raise self._damaged()
+        return linked
+
+    def _has_remains(self) -> bool:
+        """Of a commit. A first run that died while it made one has left its work beside it."""
+        generations = self.storage.names(f"{self.root}/{GENERATIONS}")
+        if generations == [f"{1:06}"] and Path(self.work, "finished").exists():
+            generations = []
+        return bool(generations) or any((self._path / name).exists() for name in (STATE, *SCHEMAS))
 
     @contextmanager
     def lock(self) -> Iterator[None]:
@@ -115,14 +137,18 @@ class LocalFolder(Folder):
 
     def _fill(self, generation: Path, manifest: Manifest, files: dict[str, str]) -> None:
         shutil.rmtree(generation, ignore_errors=True)  # Left by a run that died while committing.
-        self.storage.write(str(generation / MANIFEST), manifest.model_dump_json(indent=2).encode())
+        generation.parent.mkdir(mode=0o700, exist_ok=True)
         for name, source in files.items():
-            (generation / name).parent.mkdir(exist_ok=True)
+            (generation / name).parent.mkdir(parents=True, exist_ok=True)
             (generation / name).hardlink_to(source)
         for path in (*generation.rglob("*"), generation):
             self._permit(path)
             if path.is_dir():
                 _sync(path)
+        # Last, since it vouches for the others.
+        self.storage.write(str(generation / MANIFEST), manifest.model_dump_json(indent=2).encode())
+        self._permit(generation / MANIFEST)
+        _sync(generation)
         _sync(generation.parent)
 
     def _permit(self, path: Path) -> None:
@@ -153,6 +179,26 @@ class LocalFolder(Folder):
             f"--out {self.root} can't be used: {error.strerror}. Name a folder that you may write "
             "to, on a file system with hard and symbolic links."
         )
+
+
+def readers_of(output: Path) -> Readers:
+    """Who may read an output now."""
+    with suppress(OSError):
+        mode = (output / GENERATIONS).stat().st_mode & 0o777
+        return next(
+            (readers for readers in _FOLDER_MODES if _FOLDER_MODES[readers] == mode), "owner"
+        )
+    return "owner"
+
+
+def newest_generation(output: Path) -> Path | None:
+    """The folder of the last commit that has its manifest, and all the files which that names."""
+    for generation in sorted((output / GENERATIONS).glob("[0-9]*"), reverse=True):
+        with suppress(FileNotFoundError, NotADirectoryError, UsageError):
+            files = parse_manifest((generation / MANIFEST).read_bytes(), str(output)).files
+            if all(set(os.listdir(generation / table)) >= set(files[table]) for table in files):  # noqa: PTH208
+                return generation
+    return None
 
 
 def _try_lock(descriptor: int) -> bool:

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from medner.errors import UsageError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "_manifest.json"
 GENERATIONS = "_generations"
 
@@ -31,10 +31,23 @@ class Counts(BaseModel):
     )
     superseded: int = Field(
         default=0,
-        description="Of those unchanged, the ones left out for a later version of their key",
+        description="Of those unchanged, the records left out for a later version",
+    )
+    repeated: int = Field(
+        default=0, description="Of those unchanged, the records that another file holds too"
+    )
+    doubtful: int = Field(
+        default=0, description="Of the new, the ones that may repeat or revise another document"
+    )
+    forgotten: int = Field(
+        default=0,
+        description="Documents that `medner forget` erased, or that a run left out for it",
     )
     moved: int = Field(default=0, description="Documents recognised under another source")
     pruned: int = 0
+    spared: int = Field(
+        default=0, description="Missing documents that --prune kept, as their file had a reject"
+    )
     warnings: int = Field(
         default=0, description="Records read with a warning, such as invalid bytes"
     )

@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 
 from medner.errors import UsageError
 from medner.schemas import upgraded
+from medner.tables.folder import newest_generation
 from medner.tables.manifest import MANIFEST, parse_manifest
 from medner.tabulate.registry import SCHEMAS
 
@@ -26,7 +27,9 @@ class Output:
     """
 
     def __init__(self, folder: Path) -> None:
-        manifest = (folder / MANIFEST).resolve()
+        is_linked = (folder / MANIFEST).exists()
+        live = folder if is_linked else newest_generation(folder) or folder
+        manifest = (live / MANIFEST).resolve()
         pin = os.open(manifest, os.O_RDONLY)
         weakref.finalize(self, os.close, pin)
         fcntl.flock(pin, fcntl.LOCK_SH)

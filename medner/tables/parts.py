@@ -57,14 +57,15 @@ def row_groups(storage: Storage, path: str, table: str) -> Iterator[pa.Table]:
 
 
 def take_rows(storage: Storage, path: str, rows: Ints) -> Iterator[pa.Table]:
-    """Some rows of a Parquet file, given in ascending order. Only their row groups are read."""
+    """Some rows of a documents file, given in ascending order. Only their row groups are read."""
     with storage.open(path) as file:
         parquet = pq.ParquetFile(file)
         sizes = [parquet.metadata.row_group(n).num_rows for n in range(parquet.num_row_groups)]
         starts = offsets_of(np.array(sizes, np.int64))
         for group, wanted in enumerate(np.split(rows, np.searchsorted(rows, starts[1:-1]))):
             if len(wanted):
-                yield parquet.read_row_group(group, use_threads=False).take(wanted - starts[group])
+                documents = parquet.read_row_group(group, use_threads=False)
+                yield upgraded(documents.take(wanted - starts[group]), SCHEMAS["documents"])
 
 
 def _writer(sink: pa.NativeFile, table: str) -> pq.ParquetWriter:

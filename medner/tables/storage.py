@@ -26,6 +26,8 @@ class Listed(NamedTuple):
     changed: float = 0
     """Unlike `modified`, a copying tool can't set this back."""
     error: str | None = None
+    inode: int = 0
+    is_link: bool = False
 
 
 def is_url(path: str) -> bool:
@@ -98,9 +100,12 @@ def _created(path: str) -> Iterator[BinaryIO]:
 def _walk(path: str, seen: set[tuple[int, int]]) -> Iterator[Listed]:
     # Plain strings: pathlib would double the time for a folder of a million notes.
     try:
-        status = os.stat(path)  # noqa: PTH116
+        status = os.lstat(path)
+        if is_link := stat.S_ISLNK(status.st_mode):
+            status = os.stat(path)  # noqa: PTH116
         if stat.S_ISREG(status.st_mode):
-            yield Listed(path, status.st_size, status.st_mtime, status.st_ctime)
+            times, inode = (status.st_mtime, status.st_ctime), status.st_dev << 64 | status.st_ino
+            yield Listed(path, status.st_size, *times, None, inode, is_link)
         elif stat.S_ISDIR(status.st_mode) and (status.st_dev, status.st_ino) not in seen:
             seen.add((status.st_dev, status.st_ino))
             names = sorted(os.listdir(path))  # noqa: PTH208

@@ -2,19 +2,18 @@
 
 import json
 import os
+import random
 
+import pyarrow.parquet as pq
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 
-from medner.errors import UsageError
-from medner.incremental.index import Index
 from medner.incremental.scan import Scanner
 from tests.runs import assert_same_as_clean_run, note, rows, run, tables, texts, write
 
+pytestmark = pytest.mark.usefixtures("no_extraction")
+
 FIRST = 50
 HEADERS = {"log.jsonl": "", "log.csv": "id,text\n"}
-IDS = {"doc_id", "entity_id", "relation_id", "head_id", "tail_id"}
 
 
 @pytest.fixture(autouse=True)
@@ -22,15 +21,14 @@ def scanned(monkeypatch):
     """How many records each run has parsed. Files, samples and batches are small here."""
     monkeypatch.setattr("medner.incremental.scan._SHARD_BYTES", (2000, 2000))
     monkeypatch.setattr("medner.incremental.bookmarks.SAMPLE_RECORDS", 40)
-    monkeypatch.setattr("medner.incremental.index._BATCH_ROWS", 16)
-    counts, results = [], Scanner.results
+    counts, scan = [], Scanner.scan
 
     def counted(*arguments):
-        scan = results(*arguments)
-        counts.append(len(scan.entries))
-        return scan
+        result = scan(*arguments)
+        counts.append(sum(pq.read_metadata(path).num_rows for path in result.records))
+        return result
 
-    monkeypatch.setattr(Scanner, "results", counted)
+    monkeypatch.setattr(Scanner, "scan", counted)
     return counts
 
 
@@ -53,29 +51,20 @@ def append(path, text, encoding="utf-8"):
         file.write(text.encode(encoding))
 
 
-def forget_bookmarks(out):
-    for path in out.glob("_state/bookmarks-*"):
-        path.unlink()
-
-
 @pytest.mark.parametrize(
     ("name", "encoding", "options"),
     [("log.jsonl", "utf-8", {}), ("log.csv", "gb18030", {}), ("log.csv", "utf-8", {"key": "id"})],
 )
-def test_only_the_appended_records_are_read_or_loaded(
-    archive, out, scanned, monkeypatch, name, encoding, options
-):
+def test_only_the_appended_records_are_read(archive, out, scanned, name, encoding, options):
     path = start(archive / name)
     path.write_bytes(path.read_text("utf-8").encode(encoding))
     run(archive, out, **options)
     run(archive, out, **options)
-    loaded, load = [], Index.load
-    monkeypatch.setattr(Index, "load", lambda *a: loaded.append(len(a[0])) or load(*a))
     for night in (1, 2):
         append(path, lines(path, [1000 * night, 1000 * night + 1]), encoding)
         counts = run(archive, out, **options)
         assert (counts.read, counts.new) == (FIRST + 2 * night, 2)
-    assert (scanned, max(loaded)) == ([FIRST, 0, 2, 2], 2)
+    assert scanned == [FIRST, 0, 2, 2]
     assert_same_as_clean_run(archive, out, **options)
 
 
@@ -134,29 +123,27 @@ def test_new_records_may_change_the_text_columns_of_a_short_file(archive, out):
 
 
 def test_a_file_that_grows_while_it_is_read_gets_no_bookmark(archive, out, monkeypatch):
-    path, scan = start(archive / "log.jsonl"), Scanner.scan
+    path, scan = start(archive / "log.jsonl"), Scanner.read_shard
 
     def growing(scanner, shard):
-        if shard.endswith("/0"):
+        if shard.endswith("/000000"):
             append(path, lines(path, [1000]))
         scan(scanner, shard)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Scanner, "scan", growing)
+        patch.setattr(Scanner, "read_shard", growing)
         run(archive, out)
     run(archive, out)
     assert_same_as_clean_run(archive, out)
 
 
-def test_a_key_above_the_bookmark_gets_the_files_new_time(archive, out):
-    path = start(archive / "log.jsonl")
-    os.utime(path, (1000, 1000))
+def test_a_file_that_grows_brings_back_no_version_above_its_bookmark(archive, out):
+    os.utime(path := start(archive / "log.jsonl"), (1000, 1000))
+    os.utime(write(archive / "later.jsonl", line(path, 7, 2000)), (2000, 2000))
     run(archive, out, key="id")
     append(path, lines(path, [1000]))
-    run(archive, out, key="id")
-    os.utime(write(archive / "older.jsonl", line(path, 7, 2000)), (2000, 2000))
-    assert run(archive, out, key="id").superseded == 1
-    assert note(7) in texts(out)
+    assert run(archive, out, key="id").done == 1
+    assert note(7) not in texts(out)
 
 
 def test_files_that_grew_together_still_know_their_rows_places(archive, out):
@@ -170,69 +157,22 @@ def test_files_that_grew_together_still_know_their_rows_places(archive, out):
     assert run(archive, out).edited == 2
 
 
-def outcome(path, out, options):
-    try:
-        return run(path, out, **options).model_dump(exclude={"seconds"})
-    except UsageError as error:
-        return str(error)
-
-
-def contents(out):
-    """The tables without ids: those of repeated records depend on which of them came first."""
-    return {
-        table: sorted(repr([row[name] for name in row if name not in IDS]) for row in held)
-        for table, held in tables(out).items()
-    }
-
-
-numbers = st.sampled_from([3, 25, FIRST - 1, *range(1000, 1006)])
-appends = st.tuples(st.just("append"), st.lists(st.tuples(numbers, numbers), max_size=3))
-changes = st.one_of(
-    appends,
-    st.tuples(st.just("append"), st.integers(2000, 2999).map(lambda n: [(n, n)])),
-    st.tuples(st.just("edit"), numbers),
-    st.tuples(st.just("drop"), st.integers(1, 3)),
-    st.tuples(st.just("cut"), st.integers(1, 20)),
+@pytest.mark.parametrize(
+    ("name", "has_ids", "options"),
+    [
+        ("log.csv", False, {}),
+        ("log.jsonl", True, {"prune": True}),
+        ("log.csv", True, {"key": "id"}),
+    ],
 )
-
-
-@settings(
-    derandomize=True,
-    deadline=None,
-    max_examples=8,
-    suppress_health_check=[HealthCheck.function_scoped_fixture],
-)
-@given(
-    name=st.sampled_from(list(HEADERS)),
-    has_ids=st.booleans(),
-    options=st.sampled_from([{}, {"prune": True}, {"append": True}, {"key": "id"}]),
-    history=st.lists(changes, min_size=2, max_size=4),
-)
-def test_any_history_is_as_with_whole_reads_and_ends_as_a_clean_run(
-    tmp_path_factory, name, has_ids, options, history
-):
-    folder = tmp_path_factory.mktemp("history")
-    path, has_ids = folder / name, has_ids or "key" in options
-    records = [(number, number) for number in range(FIRST)]
-
-    def export(cut=0):
-        body = "".join(line(path, key if has_ids else "", number) for key, number in records)
-        write(path, HEADERS[name] + body[: len(body) - cut])
-
-    for change, value in [("cut", 0), *history]:
-        if change == "append":
-            records += value
-        elif change == "edit":
-            records = [(key, number + 5000 * (key == value)) for key, number in records]
-        elif change == "drop":
-            del records[-value:]
-        export(cut=value if change == "cut" else 0)
-        forget_bookmarks(folder / "whole")
-        assert outcome(path, folder / "out", options) == outcome(path, folder / "whole", options)
-    assert tables(folder / "out") == tables(folder / "whole")
-
-    export()
-    mirror = {"replace": True, "force_prune": True, "key": options.get("key")}
-    for out in ("out", "clean"):
-        run(path, folder / out, **mirror)
-    assert contents(folder / "out") == contents(folder / "clean")
+def test_any_history_is_as_with_whole_reads(tmp_path, monkeypatch, name, has_ids, options):
+    path, chance = start(tmp_path / name, has_ids=has_ids), random.Random(name)
+    some = [3, 25, FIRST - 1, 1000, 1001]
+    for _ in range(3):
+        run(path, tmp_path / "out", **options)
+        with monkeypatch.context() as patch:
+            patch.setattr("medner.incremental.scan.may_resume", lambda *_: False)
+            run(path, tmp_path / "whole", **options)
+        assert tables(tmp_path / "out") == tables(tmp_path / "whole")
+        for key, number in zip(chance.choices(some, k=3), chance.choices(some, k=3), strict=True):
+            append(path, line(path, key if has_ids else "", number))

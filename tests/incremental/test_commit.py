@@ -1,11 +1,13 @@
 import shutil
 from pathlib import Path
 
+import pyarrow.parquet as pq
 import pytest
 
 from medner.errors import MednerError
 from medner.extractor import Extractor
 from medner.tables.output import open_output
+from medner.tabulate.registry import SCHEMAS
 from tests.runs import assert_same_as_clean_run, ids, note, notes, rows, run, tables, texts, write
 
 VERSION_1 = Path(__file__).parent / "version_1"
@@ -53,6 +55,7 @@ def test_the_words_table_comes_and_goes_with_its_option(archive, out):
     assert not (out / "words").is_symlink()
 
 
+@pytest.mark.usefixtures("no_extraction")
 def test_rejects_are_tried_again_and_belong_to_their_inputs(archive, out):
     path = write(archive / "notes.jsonl", notes(range(3)))
     path.write_bytes(path.read_bytes()[:-9])
@@ -64,17 +67,17 @@ def test_rejects_are_tried_again_and_belong_to_their_inputs(archive, out):
     assert rows(out, "rejects") == []
 
 
-@pytest.mark.parametrize("step", ["attach_features", "link", "tabulate"])
-def test_a_document_that_breaks_a_step_is_rejected_alone(archive, out, monkeypatch, step):
+@pytest.mark.parametrize(("step", "error"), [("tag", MemoryError), ("tabulate", ValueError)])
+def test_a_document_that_breaks_a_step_is_rejected_alone(archive, out, monkeypatch, step, error):
     write(archive / "notes.jsonl", notes(range(20)))
     with monkeypatch.context() as patch:
-        break_step(patch, step, on=note(13))
+        break_step(patch, step, on=note(13), error=error)
         counts = run(archive, out)
         assert (counts.done, counts.rejected) == (19, 1)
         assert run(archive, out).rejected == 1
     (reject,) = rows(out, "rejects")
     assert (reject["record_id"], reject["reason"]) == ("13", "failed")
-    assert "ValueError" in reject["detail"]
+    assert error.__name__ in reject["detail"]
     assert "主诉" not in reject["detail"]
     assert run(archive, out).done == 1
     assert_same_as_clean_run(archive, out)
@@ -97,7 +100,6 @@ def test_a_document_that_fails_when_redone_keeps_its_rows(archive, out, monkeypa
     ("on", "error", "message"),
     [
         ("", ValueError, "fails for any text"),
-        (note(30), MemoryError, "Memory ran out"),
         ("天。\n", ValueError, "20 of 20 documents failed"),
     ],
 )
@@ -114,6 +116,7 @@ def test_a_broken_step_fails_the_run(archive, out, monkeypatch, on, error, messa
     assert tables(out) == before
 
 
+@pytest.mark.usefixtures("no_extraction")
 def test_many_nights_leave_few_files(archive, out, monkeypatch):
     monkeypatch.setattr("medner.incremental.packing._MOST_SMALL_PARTS", 3)
     for night in range(7):
@@ -125,6 +128,7 @@ def test_many_nights_leave_few_files(archive, out, monkeypatch):
     assert_same_as_clean_run(archive, out)
 
 
+@pytest.mark.usefixtures("no_extraction")
 def test_the_manifest_keeps_this_run_and_the_one_before(archive, out):
     write(archive / "a.jsonl", notes(range(3)))
     run(archive, out)
@@ -145,3 +149,16 @@ def test_an_output_of_format_1_still_opens_and_goes_on(archive, out):
     counts = run(archive, out, words=True)
     assert (counts.new, counts.edited, counts.redone) == (1, 0, 4)
     assert before.items() < ids(out).items()
+    assert open_output(out).manifest.format_version == 2
+
+
+def test_an_output_of_format_1_whose_sources_are_gone_gets_all_of_todays_tables(archive, out):
+    shutil.copytree(VERSION_1, out)
+    released, before = open_output(out), ids(out)
+    names = SCHEMAS.keys() - {"words"}
+    assert all(released.read(name).schema == SCHEMAS[name] for name in names)
+    assert len(released.read("entities")) > len(released.read("medications")) == 0
+    archive.mkdir()
+    assert (run(archive, out).redone, ids(out)) == (4, before)
+    assert all(pq.read_table(out / name).schema == SCHEMAS[name] for name in names)
+    assert run(archive, out).done == 0

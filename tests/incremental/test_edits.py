@@ -1,10 +1,13 @@
 import os
 
+import numpy as np
 import pytest
 
-from medner.errors import UsageError
+from medner.incremental.hashes import as_doc_ids, hash_of, mix
 from medner.sources.records import Reject
 from tests.runs import assert_same_as_clean_run, ids, note, notes, rows, run, tables, texts, write
+
+pytestmark = pytest.mark.usefixtures("no_extraction")
 
 
 def without_ids(numbers):
@@ -46,18 +49,20 @@ def test_an_edit_that_keeps_the_size_and_the_time_is_seen(archive, out):
     path = write(archive / "a.txt", note(1))
     status = path.stat()
     run(archive, out)
-    os.utime(write(path, note(2)), ns=(status.st_atime_ns, status.st_mtime_ns))
+    os.utime(write(path, note(1).replace("1", "2")), ns=(status.st_atime_ns, status.st_mtime_ns))
     assert run(archive, out).edited == 1
-    assert texts(out) == [note(2)]
+    assert texts(out) == [note(1).replace("1", "2")]
 
 
-def test_rows_without_ids_survive_an_insertion_above_them(archive, out):
+@pytest.mark.parametrize("after", [[9, 1, 37, 3, 4], [1, 9, 37, 3, 4]])
+def test_rows_without_ids_survive_an_insertion_above_them(archive, out, after):
     write(archive / "notes.jsonl", without_ids([1, 2, 3, 4]))
     run(archive, out)
-    write(archive / "notes.jsonl", without_ids([9, 1, 20, 3, 4]))
+    before = ids(out)
+    write(archive / "notes.jsonl", without_ids(after))
     counts = run(archive, out)
     assert (counts.new, counts.edited, counts.unchanged) == (1, 1, 3)
-    assert_same_as_clean_run(archive, out)
+    assert ids(out)[note(37)] == before[note(2)]
 
 
 def test_a_deleted_row_is_retained_and_nothing_is_doubled(archive, out):
@@ -85,32 +90,22 @@ def test_files_of_one_name_in_two_folders_are_two_documents(archive, out, tuesda
 
 
 @pytest.mark.parametrize("export", [other_patients, without_ids])
-def test_an_overwritten_export_stops_the_run_until_told_to_append(archive, out, export):
-    write(archive / "export.csv", export([1, 2, 3]))
-    run(archive, out)
-    before = tables(out)
-    write(archive / "export.csv", export([11, 12]))
-    with pytest.raises(UsageError, match=r"export\.csv.*--append.*--key"):
-        run(archive, out)
-    assert tables(out) == before
-
-    assert run(archive, out, append=True).new == 2
-    (archive / "export.csv").touch()
-    assert run(archive, out, append=True).done == 0
-    write(archive / "export.csv", export([21, 22, 23]))
-    assert run(archive, out, append=True).new == 3
-    assert texts(out) == sorted(map(note, [1, 2, 3, 11, 12, 21, 22, 23]))
+@pytest.mark.parametrize("append", [False, True])
+def test_an_overwritten_export_holds_other_notes(archive, out, export, append):
+    for numbers in ([1, 2, 3], [36, 37]):  # The second fills in the same forms.
+        counts = run(write(archive / "export.csv", export(numbers)), out, append=append)
+    assert (counts.new, counts.doubtful) == (2, 0 if append else 2)
+    assert texts(out) == sorted(map(note, [1, 2, 3, 36, 37]))
 
 
-def test_an_export_that_was_unreadable_for_a_night_is_still_suspect(archive, out, monkeypatch):
+def test_an_export_that_was_unreadable_for_a_night_loses_nothing(archive, out, monkeypatch):
     write(archive / "export.csv", other_patients([1, 2, 3]))
     run(archive, out)
     write(archive / "export.csv", other_patients([11, 12, 13]))
     with monkeypatch.context() as patch:
         patch.setattr("medner.incremental.scan.read_records", unreadable)
         assert run(archive, out).rejected == 1
-    with pytest.raises(UsageError, match="--append"):
-        run(archive, out)
+    assert run(archive, out).new == 3
 
 
 def test_replace_takes_a_rewritten_file_for_edits(archive, out):
@@ -121,24 +116,12 @@ def test_replace_takes_a_rewritten_file_for_edits(archive, out):
     assert_same_as_clean_run(archive, out)
 
 
-def test_one_id_that_passes_to_another_patient_stops_the_run(archive, out):
-    records = notes(range(9), patient="P1")
-    write(archive / "export.csv", records)
-    run(archive, out, patient_column="patient")
-    records[0]["patient"] = "P2"
-    write(archive / "export.csv", records)
-    with pytest.raises(UsageError, match="another patient"):
-        run(archive, out, patient_column="patient")
-
-
-def test_a_folder_whose_files_are_all_overwritten_stops_the_run(archive, out):
-    for number in range(6):
-        write(archive / f"{number}.txt", note(number))
-    run(archive, out)
-    for number in range(6):
-        write(archive / f"{number}.txt", note(number + 10))
-    with pytest.raises(UsageError, match="6 of 6 files"):
-        run(archive, out)
+def test_a_folder_whose_files_are_all_overwritten_holds_other_notes(archive, out):
+    for first in (0, 35):
+        for number in range(6):
+            write(archive / f"{number}.txt", note(first + number))
+        counts = run(archive, out)
+    assert (counts.new, counts.doubtful) == (6, 6)
 
 
 def test_a_changed_field_beside_the_text_is_an_edit(archive, out):
@@ -169,17 +152,6 @@ def test_a_new_option_on_a_grown_file_doubles_nothing_under_append(archive, out)
     assert texts(out) == sorted(map(note, range(7)))
 
 
-@pytest.mark.parametrize(
-    ("before", "after"), [(range(6), [0, 1, 2, 3, 4, 9]), (range(6), range(5)), ([1] * 6, [1] * 6)]
-)
-def test_a_new_option_lets_no_other_export_replace_a_note(archive, out, before, after):
-    write(archive / "export.csv", dated(before))
-    run(archive, out, append=True)
-    write(archive / "export.csv", dated(after, "2024-03-06"))
-    run(archive, out, append=True, date_column="day")
-    assert texts(out) == sorted(map(note, [*before, *after]))
-
-
 def test_a_dry_run_counts_and_writes_nothing(archive, out):
     write(archive / "notes.jsonl", notes(range(3)))
     assert run(archive, out, dry_run=True).new == 3
@@ -198,5 +170,13 @@ def test_boilerplate_is_no_evidence_of_the_same_export(archive, out, export):
     write(archive / "export.csv", export([1, 2]) + stock)
     run(archive, out)
     write(archive / "export.csv", export([11, 12]) + stock)
-    with pytest.raises(UsageError, match="2 of 2 texts"):
-        run(archive, out)
+    run(archive, out)
+    assert set(texts(out)) >= set(map(note, [1, 2, 11, 12]))
+
+
+def test_the_hashes_behind_doc_ids_never_change():
+    seeds = mix(np.array([hash_of("/archive/export.csv")] * 2, np.uint64), hash_of("7"), 0)
+    assert as_doc_ids(mix(seeds, np.arange(2))).to_pylist() == [
+        "151d59e0e1976fe6",
+        "f4e6331fc344e022",
+    ]

@@ -5,6 +5,8 @@ import pytest
 from medner.errors import UsageError
 from tests.runs import assert_same_as_clean_run, ids, note, rows, run, texts, write
 
+pytestmark = pytest.mark.usefixtures("no_extraction")
+
 
 def visits(*pairs, **fields):
     return [{"visit": visit, "text": note(number), **fields} for visit, number in pairs]
@@ -20,7 +22,7 @@ def test_the_later_file_replaces_the_earlier_whatever_their_names(archive, out):
     before = ids(out)
     written_at(2000, archive / "a.csv", visits(("V1", 11), ("V2", 2)))
     counts = run(archive, out, key="visit")
-    assert (counts.edited, counts.moved) == (1, 1)
+    assert (counts.edited, counts.repeated) == (1, 1)
     assert ids(out)[note(11)] == before[note(1)]
     assert_same_as_clean_run(archive, out, key="visit")
 
@@ -49,13 +51,13 @@ def test_a_key_that_repeats_within_a_file_loses_no_note(archive, out):
     assert texts(out) == sorted([note(1), note(2)])
 
 
-def test_pruning_the_latest_version_brings_back_the_one_before(archive, out):
+def test_pruning_the_latest_version_brings_back_no_earlier_one(archive, out):
     written_at(1000, archive / "a.csv", visits(("V1", 1)))
     written_at(2000, archive / "b.csv", visits(("V1", 2)))
     run(archive, out, key="visit")
     (archive / "b.csv").unlink()
     run(archive, out, key="visit", prune=True)
-    assert texts(out) == [note(1)]
+    assert texts(out) == [note(2)]
 
 
 def test_an_output_takes_on_a_key_even_for_notes_whose_export_is_gone(archive, out):
@@ -83,8 +85,9 @@ def test_the_id_column_can_become_the_key(archive, out):
     write(archive / "export.csv", [{"id": "1", "text": note(1)}, {"id": "2", "text": note(2)}])
     run(archive, out)
     write(archive / "export.csv", [{"id": "1", "text": note(3)}, {"id": "2", "text": note(4)}])
+    before = ids(out)
     assert run(archive, out, key="id").edited == 2
-    assert_same_as_clean_run(archive, out, key="id")
+    assert ids(out) == {note(3): before[note(1)], note(4): before[note(2)]}
 
 
 @pytest.mark.parametrize("key", [None, "other"])

@@ -7,6 +7,8 @@ from medner.incremental.listing import is_under, list_inputs
 from medner.tables.storage import Storage
 from tests.runs import note, rows, run, write
 
+pytestmark = pytest.mark.usefixtures("no_extraction")
+
 
 def listed(*inputs):
     listing = list_inputs(Storage(), [str(path) for path in inputs], may_be_empty=False)

@@ -4,6 +4,8 @@ import pytest
 
 from tests.runs import ids, note, notes, rows, run, texts, write
 
+pytestmark = pytest.mark.usefixtures("no_extraction")
+
 
 @pytest.fixture
 def done(archive, out):
@@ -25,11 +27,11 @@ def test_an_archive_at_another_path_is_recognised(archive, out, done, relocate):
 
 def test_notes_edited_and_added_during_the_move_are_followed(archive, out, done):
     mount = archive.rename(archive.with_name("mount"))
-    write(mount / "letters" / "1.txt", note(11))
+    write(mount / "letters" / "1.txt", note(45))
     write(mount / "2024" / "notes.jsonl", notes(range(5)))
     counts = run(mount, out)
     assert (counts.new, counts.edited) == (1, 1)
-    assert ids(out)[note(11)] == done[note(10)]
+    assert ids(out)[note(45)] == done[note(10)]
 
 
 def test_a_new_file_at_the_old_path_is_another_document(archive, out, done):

@@ -3,6 +3,8 @@ import pytest
 from medner.errors import UsageError
 from tests.runs import assert_same_as_clean_run, note, notes, rows, run, texts, write
 
+pytestmark = pytest.mark.usefixtures("no_extraction")
+
 
 @pytest.fixture(autouse=True)
 def twelve_notes(archive, out):
@@ -37,7 +39,7 @@ def test_a_source_that_fails_to_read_is_not_pruned(archive, out):
     path = write(archive / "notes.jsonl", notes(range(7)))
     path.write_bytes(path.read_bytes()[:-9])
     counts = run(archive, out, prune=True)
-    assert (counts.pruned, counts.rejected, len(texts(out))) == (0, 2, 12)
+    assert (counts.pruned, counts.spared, counts.rejected, len(texts(out))) == (0, 2, 2, 12)
 
 
 def test_a_large_share_needs_force(archive, out):

@@ -70,12 +70,12 @@ def test_two_nights_in_a_bucket(bucket, tmp_path):
     bucket.put("in/b.jsonl", write(tmp_path / "b.jsonl", notes([1, 2])).read_text())
     bucket.put("inbox/other.txt", note(9))
     assert bucket.run().done == 3
-    bucket.put("in/a.txt", note(10))
+    bucket.put("in/a.txt", note(35))
     counts = bucket.run()
     assert (counts.edited, counts.unchanged) == (1, 2)
     out = bucket.download(tmp_path / "out")
     assert_consistent(out)
-    assert texts(out) == sorted(map(note, [1, 2, 10]))
+    assert texts(out) == sorted(map(note, [1, 2, 35]))
     assert f"s3://{bucket.name}/in/a.txt" in {row["source"] for row in rows(out, "documents")}
     assert not (out / "_work").exists()
 

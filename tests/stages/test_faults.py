@@ -7,7 +7,18 @@ import psutil
 import pytest
 
 from medner.tables.output import open_output
-from tests.runs import assert_consistent, command, note, run, run_process, tables, wait_for, write
+from tests.runs import (
+    assert_consistent,
+    command,
+    note,
+    notes,
+    rows,
+    run,
+    run_process,
+    tables,
+    wait_for,
+    write,
+)
 
 KILL = "os.kill(os.getpid(), 9)"
 
@@ -37,7 +48,7 @@ def out(tmp_path, large_archive):
 @pytest.mark.parametrize(
     ("target", "number", "resumed", "committed"),
     [
-        ("medner.incremental.scan.Scanner.results", 1, 0, False),
+        ("medner.incremental.scan.Scanner.read_shard", 1, 0, False),
         ("medner.incremental.work.Work.finish", 2, 20, False),
         ("medner.tables.folder.LocalFolder._permit", 3, 40, False),
         ("medner.tables.folder.LocalFolder._remove_all_but", 1, 0, True),
@@ -57,16 +68,16 @@ def test_kill_9(large_archive, clean_tables, out, target, number, resumed, commi
 
 def test_finished_work_is_not_used_for_a_note_edited_since(tmp_path):
     letters = [write(tmp_path / "in" / f"{number}.txt", note(number)) for number in range(3)]
-    setup = before_call("medner.tables.folder.LocalFolder._link", 3, KILL)
+    setup = before_call("medner.tables.folder.LocalFolder._permit", 3, KILL)
     assert run_process(tmp_path / "in", "--out", tmp_path / "out", setup=setup).returncode == -9
     assert not (tmp_path / "out" / "_manifest.json").exists()
-    write(letters[1], note(11))
+    write(letters[1], note(36))
     assert run(tmp_path / "in", tmp_path / "out").resumed == 2
     run(tmp_path / "in", tmp_path / "clean")
     assert tables(tmp_path / "out") == tables(tmp_path / "clean")
 
 
-def test_a_killed_worker_ends_the_run(large_archive, clean_tables, out):
+def test_workers_that_keep_dying_end_the_run(large_archive, clean_tables, out):
     before = tables(out)
     setup = before_call("medner.incremental.work.Work.finish", 1, KILL)
     result = run_process(large_archive, "--out", out, "--workers=2", setup=setup)
@@ -74,6 +85,36 @@ def test_a_killed_worker_ends_the_run(large_archive, clean_tables, out):
     assert "A worker died" in result.stderr
     assert run_process(large_archive, "--out", out, "--workers=2").returncode == 0
     assert tables(out) == clean_tables
+
+
+def test_a_document_that_kills_its_worker_is_rejected_alone(tmp_path):
+    setup = """
+import os
+from medner.extractor import Extractor
+segment = Extractor.segment
+def greedy(self, documents):
+    if any(len(text) > 100_000 for text in documents["text"].to_pylist()):
+        os.kill(os.getpid(), 9)
+    return segment(self, documents)
+Extractor.segment = greedy
+"""
+    write(tmp_path / "in" / "notes.jsonl", notes(range(9)))
+    book = write(tmp_path / "in" / "book.txt", "太阳病" * 40_000)
+    result = run_process(tmp_path / "in", "--out", tmp_path / "out", "--workers=1", setup=setup)
+    (reject,) = rows(tmp_path / "out", "rejects")
+    assert (result.returncode, reject["source"], reject["reason"]) == (3, str(book), "failed")
+    assert len(rows(tmp_path / "out", "documents")) == 9
+
+
+def test_workers_can_use_torch_after_the_run_has(large_archive, tmp_path):
+    setup = """
+import torch
+from medner.extractor import Extractor
+torch.set_num_threads(2)
+tag = Extractor.tag
+Extractor.tag = lambda self, batch: (torch.ones(1_000_000).exp(), tag(self, batch))[1]
+"""
+    assert run_process(large_archive, "--out", tmp_path, "--workers=2", setup=setup).returncode == 0
 
 
 def test_a_full_disk_leaves_the_tables_intact(large_archive, clean_tables, out):

@@ -59,7 +59,7 @@ def test_an_unwritable_output_is_a_wrong_call(letter, tmp_path, name):
 
 
 def test_a_newer_format_is_refused(letter, out):
-    (out / "_manifest.json").write_text(json.dumps({"format_version": 2}))
+    (out / "_manifest.json").write_text(json.dumps({"format_version": 3}))
     with pytest.raises(UsageError, match="Upgrade"):
         open_output(out)
     with pytest.raises(UsageError, match="Upgrade"):
@@ -73,7 +73,7 @@ def test_a_second_run_is_refused(letter, out):
 
 def test_an_open_reader_keeps_its_commit(letter, out):
     reader = open_output(out)
-    run(write(letter, note(2)), out)
+    run(write(letter, note(36)), out)
     assert reader.read("documents")["text"].to_pylist() == [note(1)]
     del reader
     run(letter, out)
@@ -83,5 +83,31 @@ def test_an_open_reader_keeps_its_commit(letter, out):
 @pytest.mark.parametrize("symlinks", [True, False])
 def test_a_copy_of_the_output_goes_on(letter, out, symlinks):
     copy = shutil.copytree(out, out.with_name("copy"), symlinks=symlinks)
-    assert run(write(letter, note(2)), copy).edited == 1
-    assert (texts(out), texts(copy)) == ([note(1)], [note(2)])
+    assert run(write(letter, note(36)), copy).edited == 1
+    assert (texts(out), texts(copy)) == ([note(1)], [note(36)])
+
+
+def without_links(out):
+    """A copy as `rsync -r` makes it."""
+    copy = shutil.copytree(out, out.with_name("copy"), symlinks=True)
+    for path in copy.iterdir():
+        if path.is_symlink():
+            path.unlink()
+    return copy
+
+
+def test_a_copy_that_has_lost_its_links_is_recovered(letter, out):
+    copy = without_links(out)
+    assert open_output(copy).read("documents")["text"].to_pylist() == [note(1)]
+    assert run(write(letter.with_stem("other"), note(2)), copy).new == 1
+    assert texts(copy) == sorted([note(1), note(2)])
+
+
+@pytest.mark.parametrize("lost", ["_manifest.json", "entities/*"])
+def test_a_copy_that_has_lost_more_is_left_alone(letter, out, lost):
+    copy = without_links(out)
+    next(copy.glob(f"_generations/*/{lost}")).unlink()
+    before = set(copy.rglob("*"))
+    with pytest.raises(UsageError, match="has lost"):
+        run(letter, copy)
+    assert set(copy.rglob("*")) == before

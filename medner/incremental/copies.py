@@ -1,0 +1,96 @@
+"""Recognises a record wherever it turns up: moved, renamed, packed, linked or exported again."""
+
+from medner.incremental.database import Database
+from medner.incremental.pairing import Rule, find_pairs, link_pairs
+
+# Whether a record says so much that another note could hardly say just the same.
+_TELLING = """
+    clues >= 2 OR long_id OR (NOT stock AND characters >= CASE clues WHEN 0 THEN 40 ELSE 12 END)
+"""
+
+_SAME_KEY = (
+    Rule("id, text", "is_keyed(kind)", "is_keyed(kind)"),
+    Rule("id", "is_keyed(kind)", "is_keyed(kind)"),
+)
+_IN_ITS_FILE = Rule("file, slot, gist", f"NOT stock OR untouched OR is_file(kind) OR {_TELLING}")
+_BY_ITSELF = (
+    Rule("id, gist", _TELLING, _TELLING),
+    # A renamed file.
+    Rule("gist", f"is_file(kind) AND ({_TELLING})", "is_file(kind) AND has_left"),
+)
+_BY_ITS_NEIGHBOUR = (
+    Rule("id, gist, above", "above IS NOT NULL"),
+    Rule("id, gist, below", "below IS NOT NULL"),
+)
+_WITH_ITS_ORIGIN = (
+    Rule("id, gist", between="alike"),
+    # Files that were renamed, or rows that were numbered anew.
+    Rule("gist", "NOT long_id", "has_left", between="alike"),
+)
+
+# Two origins are alike if most of the smaller one is in the other, with or without its stock texts.
+# A single record in common may be chance, unless it has gone from the earlier one.
+_ALIKE = """
+CREATE OR REPLACE TABLE alike AS
+WITH mine AS (
+    SELECT origin, gist, bool_or(stock) AS stock, min(n) AS n FROM scanned
+    WHERE origin IN (SELECT origin FROM repeats WHERE doc = n) GROUP BY ALL
+), theirs AS (
+    SELECT origin AS other, has_left, gist, min(n) AS first FROM {earlier}
+    WHERE present AND gist IN (SELECT gist FROM mine) GROUP BY origin, has_left, gist
+    QUALIFY row_number() OVER (PARTITION BY gist ORDER BY has_left DESC, first) <= 3
+), shared AS (
+    SELECT origin, other, has_left, count(*) AS records, count_if(NOT stock) AS unusual
+    FROM mine JOIN theirs USING (gist) WHERE first < n GROUP BY ALL
+), my_size AS (
+    SELECT origin, count(*) AS records, count_if(NOT stock) AS unusual FROM mine GROUP BY ALL
+), their_size AS (
+    SELECT origin AS other, has_left, count(DISTINCT gist) AS records,
+        count(*) FILTER (NOT stock) AS unusual
+    FROM {earlier} WHERE present AND origin IN (SELECT other FROM shared) GROUP BY ALL
+)
+SELECT DISTINCT origin, other
+FROM shared JOIN my_size USING (origin) JOIN their_size USING (other, has_left)
+WHERE 2 * shared.records + (origin = other)::INT > least(my_size.records, their_size.records)
+    AND 2 * shared.unusual >= least(my_size.unusual, their_size.unusual)
+    AND (has_left OR shared.records > 1)
+"""
+
+# A new document with another's text, where no id, patient or date tells the two apart.
+_MARK_DOUBTFUL = """
+UPDATE scanned SET doubtful = true WHERE n IN (
+    WITH same AS (
+        SELECT n, doc, origin, kind,
+            hash(text, patient, labels, date, CASE WHEN long_id THEN id END) AS sign
+        FROM everything WHERE characters > 0 AND text IN (SELECT text FROM repeats WHERE doc = n)
+    )
+    SELECT n FROM same
+    WINDOW so_far AS (PARTITION BY sign ORDER BY n)
+    -- Two rows of one table are two notes.
+    QUALIFY doc = n AND n > min(n) OVER so_far
+        AND (is_file(kind) OR origin <> first(origin) OVER so_far)
+)
+"""
+
+
+def link_copies(db: Database, earlier: str) -> None:
+    """Give tonight's records the documents of `earlier` ones with their content, or their key."""
+
+    def link(*rules: Rule, scanned: str = "repeats") -> None:
+        for rule in rules:
+            if find_pairs(db, rule, scanned=scanned, earlier=earlier):
+                link_pairs(db)
+
+    def has_open_repeats() -> bool:
+        return db.has("FROM repeats WHERE doc = n")
+
+    link(*_SAME_KEY, scanned="scanned")
+    if has_open_repeats():
+        link(*[_IN_ITS_FILE] * (earlier == "known"), *_BY_ITSELF, *_BY_ITS_NEIGHBOUR)
+    if has_open_repeats() and db.value(_ALIKE.format(earlier=earlier)):
+        link(*_WITH_ITS_ORIGIN)
+
+
+def mark_doubtful_copies(db: Database) -> None:
+    if db.has("FROM repeats WHERE doc = n"):
+        db.run(_MARK_DOUBTFUL)

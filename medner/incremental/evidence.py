@@ -1,0 +1,121 @@
+"""Whether a record that differs from an earlier one is a version of it. Here the texts are read."""
+
+import re
+from collections import Counter
+from enum import Enum, auto
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from medner.incremental.records import identity_words, role_of
+
+Note = dict[str, Any]
+"""A row of the documents table."""
+
+_MOSTLY = 0.75
+_SHORTEST_OWN_START = 12
+_HEAD_CHARACTERS = 300
+_SENTENCE_ENDS = ("。", "！", "？", ".", "!", "?")
+
+
+class Verdict(Enum):
+    VERSION = auto()
+    OTHER_NOTE = auto()
+    DOUBTFUL = auto()
+    PERHAPS_FORGOTTEN = auto()
+
+
+class Circumstances(NamedTuple):
+    """What the planner knows of two records."""
+
+    has_id: bool
+    has_long_id: bool
+    in_place: bool
+    """The new one stands where the old one stood, in the same file or in one that it moved to."""
+    is_steady: bool
+    """The records around it are mostly as they were. If not, the file may be another export."""
+    is_lone: bool
+    """Hardly any other record has changed with it."""
+    may_be_cut: bool
+
+
+def judge(old: Note, new: Note, given: Circumstances, *, keeps_texts: bool) -> Verdict:
+    """With `keeps_texts`, as under --append, no version may lose a word of the old text."""
+    before, after = _bare(old["text"]), _bare(new["text"])
+    same_patient, same_visit = (
+        _agree(_patient(old), _patient(new)),
+        _agree(_visit(old), _visit(new)),
+    )
+    if same_patient is False:
+        may_be_refiled = given.has_id and given.in_place and before == after
+        return Verdict.DOUBTFUL if may_be_refiled else Verdict.OTHER_NOTE
+    is_trusted = given.is_steady or given.has_long_id
+    is_trusted |= given.in_place and (given.is_lone or bool(same_patient))
+    if same_visit is False and not (
+        given.has_long_id or (given.has_id and given.in_place and is_trusted)
+    ):
+        return Verdict.DOUBTFUL if given.in_place and before == after else Verdict.OTHER_NOTE
+    if _continues(before, after, given, is_trusted=is_trusted):
+        return Verdict.VERSION
+    if keeps_texts:
+        return Verdict.OTHER_NOTE
+    if is_mostly_the_same(before, after):
+        return Verdict.VERSION if is_trusted else Verdict.DOUBTFUL
+    if not given.in_place:
+        return Verdict.OTHER_NOTE
+    is_rewritten = given.has_id and given.is_steady and same_visit is not False
+    return Verdict.VERSION if is_rewritten else Verdict.DOUBTFUL
+
+
+def is_stump(whole: str, text: str, *, is_file: bool) -> bool:
+    """Whether a text is empty, or looks like another that was caught half written."""
+    before, after = _bare(whole), _bare(text)
+    if before == after or not before.startswith(after):
+        return False
+    # Its last sentences may have been struck out, but hardly most of a file.
+    is_finished = after.endswith(_SENTENCE_ENDS)
+    return not is_finished or (is_file and len(after) < _MOSTLY * len(before))
+
+
+def is_mostly_the_same(first: str, second: str) -> bool:
+    """By pairs of characters, which the scattered differences of a filled-in form break up."""
+    shared = (Counter(pairwise(first)) & Counter(pairwise(second))).total()
+    return 2 * shared >= _MOSTLY * max(1, len(first) + len(second) - 2)
+
+
+def _continues(before: str, after: str, given: Circumstances, *, is_trusted: bool) -> bool:
+    """Whether the new text holds all of the old, or may be its stump, which is rejected later."""
+    if after.startswith(before):
+        has_grown = len(after) > len(before) >= _SHORTEST_OWN_START
+        return is_trusted or (given.in_place and has_grown)
+    return is_trusted and before.startswith(after) and (given.may_be_cut or not after)
+
+
+def _bare(text: str) -> str:
+    """Without spaces, and without the half of a character that a cut leaves."""
+    return "".join(text.split()).rstrip("\ufffd")
+
+
+def _patient(note: Note) -> dict[str, object]:
+    head, patterns = note["text"][:_HEAD_CHARACTERS], identity_words()["in_text"]
+    found = {name: re.search(pattern, head) for name, pattern in patterns.items()}
+    # What a cut text ends with may be half a number.
+    stated = {name: m.groups() for name, m in found.items() if m and m.end() < len(head)}
+    return {**stated, **_fields(note, "patient"), "patient_id": note["patient_id"]}
+
+
+def _visit(note: Note) -> dict[str, object]:
+    return {**_fields(note, "visit"), "": note["date"]}
+
+
+def _fields(note: Note, role: str) -> dict[str, str]:
+    return {name: value.strip() for name, value in note["meta"] or () if role_of(name) == role}
+
+
+def _agree(first: dict[str, object], second: dict[str, object]) -> bool | None:
+    """Whether all that both state is the same. None if they have nothing to compare."""
+    both = [name for name in first if first[name] and second.get(name)]
+    if not both:
+        return None
+    if not all(first[name] == second[name] for name in both):
+        return False
+    return None if both == ["sex_and_age"] else True

@@ -1,0 +1,186 @@
+"""Finds the earlier record that a changed one may be a version of, and has the evidence judged."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from medner.incremental.database import Database
+from medner.incremental.evidence import Circumstances, Verdict, judge
+from medner.incremental.loading import withhold
+from medner.incremental.pairing import Rule, find_pairs, link_pairs
+from medner.incremental.work import Work
+from medner.job import Job
+
+_PAIRS_AT_A_TIME = 5_000
+_FEWEST_SUSPECT_FILES = 5
+
+_HAS_ID = "NOT is_row(kind)"
+_IN_PLACE = (
+    Rule("home, slot, text", "untouched OR NOT stock"),
+    Rule("home, slot", _HAS_ID),
+)
+_ELSEWHERE = (
+    Rule("id", _HAS_ID, between="related"),
+    # An id that many notes have had is a row's number.
+    Rule("id", "is_named(kind) AND id IN (SELECT id FROM rare_ids)"),
+)
+
+# A row without an id is known by the nearest row above it, or below it, that is still there.
+_ANCHORS = """
+CREATE OR REPLACE TABLE anchors AS
+WITH rows AS (
+    SELECT n, home, slot, CASE WHEN doc <> n THEN doc END AS kept FROM unsettled
+    UNION ALL
+    SELECT n, home, slot, CASE WHEN (home, doc) IN (SELECT home, doc FROM unsettled) THEN doc END
+    FROM at_home WHERE has_left AND is_row(kind)
+)
+SELECT n, last_value(kept IGNORE NULLS) OVER (
+    PARTITION BY is_tonight(n), home, slot ORDER BY n {order}
+) AS anchor
+FROM rows WHERE home IN (SELECT home FROM unsettled WHERE doc = n AND is_row(kind))
+QUALIFY kept IS NULL
+"""
+_HAS_LOST_ROWS = """
+FROM at_home ANTI JOIN unsettled USING (home, doc)
+WHERE has_left AND is_row(kind) AND home IN (SELECT home FROM unsettled WHERE doc = n)
+"""
+
+# How many of an origin's texts are as they were: in it, or under the same ids in another.
+_KEPT = """
+CREATE OR REPLACE TABLE kept AS
+WITH copies AS (
+    SELECT n, origin, stock, lag(origin) OVER (PARTITION BY doc, id, text ORDER BY n) AS other
+    FROM everything WHERE doc IN (SELECT doc FROM scanned WHERE doc <> n)
+)
+SELECT origin, other, count(*) AS kept FROM copies
+WHERE is_tonight(n) AND NOT stock AND other <> origin GROUP BY ALL
+UNION ALL
+SELECT origin, origin, count(*) FROM known
+WHERE origin IN (SELECT origin FROM scanned WHERE doc = n) AND present AND NOT stock
+    AND (NOT has_left OR (origin, doc, text) IN (SELECT origin, doc, text FROM scanned))
+GROUP BY origin;
+CREATE OR REPLACE VIEW related AS
+SELECT origin, arg_max(other, kept) AS other FROM kept WHERE other <> origin GROUP BY ALL
+"""
+_RARE_IDS = """
+CREATE OR REPLACE TABLE rare_ids AS SELECT id FROM everything
+WHERE id IN (SELECT id FROM scanned WHERE doc = n AND is_named(kind))
+GROUP BY id HAVING count(*) > 1 AND count(DISTINCT doc) BETWEEN 2 AND 5
+"""
+
+_CASES = f"""
+WITH shown AS (
+    SELECT doc, part, row FROM known WHERE part IS NOT NULL AND doc IN (SELECT doc FROM pairs)
+), cases AS (
+    SELECT new.*, old.origin AS other, files.home AS old_home, old.present AS was_present,
+        old.has_left AS old_has_left, old.forgotten AS is_forgotten,
+        (new.patient, new.labels) = (old.patient, old.labels) AS has_same_labels,
+        coalesce(old.staged_part, shown.part) AS old_part,
+        coalesce(old.staged_row, shown.row) AS old_row,
+        count_if(new.text <> old.text) OVER origins AS changed,
+        count_if(new.text = old.text AND NOT new.stock) OVER origins AS same
+    FROM pairs JOIN scanned new USING (n) JOIN everything old ON old.n = pairs.other
+    JOIN files ON files.file = old.file LEFT JOIN shown ON shown.doc = pairs.doc
+    WINDOW origins AS (PARTITION BY new.origin, old.origin)
+)
+SELECT n, staged_part, staged_row, old_part, old_row, file = old_home AS in_its_file, untouched,
+    is_forgotten > 0 AS is_forgotten, has_same_labels,
+    is_named(kind) AND was_present AS has_id,
+    long_id AS has_long_id,
+    file = old_home OR (old_has_left AND kept IS NOT NULL) AS in_place,
+    coalesce(kept, 0) + same >= greatest(changed, 1)
+        AND (in_place OR kept IS NOT NULL OR same > 1) AS is_steady,
+    changed < CASE WHEN is_file(kind) THEN {_FEWEST_SUSPECT_FILES} ELSE 2 END AS is_lone,
+    may_be_cut
+FROM cases LEFT JOIN kept USING (origin, other)
+-- Two folders have files of one name, and may both fill in one form.
+WHERE NOT is_file(kind) OR in_place
+ORDER BY staged_part, staged_row
+"""
+
+
+@dataclass(frozen=True)
+class Versions:
+    db: Database
+    job: Job
+    work: Work
+
+    def link_in_place(self) -> None:
+        """Records of the files that were known before."""
+        db = self.db
+        if not db.has("FROM unsettled WHERE doc = n"):
+            return
+        for rule in _IN_PLACE:
+            self._link(rule, "unsettled", "at_home")
+        for order in ("ASC", "DESC"):
+            if db.has(_HAS_LOST_ROWS):
+                db.run(_ANCHORS.format(order=order))
+                anchored = "(FROM {} JOIN anchors USING (n))".format
+                rule = Rule("home, slot, anchor", order=order)
+                self._link(rule, anchored("unsettled"), anchored("at_home"))
+
+    def link_elsewhere(self, earlier: str) -> None:
+        """Records that have the id of one in another file."""
+        db, (in_related, by_rare_id) = self.db, _ELSEWHERE
+        unkeyed = "(FROM scanned WHERE NOT is_keyed(kind))"
+        if not db.has(f"FROM {unkeyed} WHERE doc = n AND {_HAS_ID}"):
+            return
+        if db.has("FROM repeats WHERE doc <> n"):
+            db.run(_KEPT)
+            self._link(in_related, unkeyed, earlier)
+        if db.value(_RARE_IDS):
+            self._link(by_rare_id, unkeyed, earlier)
+
+    def _link(self, rule: Rule, scanned: str, earlier: str) -> None:
+        db = self.db
+        if not find_pairs(db, rule, scanned=scanned, earlier=earlier):
+            return
+        db.run(_KEPT)
+        cases = db.table(_CASES)
+        names = pa.array([verdict.name for verdict in self._verdicts(cases)], pa.string())
+        db.add("verdicts", pa.table({"n": cases["n"], "verdict": names}))
+        db.run("""
+            UPDATE scanned SET doubtful = true
+            WHERE n IN (SELECT n FROM verdicts WHERE verdict = 'DOUBTFUL');
+            DELETE FROM pairs WHERE n NOT IN (SELECT n FROM verdicts WHERE verdict = 'VERSION')
+        """)
+        link_pairs(db)
+        if unsure := db.column("SELECT n FROM verdicts WHERE verdict = 'PERHAPS_FORGOTTEN'"):
+            withhold(db, unsure, "forgotten")
+
+    def _verdicts(self, cases: pa.Table) -> Iterator[Verdict]:
+        for start in range(0, len(cases), _PAIRS_AT_A_TIME):
+            rows = cases[start : start + _PAIRS_AT_A_TIME].to_pylist()
+            verdicts = [self._without_reading(case) for case in rows]
+            unread = [case for case, verdict in zip(rows, verdicts, strict=True) if not verdict]
+            old = self.work.notes([(case["old_part"], case["old_row"]) for case in unread])
+            new = self.work.notes([(case["staged_part"], case["staged_row"]) for case in unread])
+            judged = (
+                judge(*notes, _circumstances(case), keeps_texts=self.job.append)
+                for case, *notes in zip(unread, old, new, strict=True)
+            )
+            yield from (verdict or next(judged) for verdict in verdicts)
+
+    def _without_reading(self, case: dict) -> Verdict | None:
+        # In a file that hasn't changed, only an option or a release can have changed a record.
+        if case["in_its_file"] and (case["untouched"] or self.job.replace):
+            return Verdict.VERSION
+        if case["old_part"] is not None:
+            return None
+        # The old text is forgotten, or failed. An edit must not bring a forgotten note back.
+        given = _circumstances(case)
+        if not case["has_same_labels"]:
+            return Verdict.OTHER_NOTE
+        if given.has_long_id or (given.has_id and given.in_place and given.is_steady):
+            return Verdict.VERSION
+        may_be_edit = given.in_place and (given.is_steady or given.is_lone)
+        return (
+            Verdict.PERHAPS_FORGOTTEN
+            if may_be_edit and case["is_forgotten"]
+            else Verdict.OTHER_NOTE
+        )
+
+
+def _circumstances(case: dict) -> Circumstances:
+    return Circumstances(*(case[name] for name in Circumstances._fields))

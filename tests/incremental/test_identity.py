@@ -1,0 +1,208 @@
+"""When two records are one note, when they are two, and when it can't be told."""
+
+import gzip
+import os
+import zipfile
+
+import pytest
+
+from tests.runs import ids, note, notes, rows, run, texts, write
+
+pytestmark = pytest.mark.usefixtures("no_extraction")
+
+LONG = "患者因反复胸闷三月入院，活动后加重，休息可缓解。既往有高血压病史十年，规律服药。否认药物过敏史。"
+OTHER = "右下腹疼痛一天，伴恶心、呕吐两次，无腹泻。查体：麦氏点压痛，拟急诊手术。"
+
+
+def bare(numbers, **fields):
+    return [{"text": note(number), **fields} for number in numbers]
+
+
+def written_at(seconds, path, content):
+    os.utime(write(path, content), (seconds, seconds))
+    return path
+
+
+def zipped(path):
+    with zipfile.ZipFile(path.with_suffix(".zip"), "w") as archive:
+        archive.write(path, path.name)
+    path.unlink()
+
+
+def gzipped(path):
+    path.with_name(f"{path.name}.gz").write_bytes(gzip.compress(path.read_bytes()))
+    path.unlink()
+
+
+def renamed(path):
+    path.rename(path.with_stem("other"))
+
+
+@pytest.mark.parametrize("habit", [zipped, gzipped, renamed])
+def test_a_file_that_is_packed_or_renamed_keeps_its_documents(archive, out, habit):
+    stock = [{"text": "复诊配药。"}] * 3
+    paths = [write(archive / "a.csv", bare([1]) + stock), write(archive / "in" / "1.txt", "咳嗽。")]
+    run(archive, out)
+    before = {row["doc_id"] for row in rows(out, "documents")}
+    for path in paths:
+        habit(path)
+    counts = run(archive, out, prune=True)
+    assert (counts.new, counts.pruned, counts.doubtful) == (0, 0, 0)
+    assert {row["doc_id"] for row in rows(out, "documents")} == before
+    assert all(os.path.exists(row["source"]) for row in rows(out, "documents"))  # noqa: PTH110
+
+
+@pytest.mark.parametrize("export", [notes, bare])
+@pytest.mark.parametrize("nights", [1, 2])
+def test_rows_that_the_next_export_repeats_are_one_note(archive, out, export, nights):
+    written_at(1000, archive / "monday.csv", export(range(6), 导出时间="2024-03-04"))
+    if nights == 2:
+        run(archive, out)
+    write(archive / "tuesday.csv", export(range(4, 10), 导出时间="2024-03-05"))
+    assert run(archive, out).repeated == 2
+    assert texts(out) == sorted(map(note, range(10)))
+
+
+def test_a_link_beside_its_target_is_no_other_file(archive, out):
+    for name, content in {"b.csv": bare([1]), "b.txt": "咳嗽。"}.items():
+        path = write(archive / name, content)
+        path.with_stem("a-latest").symlink_to(path)
+    assert (run(archive, out).read, len(texts(out))) == (2, 2)
+
+
+@pytest.mark.parametrize("export", [notes, bare])
+@pytest.mark.parametrize("column", ["导出时间", "made"])
+def test_a_stamp_that_changes_doubles_nothing_under_append(archive, out, export, column):
+    for night in (3, 4):
+        write(archive / "export.csv", export(range(night), **{column: f"2024-03-0{night}"}))
+        run(archive, out, append=True)
+    assert texts(out) == sorted(map(note, range(4)))
+
+
+@pytest.mark.parametrize("column", ["姓名", "就诊日期", "xx"])
+def test_one_text_for_two_patients_or_visits_is_two_notes(archive, out, column):
+    for day in ("monday", "tuesday"):
+        write(archive / f"{day}.csv", [{"id": "1", "text": LONG, column: day}, *notes([len(day)])])
+        counts = run(archive, out)
+    assert (texts(out).count(LONG), counts.doubtful) == (2, int(column == "xx"))
+
+
+def test_what_cannot_be_told_is_kept_and_counted(archive, out):
+    write(archive / "张三.txt", LONG)
+    write(archive / "monday.csv", [{"text": "复诊配药。"}, *bare([1, 2])])
+    run(archive, out)
+    write(archive / "李四.txt", LONG)
+    write(archive / "tuesday.csv", [{"text": "复诊配药。"}, *bare([3, 4])])
+    counts = run(archive, out)
+    assert (counts.new, counts.doubtful) == (4, 2)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ({"text": LONG}, {"text": OTHER}),
+        ({"text": LONG, "姓名": "张三"}, {"text": LONG.replace("三月", "两月"), "姓名": "李四"}),
+        ({"text": f"姓名：张三 {LONG}"}, {"text": f"姓名：李四 {LONG}"}),
+        ({"id": "2", "text": LONG, "住院号": "07"}, {"id": "2", "text": OTHER, "住院号": "08"}),
+    ],
+)
+def test_a_bed_that_holds_another_patient_replaces_nothing(archive, out, before, after):
+    for bed in (before, after):
+        others = [dict.fromkeys(bed, str(number)) | {"text": note(number)} for number in (1, 3)]
+        write(archive / "ward.csv", [others[0], bed, others[1]])
+        counts = run(archive, out)
+    assert (counts.new, counts.edited, len(texts(out))) == (1, 0, 4)
+
+
+@pytest.mark.parametrize(
+    ("text", "stay"),
+    [
+        (OTHER, {LONG, OTHER}),
+        (LONG.replace("否认药物", "青霉素"), None),
+        (LONG + OTHER, None),
+        (LONG.removesuffix("否认药物过敏史。"), None),
+    ],
+)
+def test_a_rewritten_file_is_an_edit_if_its_text_is_mostly_the_same(archive, out, text, stay):
+    run(write(archive / "1.txt", LONG), out)
+    counts = run(write(archive / "1.txt", text), out)
+    assert (set(texts(out)), counts.doubtful) == (stay or {text}, int(bool(stay)))
+
+
+@pytest.mark.parametrize("kept", [0, 40, 72])
+def test_a_stump_replaces_nothing_until_that_is_confirmed(archive, out, kept):
+    run(path := write(archive / "1.txt", LONG), out)
+    path.write_bytes(LONG.encode()[:kept])
+    for _ in range(2):
+        assert (run(archive, out, prune=True).rejected, texts(out)) == (1, [LONG])
+    assert run(write(path, LONG), out).done == len(rows(out, "rejects")) == 0
+    assert run(write(path, LONG[:5]), out, replace=True).edited == 1
+
+
+@pytest.mark.parametrize("key", [None, "id"])
+def test_an_export_cut_within_its_last_row_replaces_nothing(archive, out, key):
+    whole = f"id,text\n1,{OTHER}\n2,{LONG}\n"
+    run(write(archive / "a.csv", whole), out, key=key)
+    run(write(archive / "a.csv", whole[:-12]), out, key=key)
+    assert texts(out) == sorted([LONG, OTHER])
+    assert [(row["record_id"], row["reason"]) for row in rows(out, "rejects")] == [
+        ("2", "cut_short")
+    ]
+
+
+def test_a_correction_in_the_next_export_replaces_the_note_with_its_id(archive, out):
+    records = notes(range(4))
+    written_at(1000, archive / "monday.csv", records)
+    run(archive, out)
+    before = ids(out)[note(3)]
+    records[3]["text"] = corrected = note(3).replace("3天", "3周")
+    write(archive / "tuesday.csv", records)
+    assert (run(archive, out).edited, ids(out)[corrected], len(texts(out))) == (1, before, 4)
+
+
+def test_a_short_id_alone_in_another_file_may_be_a_row_number(archive, out):
+    written_at(1000, archive / "monday.csv", [{"id": "1", "text": LONG}])
+    write(archive / "tuesday.csv", [{"id": "1", "text": LONG.replace("三月", "两月")}])
+    assert (run(archive, out).doubtful, len(texts(out))) == (1, 2)
+
+
+def test_rows_that_are_numbered_anew_keep_their_documents(archive, out):
+    for numbers in ([0, 1, 2, 3, 4, 5], [0, 1, 2, 4, 5]):
+        numbered = [{"id": str(row), "text": note(number)} for row, number in enumerate(numbers)]
+        run(write(archive / "a.csv", numbered), out)
+    assert texts(out) == sorted(map(note, range(6)))
+
+
+@pytest.mark.parametrize("habit", [zipped, gzipped, os.utime])
+@pytest.mark.parametrize("key", ["id", None])
+def test_an_old_version_never_comes_back(archive, out, habit, key):
+    wrong = LONG.replace("否认药物", "青霉素")
+    monday = written_at(1e9, archive / "monday.csv", [{"id": "EMR0001", "text": wrong}])
+    written_at(1e9 + 9, archive / "tuesday.csv", [{"id": "EMR0001", "text": LONG}])
+    run(archive, out, key=key)
+    habit(monday)
+    assert (run(archive, out, key=key).superseded, texts(out)) == (1, [LONG])
+
+
+def test_a_zip_is_as_old_as_its_members(archive, out):
+    zipped(written_at(1e9, archive / "monday.csv", [{"id": "1", "text": OTHER}]))
+    written_at(1e9 + 9, archive / "tuesday.csv", [{"id": "1", "text": LONG}])
+    run(archive, out, key="id")
+    assert texts(out) == [LONG]
+
+
+def test_an_edit_can_be_taken_back_but_not_by_an_old_backup(archive, out):
+    edited = LONG.replace("三月", "两月")
+    for seconds, text, shown in [(1, LONG, LONG), (2, edited, edited), (1, LONG, edited)]:
+        run(written_at(1000 * seconds, archive / "1.txt", text), out)
+        assert texts(out) == [shown]
+    for seconds, text in [(3, edited), (4, LONG)]:
+        run(written_at(1000 * seconds, archive / "1.txt", text), out)
+    assert texts(out) == [LONG]
+
+
+def test_a_later_version_with_an_unreadable_date_stands(archive, out):
+    for night, (day, text) in enumerate([("2024-03-04", OTHER), ("昨天", LONG)], 1):
+        written_at(1000 * night, archive / f"{night}.csv", [{"id": "1", "day": day, "text": text}])
+        counts = run(archive, out, key="id", date_column="day")
+    assert (texts(out), counts.warnings) == ([LONG], 1)
