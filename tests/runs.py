@@ -111,4 +111,5 @@ def assert_consistent(out):
 def assert_same_as_clean_run(inputs, out, **options):
     clean = out.with_name(f"clean-{open_output(out).manifest.generation}")
     run(inputs, clean, **options)
-    assert tables(out) == tables(clean)
+    for table in TABLES:
+        assert rows(out, table) == rows(clean, table), table

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 _LOG_SECONDS = 30
+_MOST_NAMES = 30
 _DETAILS = {
     "new": "new",
     "doubtful": "of the new may repeat or revise another document, and both are kept. "
@@ -84,7 +85,7 @@ def _add_options(parser: argparse.ArgumentParser) -> None:
     add("--words", action="store_true", default=None, help="write a words table too")
 
     add = parser.add_argument_group("reading").add_argument
-    add("--encoding", metavar="NAME", help="for files whose encoding can't be told")
+    add("--encoding", metavar="NAME", help="of the text files that are not plainly Unicode")
     add("--text-column", metavar="NAME", action="append", help="repeatable; by default it is found")
     add("--patient-column", metavar="NAME", help="fills patient_id")
     add("--date-column", metavar="NAME", help="fills date")
@@ -92,8 +93,8 @@ def _add_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("reruns").add_argument
     add("--key", metavar="NAME", help="a column of archive-wide ids; the latest version stands")
     for flag, meaning in {
-        "--append": "take changed records for new documents",
-        "--replace": "take changed records for edits or versions, however many there are",
+        "--append": "never let a changed record replace a word of a note",
+        "--replace": "take a changed record for an edit, without further evidence",
         "--prune": "remove documents that the inputs no longer hold",
         "--force-prune": "prune even a suspiciously large share",
         "--dry-run": "only say what would be done",
@@ -134,6 +135,10 @@ def _summary(run: "Run") -> str:
         f"{counts.unchanged:,} unchanged, {counts.rejected:,} rejected.",
         *(f"  {n:,} {label}" for name, label in _DETAILS.items() if (n := getattr(counts, name))),
     ]
+    if run.columns.read:
+        lines.append(f"Text was read from the columns {_listed(run.columns.read)}.")
+    if run.columns.left_out:
+        lines.append(f"Not read, unless named by --text-column: {_listed(run.columns.left_out)}.")
     if manifest is None:
         return "\n".join([*lines, "This was a dry run: nothing was written."])
     lines.append(f"{counts.characters:,} characters in {counts.seconds:.1f} s.")
@@ -141,6 +146,11 @@ def _summary(run: "Run") -> str:
     if counts.rejected:
         lines.append(f"The causes of the rejects are in {run.job.out}/rejects.")
     return "\n".join(lines)
+
+
+def _listed(names: list[str]) -> str:
+    more = len(names) - _MOST_NAMES
+    return ", ".join(names[:_MOST_NAMES]) + (f" and {more} more" if more > 0 else "")
 
 
 def _table_lines(rows: dict[str, int]) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """Gives the planner's queries their tables.
 
-`files`       each source file, and what tonight has found out about it; its `home` is where it is now
+`files`       what tonight has found out about each source file; its `home` is where it is now
 `known`       the records of earlier nights; `has_left` if their file is gone, or was read again
 `scanned`     tonight's records; `repeats` are those whose text another record has too
 `unsettled`   those of files that were known; `at_home` are the records that these files held

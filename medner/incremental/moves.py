@@ -1,4 +1,4 @@
-"""Follows a whole archive to another path, so that a note edited on the way is still in its place."""
+"""Follows a whole archive to another path, so that a note edited on the way keeps its place."""
 
 from bisect import bisect_left
 from collections import Counter, defaultdict

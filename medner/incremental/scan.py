@@ -46,6 +46,14 @@ class _Piece(NamedTuple):
     """The fields of a Part."""
 
 
+class Columns(NamedTuple):
+    """Of the tables among the files that a run has read."""
+
+    read: list[str]
+    left_out: list[str]
+    """Prose and diagnoses that went to `meta`."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Scan:
     listing: Listing
@@ -56,6 +64,7 @@ class Scan:
     records: list[str]
     """Parquet files that describe what was read, the oldest source first."""
     rejects: pa.Table
+    columns: Columns
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,6 +104,9 @@ class Scanner:
             listing=listing,
             files=files,
             resumed=resumed,
+            columns=Columns(
+                *(sorted({name for r in reports for name in r[role]}) for role in Columns._fields)
+            ),
             records=[path.removesuffix(".done") + ".records" for path in done]
             or [self._write_records(f"{self.folder}/scans/none", iter(()), {})],
             rejects=pa.concat_tables([pa.Table.from_pylist(rejects, REJECTS), _unlisted(listing)]),
@@ -164,15 +176,19 @@ class Scanner:
     def _keep(self, shard: str, pieces: list[_Piece], records: Iterator[Record]) -> None:
         counts: Counter[str] = Counter()
         rejects: list[dict] = []
+        read: set[str] = set()
+        left_out: set[str] = set()
 
         def documents() -> Iterator[pa.Table]:
             for batch in collect(records):
                 rejects.extend(batch.rejects.to_pylist())
                 counts.update(batch.documents["source"].to_pylist())
+                read.update(batch.columns_read)
+                left_out.update(batch.columns_left_out)
                 yield batch.documents
 
         self._write_records(shard, documents(), {p.source: self._written_at(p) for p in pieces})
-        report = {"counts": counts, "rejects": rejects}
+        report = {"counts": counts, "rejects": rejects, "read": [*read], "left_out": [*left_out]}
         self.storage.write(f"{shard}.done", json.dumps(report).encode())
 
     def _write_records(

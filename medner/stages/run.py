@@ -54,6 +54,7 @@ class Run:
     def __init__(self, job: Job) -> None:
         self._started = monotonic()
         self.job, self.settings = job, job.settings
+        self._read_options = job.read_options  # A wrong one is refused before anything is made.
         self.tables = part_tables(words=job.words)
         self.shards: list[str] = []
         self._seen: set[str] = set()
@@ -133,11 +134,12 @@ class Run:
         scanner = Scanner(
             storage=self._storage,
             folder=work.scratch,
-            options=job.read_options,
-            recipe=hash_of(job.read_options, work.fingerprint),
+            options=self._read_options,
+            recipe=hash_of(self._read_options, work.fingerprint),
             workers=self._workers,
         )
         scan = scanner.scan(listing, state.files, partial(self._read_all, scanner))
+        self.columns = scan.columns
         rejects = [REJECTS.empty_table(), *committed_rows(self._folder, previous, "rejects")]
         return make_plan(job, state, scan, work, pa.concat_tables(rejects))
 

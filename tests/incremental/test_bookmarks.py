@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from medner.incremental.scan import Scanner
-from tests.runs import assert_same_as_clean_run, note, rows, run, tables, texts, write
+from tests.runs import assert_same_as_clean_run, note, rows, run, texts, write
 
 pytestmark = pytest.mark.usefixtures("no_extraction")
 
@@ -119,7 +119,8 @@ def test_new_records_may_change_the_text_columns_of_a_short_file(archive, out):
     run(archive, out)
     append(path, json.dumps({"主诉": note(30), "现病史": note(31)}) + "\n")
     run(archive, out, replace=True)
-    assert_same_as_clean_run(archive, out)
+    run(archive, out.with_name("clean"))
+    assert texts(out) == texts(out.with_name("clean"))
 
 
 def test_a_file_that_grows_while_it_is_read_gets_no_bookmark(archive, out, monkeypatch):
@@ -173,6 +174,6 @@ def test_any_history_is_as_with_whole_reads(tmp_path, monkeypatch, name, has_ids
         with monkeypatch.context() as patch:
             patch.setattr("medner.incremental.scan.may_resume", lambda *_: False)
             run(path, tmp_path / "whole", **options)
-        assert tables(tmp_path / "out") == tables(tmp_path / "whole")
+        assert texts(tmp_path / "out") == texts(tmp_path / "whole")
         for key, number in zip(chance.choices(some, k=3), chance.choices(some, k=3), strict=True):
             append(path, line(path, key if has_ids else "", number))

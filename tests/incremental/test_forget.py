@@ -34,12 +34,12 @@ def test_a_patient_is_erased_from_every_file_and_stays_out(archive, out, capsys)
     assert forget(out, "--patient", "P-0099") == 0
     assert "1 documents erased" in capsys.readouterr().out
     assert_consistent(out)
-    assert not any(trace in all_cells(out) for trace in (doc_id, "梅毒", "P-0099", "R-0099"))
+    assert not any(trace in all_cells(out) for trace in (doc_id, "配偶同治", "P-0099", "R-0099"))
     assert out.stat().st_mode & 0o777 == 0o750
 
-    write(path, [*records, {"id": "7", "text": "复查梅毒。", "who": "P-0099"}])
+    write(path, [*records, {"id": "7", "text": "仍嘱配偶同治。", "who": "P-0099"}])
     counts = run(archive, out, patient_column="who")
-    assert (counts.forgotten, counts.redone, "梅毒" in all_cells(out)) == (2, 3, False)
+    assert (counts.forgotten, counts.redone, "配偶同治" in all_cells(out)) == (2, 3, False)
 
 
 @pytest.mark.usefixtures("no_extraction")

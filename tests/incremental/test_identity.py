@@ -10,7 +10,7 @@ from tests.runs import ids, note, notes, rows, run, texts, write
 
 pytestmark = pytest.mark.usefixtures("no_extraction")
 
-LONG = "患者因反复胸闷三月入院，活动后加重，休息可缓解。既往有高血压病史十年，规律服药。否认药物过敏史。"
+LONG = "患者反复胸闷三月，活动后加重，休息可缓解。有高血压病史十年，规律服药。否认药物过敏史。"
 OTHER = "右下腹疼痛一天，伴恶心、呕吐两次，无腹泻。查体：麦氏点压痛，拟急诊手术。"
 
 

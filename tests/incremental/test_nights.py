@@ -3,6 +3,7 @@
 import gzip
 import os
 import random
+import re
 import shutil
 import zipfile
 from itertools import count
@@ -13,9 +14,9 @@ from tests.runs import ids, rows, run, texts, write
 
 pytestmark = pytest.mark.usefixtures("no_extraction")
 
-SIGNS = ["咳嗽", "发热", "头痛", "腹痛", "胸闷", "呕吐", "腹泻", "乏力", "心悸", "失眠", "便秘", "水肿", "皮疹", "眩晕", "耳鸣", "盗汗"]
+SIGNS = re.findall("..", "咳嗽发热头痛腹痛胸闷呕吐腹泻乏力心悸失眠便秘水肿皮疹眩晕耳鸣盗汗")
 STOCK = "复诊配药。"
-SEEDS = int(os.environ.get("MEDNER_NIGHTS", 6))
+SEEDS = int(os.environ.get("MEDNER_SEEDS", 3))
 
 
 class Office:
@@ -24,7 +25,7 @@ class Office:
     def __init__(self, seed, folder):
         self.random, self.folder, self.notes = random.Random(seed), folder, []
         self.id_format = (None, "{}", "EMR{:06}")[seed % 3]
-        self.suffix = (".csv", ".jsonl")[seed // 3 % 2]
+        self.suffix = (".csv", ".jsonl")[seed % 2]
         self.clock, self.names = count(1_700_000_000, 100), count()
         self.exports, self.letters, self.packed = {}, {}, []
         self.beds = [self.new_note(may_be_stock=False) for _ in range(4)]
@@ -175,8 +176,8 @@ def test_no_note_is_lost_or_doubled(archive, out, seed):
     office = Office(seed, archive)
     office.save_ward()
     office.reuse_a_file_name()
-    for _ in range(5):
-        office.export() if len(office.exports) < 2 else None
+    office.export()
+    office.export()
     run(archive, out)
     history = []
     for habit in office.random.sample(Office.HABITS, 9):

@@ -3,11 +3,9 @@ import pytest
 from medner.errors import UsageError
 from tests.runs import assert_same_as_clean_run, note, notes, rows, run, texts, write
 
-pytestmark = pytest.mark.usefixtures("no_extraction")
-
 
 @pytest.fixture(autouse=True)
-def twelve_notes(archive, out):
+def twelve_notes(archive, out, no_extraction):
     write(archive / "notes.jsonl", notes(range(8)))
     for number in range(8, 12):
         write(archive / f"{number}.txt", note(number))
