@@ -1,6 +1,9 @@
 """Times a full run, an unchanged rerun and reruns with 1% new notes, with their peak memory.
 
-python -m benchmarks.nightly DATA_DIR [--notes 1000000] [--workers N]
+python -m benchmarks.nightly DATA_DIR [--notes 1000000] [--without-tagging] [--workers N]
+
+--without-tagging writes only the documents table, so that what is left is reading, planning and
+committing.
 """
 
 import argparse
@@ -25,6 +28,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--notes", type=int, default=1_000_000)
+    parser.add_argument("--without-tagging", action="store_true")
     arguments, options = parser.parse_known_args()
     lines, notes = note_lines(arguments.data), arguments.notes
     nights = {
@@ -32,7 +36,9 @@ def main() -> None:
         "unchanged": (None, 0),
         "1% new, in a new file": ("new.jsonl", notes // 100),
         "1% new, appended": ("all.jsonl", notes // 100),
+        "all of it renamed": (None, 0),
     }
+    program = "benchmarks.without_tagging" if arguments.without_tagging else "medner"
     timings: list[Timing] = []
     print(f"{'':22}{'done':>11}{'seconds':>9}{'of full':>9}{'CPU s':>9}{'peak MB':>9}")
     with TemporaryDirectory() as folder:
@@ -42,8 +48,10 @@ def main() -> None:
             if name:
                 with (archive / name).open("a", encoding="utf-8") as file:
                     file.writelines(islice(lines, added))
+            if night == "all of it renamed":
+                (archive / "all.jsonl").rename(archive / "filed.jsonl")
             out = Path(folder, "out")
-            timing = timed("medner", "run", str(archive), "--out", str(out), *options)
+            timing = timed(program, "run", str(archive), "--out", str(out), *options)
             done = open_output(out).manifest.counts.done
             timings.append(timing)
             print(

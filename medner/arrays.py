@@ -1,5 +1,6 @@
 """The array types of the hot path, and the decorator for its compiled loops."""
 
+import logging
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -9,6 +10,7 @@ from typing import TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core import event
 from numpy.typing import NDArray
 
 Codes = NDArray[np.int32]
@@ -16,25 +18,25 @@ Ints = NDArray[np.int64]
 Floats = NDArray[np.float32]
 Mask = NDArray[np.bool_]
 
+logger = logging.getLogger(__name__)
+
 _Function = TypeVar("_Function", bound=Callable[..., object])
 
 
 def kernel(function: _Function) -> _Function:
     """Compile a loop over arrays on first use, and keep the machine code for later runs."""
-    return cast(_Function, numba.njit(cache=True, nogil=True)(function))
+    return _compiled(function)
 
 
 def inner_kernel(function: _Function) -> _Function:
     """A kernel that allocates nothing. Without reference counting, its calls are far cheaper."""
-    return cast(_Function, numba.njit(cache=True, nogil=True, _nrt=False)(function))
+    return _compiled(function, _nrt=False)
 
 
 def vector_kernel(function: _Function) -> _Function:
     """An inner kernel for finite numbers, which the compiler may fuse and work on in vectors."""
-    options = {"_nrt": False, "error_model": "numpy", "fastmath": {"contract", "nnan", "nsz"}}
-    return cast(
-        _Function, numba.njit(cache=True, nogil=True, forceinline=True, **options)(function)
-    )
+    fastmath = {"contract", "nnan", "nsz"}
+    return _compiled(function, _nrt=False, forceinline=True, error_model="numpy", fastmath=fastmath)
 
 
 def offsets_of(lengths: Ints) -> Ints:
@@ -42,6 +44,35 @@ def offsets_of(lengths: Ints) -> Ints:
     offsets = np.zeros(len(lengths) + 1, np.int64)
     lengths.cumsum(out=offsets[1:])
     return offsets
+
+
+def _compiled(function: _Function, **options: object) -> _Function:
+    jit = partial(numba.njit, nogil=True, no_cfunc_wrapper=True, **options)
+    try:
+        return cast(_Function, jit(cache=True)(function))
+    except RuntimeError:  # Neither the package nor a home folder can be written to.
+        return cast(_Function, jit(cache=False)(function))
+
+
+class _FirstCompilation(event.Listener):
+    """Says why nothing seems to happen."""
+
+    has_spoken = False
+
+    def on_start(self, compilation: event.Event) -> None:
+        dispatcher = compilation.data["dispatcher"]
+        if not self.has_spoken and dispatcher.py_func.__module__.startswith("medner."):
+            self.has_spoken = True
+            is_kept = dispatcher.stats.cache_path is not None
+            logger.info(
+                "Compiling medner's loops for this processor, which takes some seconds. %s",
+                "Later runs start at once."
+                if is_kept
+                else "To keep them for later runs, set NUMBA_CACHE_DIR to a folder of your own.",
+            )
+
+    def on_end(self, compilation: event.Event) -> None:
+        pass
 
 
 def forget_outdated_kernels(package: Path) -> None:
@@ -66,4 +97,5 @@ def _imports(package: Path, file: Path) -> list[Path]:
     return [file for file in files if file.exists()]
 
 
+event.register("numba:compile", _FirstCompilation())
 forget_outdated_kernels(Path(__file__).parent)

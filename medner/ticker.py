@@ -13,13 +13,13 @@ os.register_at_fork(
 
 
 @contextmanager
-def ticking(call: Callable[[], None], *, seconds: float) -> Iterator[None]:
-    """Call a function every so often while the block runs. A tick that fails on I/O is skipped."""
+def ticking(call: Callable[[], object], *, seconds: float) -> Iterator[None]:
+    """Call a function every so often while the block runs. A tick that fails is skipped."""
     stopped = threading.Event()
 
     def tick() -> None:
         while not stopped.wait(seconds):
-            with _calling, suppress(OSError):
+            with _calling, suppress(Exception):  # Each store's client has errors of its own.
                 call()
 
     thread = threading.Thread(target=tick, daemon=True)

@@ -1,4 +1,4 @@
 import os
 
-# torch's threads spin while they wait for each other, which takes minutes on a busy machine.
-os.environ.setdefault("OMP_NUM_THREADS", "1")
+# The commands do the same as they start, but here torch may be imported before one runs.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import subprocess
 import sys
 import time
@@ -63,8 +64,14 @@ def command(*arguments, setup=""):
 
 
 def run_process(*arguments, setup=""):
+    """In the environment that users have, which says nothing of threads."""
+    environment = {name: value for name, value in os.environ.items() if "OMP_" not in name}
     return subprocess.run(
-        command(*arguments, setup=setup), capture_output=True, text=True, timeout=300
+        command(*arguments, setup=setup),
+        capture_output=True,
+        text=True,
+        timeout=300,
+        env=environment,
     )
 
 

@@ -120,7 +120,7 @@ class Work:
             (names,) = documents.select(["source", "record_id"]).to_pylist()
             detail = "Its worker died, most likely for lack of memory."
             self.finish(
-                PartWriter(self.tables), b"", [Failure(task=tasks[0], detail=detail, **names)]
+                PartWriter(self.tables), b"", [Failure(task=int(tasks[0]), detail=detail, **names)]
             )
             return []
         step = -(-len(shard) // DIVISIONS)

@@ -5,7 +5,8 @@ import os
 import socket
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from threading import Lock
 from uuid import uuid4
 
 from medner.errors import MednerError
@@ -29,21 +30,32 @@ class BucketFolder(Folder):
         super().__init__(storage, root)
         self._lease = f"{root}/{LOCK}"
         self._holder = {"host": socket.gethostname(), "pid": os.getpid(), "run": uuid4().hex}
+        self._renewing = Lock()
+
+    def read_manifest(self) -> Manifest | None:
+        manifest, names = super().read_manifest(), self.storage.names(self.root)
+        # A first run that died while it committed has left its work beside the tables.
+        if manifest is None and STATE in names and not self.storage.names(self.work):
+            raise self._damaged()
+        return manifest
 
     @contextmanager
     def lock(self) -> Iterator[None]:
-        if self.storage.exists(self._lease) and self._is_live(self._read_lease()):
+        lease, tag = self._read_lease()
+        if lease and self._is_live(lease):
             raise self._busy()
-        self._write_lease(time.time() + _LEASE_SECONDS)
+        # Reading it back is for the stores that can't write on a condition.
+        if not (self._write_lease(_LEASE_SECONDS, tag) and self._renew()):
+            raise self._busy()
         try:
             with ticking(self._renew, seconds=_LEASE_SECONDS / 10):
                 yield
         finally:
-            if self._is_ours():
-                self._write_lease(0)
+            with suppress(OSError):  # Then it runs out.
+                self._renew(0)
 
     def commit(self, manifest: Manifest, files: dict[str, str]) -> None:
-        if not self._is_ours():
+        if not self._renew():
             raise MednerError(f"Another run has taken over {self.root}. Nothing was committed.")
         for name, source in files.items():
             if source != f"{self.root}/{name}":
@@ -61,18 +73,26 @@ class BucketFolder(Folder):
             return False
         return lease["host"] != self._holder["host"] or _is_running(lease["pid"])
 
-    def _is_ours(self) -> bool:
-        return self._read_lease()["run"] == self._holder["run"]
+    def _renew(self, seconds: float = _LEASE_SECONDS) -> bool:
+        """False if the lease is another run's."""
+        with self._renewing:
+            lease, tag = self._read_lease()
+            return lease.get("run") == self._holder["run"] and self._write_lease(seconds, tag)
 
-    def _renew(self) -> None:
-        if self._is_ours():
-            self._write_lease(time.time() + _LEASE_SECONDS)
+    def _read_lease(self) -> tuple[dict, str | None]:
+        if not self.storage.exists(self._lease):
+            return {}, None
+        content, tag = self.storage.store(self._lease).read_tagged(self._lease)
+        return json.loads(content or "{}"), tag  # A local output's lock file is empty.
 
-    def _read_lease(self) -> dict:
-        return json.loads(self.storage.read(self._lease))
-
-    def _write_lease(self, expires: float) -> None:
-        self.storage.write(self._lease, json.dumps(self._holder | {"expires": expires}).encode())
+    def _write_lease(self, seconds: float, tag: str | None) -> bool:
+        """False if another run has written it since it had this tag."""
+        content = json.dumps(self._holder | {"expires": time.time() + seconds}).encode()
+        try:
+            self.storage.store(self._lease).write_if(self._lease, content, tag)
+        except FileExistsError:
+            return False
+        return True
 
 
 def _is_running(pid: int) -> bool:

@@ -39,12 +39,20 @@ def new_pipeline(
 
 def run_pipeline(pipeline: beam.Pipeline, work: Work) -> None:
     """On any runner, a worker's error gives the message and the exit code that it gives here."""
+    logging.root.addFilter(_is_no_error_of_ours)
     try:
         pipeline.run().wait_until_finish()
     except MednerError:
         raise
     except Exception as error:
         raise reported_error(work) or error from None
+    finally:
+        logging.root.removeFilter(_is_no_error_of_ours)
+
+
+def _is_no_error_of_ours(record: logging.LogRecord) -> bool:
+    """A job server passes on its workers' tracebacks, which say no more than their last line."""
+    return f"{MednerError.__module__}." not in record.getMessage()
 
 
 def is_local(flags: Sequence[str]) -> bool:

@@ -22,7 +22,7 @@ Divide = Callable[[Any], Sequence[Any]]
 
 _FORK = multiprocessing.get_context("fork")
 _NEXT, _DONE = b"next", b"done"
-_MOST_DEATHS_IN_A_ROW = 4
+_MOST_DEATHS_IN_A_ROW = 9
 
 _parent: Connection | None = None
 """In a forked worker, where it asks for shards."""
@@ -79,7 +79,9 @@ class Workers:
         if message == _NEXT:
             if worker.claimed:
                 self._deaths_in_a_row = 0
-            worker.claimed = [self._waiting.popleft()] if self._waiting else []
+            # After a death the smallest goes first, which shows whether any work can be done.
+            take = self._waiting.pop if self._deaths_in_a_row else self._waiting.popleft
+            worker.claimed = [take()] if self._waiting else []
             line.send(worker.claimed)
         elif message == _DONE:
             worker.process.kill()
@@ -95,7 +97,7 @@ class Workers:
                 f"A worker died with status {dead.process.exitcode}, perhaps for lack of memory. "
                 "The earlier tables are intact. Run again, if need be with fewer --workers."
             )
-        self._waiting += self._divide(*dead.claimed)
+        self._waiting.extendleft(self._divide(*dead.claimed))
         self._start()
 
 

@@ -2,8 +2,8 @@ from functools import cache
 
 import pytest
 
+from benchmarks.without_tagging import only_documents
 from medner.fingerprints import fingerprints
-from medner.tables.parts import PartWriter
 
 
 @pytest.fixture
@@ -14,14 +14,6 @@ def archive(tmp_path):
 @pytest.fixture
 def out(tmp_path):
     return tmp_path / "out"
-
-
-def only_documents(run):
-    for shard in run.shards:
-        writer, batches = PartWriter(run.tables), run.work.read_shard(shard)
-        for documents, _ in batches:
-            writer.add({"documents": documents})
-        run.work.finish(writer, b"".join(tasks.tobytes() for _, tasks in batches), [])
 
 
 @pytest.fixture

@@ -83,7 +83,7 @@ def test_workers_that_keep_dying_end_the_run(large_archive, clean_tables, out):
     result = run_process(large_archive, "--out", out, "--workers=2", setup=setup)
     assert (result.returncode, tables(out)) == (1, before)
     assert "A worker died" in result.stderr
-    assert run_process(large_archive, "--out", out, "--workers=2").returncode == 0
+    run(large_archive, out)
     assert tables(out) == clean_tables
 
 
@@ -101,8 +101,9 @@ Extractor.segment = greedy
     write(tmp_path / "in" / "notes.jsonl", notes(range(9)))
     book = write(tmp_path / "in" / "book.txt", "太阳病" * 40_000)
     result = run_process(tmp_path / "in", "--out", tmp_path / "out", "--workers=1", setup=setup)
+    assert result.returncode == 3, result.stderr
     (reject,) = rows(tmp_path / "out", "rejects")
-    assert (result.returncode, reject["source"], reject["reason"]) == (3, str(book), "failed")
+    assert (reject["source"], reject["reason"]) == (str(book), "failed")
     assert len(rows(tmp_path / "out", "documents")) == 9
 
 
