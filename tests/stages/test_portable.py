@@ -33,10 +33,8 @@ try:
     for server, (_, port) in zip(started, servers.values()):
         while server.poll() is None and socket.socket().connect_ex(("127.0.0.1", port)):
             time.sleep(0.1)
-    runs = [
-        subprocess.run(["sh", sys.argv[1], "spark", job], capture_output=True, text=True, timeout=300)
-        for job in sys.argv[2:]
-    ]
+    commands = [["sh", sys.argv[1], "spark", job] for job in sys.argv[2:]]
+    runs = [subprocess.run(c, capture_output=True, text=True, timeout=300) for c in commands]
 finally:
     for server in started:
         server.kill()
