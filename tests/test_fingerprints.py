@@ -1,4 +1,3 @@
-
 import pytest
 
 from medner import fingerprints as module
