@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +16,10 @@ _TAG_FORMS = (
 )
 _UNNAMED_TYPE = "entity"
 _WORD_BOUNDARY = re.compile(r"[A-Za-z0-9]{2}")
+_SENTENCE_ENDS = ("。", "！", "？", "!", "?")
+_NOT_A_TOKEN = re.compile(
+    r"# ?\w+ ?=|(?:\w*id\s+)*(?:word|token|char|text)s?\s.*(?:tag|label|ner)s?\s*$", re.IGNORECASE
+)
 
 
 class _Token(NamedTuple):
@@ -24,22 +28,65 @@ class _Token(NamedTuple):
     type: str
 
 
+class _Line(NamedTuple):
+    cells: list[str]
+    place: str
+
+    @property
+    def tag(self) -> str:
+        return self.cells[-1] if len(self.cells) > 1 else ""
+
+
 def read_columns(path: Path, content: str) -> Iterator[Example]:
-    lines = enumerate(re.split(r"\r\n?|\n", content), 1)
-    for is_break, sentence in groupby(lines, key=lambda line: _is_break(line[1])):
-        if not is_break:
-            yield _example([_token(line, f"{path}, line {number}") for number, line in sentence])
+    numbered = enumerate(re.split(r"\r\n?|\n", content), 1)
+    lines = ((number, line) for number, line in numbered if not _NOT_A_TOKEN.match(line))
+    texts = [
+        [_Line(_cells(line), f"{path}, line {number}") for number, line in group]
+        for is_break, group in groupby(lines, key=lambda line: _is_break(line[1]))
+        if not is_break
+    ]
+    column = _token_column([line.cells for text in texts for line in text])
+    tokens = [[_token(line.cells[column], line.tag, line.place) for line in text] for text in texts]
+    if len(tokens) == 1:
+        tokens = _sentences(tokens[0], [line.cells[0] for line in texts[0]] if column else [])
+    return map(_example, tokens)
+
+
+def tagged_example(words: Sequence[str], tags: Sequence[str], place: str) -> Example:
+    return _example([_token(word, tag, place) for word, tag in zip(words, tags, strict=True)])
 
 
 def _is_break(line: str) -> bool:
     return not line.strip(" \t") or line.startswith("-DOCSTART-")
 
 
-def _token(line: str, place: str) -> _Token:
-    line = line.rstrip(" \t")
-    text, *others = line.split("\t" if "\t" in line else " ")
-    last = others[-1].strip() if others else ""
-    tag = next(filter(None, (form.fullmatch(last) for form in _TAG_FORMS)), None)
+def _cells(line: str) -> list[str]:
+    return line.rstrip(" \t").split("\t" if "\t" in line else " ")
+
+
+def _token_column(rows: Sequence[list[str]]) -> int:
+    """The first column that doesn't count tokens or sentences."""
+    column = 0
+    while rows and all(len(row) > column + 2 and row[column].isdecimal() for row in rows):
+        column += 1
+    return column
+
+
+def _sentences(tokens: list[_Token], numbers: list[str]) -> list[list[_Token]]:
+    """A file without empty lines is cut where its numbers say, or else after full stops."""
+    steps = [int(after) - int(before) for before, after in pairwise(numbers)]
+    if 0 in steps:  # The numbers are those of sentences.
+        ends = [step != 0 for step in steps]
+    elif any(step < 0 for step in steps):
+        ends = [step < 0 for step in steps]
+    else:
+        ends = [token.text in _SENTENCE_ENDS and token.role == "O" for token in tokens[:-1]]
+    cuts = [0, *(at for at, is_end in enumerate(ends, 1) if is_end), len(tokens)]
+    return [tokens[start:end] for start, end in pairwise(cuts)]
+
+
+def _token(text: str, label: str, place: str) -> _Token:
+    tag = next(filter(None, (form.fullmatch(label.strip()) for form in _TAG_FORMS)), None)
     if tag is None:
         raise UsageError(
             f"{place} has no label. Each line needs a token, a space or a tab, "

@@ -1,4 +1,4 @@
-"""JSON Lines and JSON arrays of texts with spans: ours, Yidu's, CMeEE's and doccano's."""
+"""Labelled texts in JSON: ours, and those of common corpora and tools."""
 
 import json
 import re
@@ -7,12 +7,15 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from medner.errors import UsageError
-from medner.training.corpora.marks import Mark, to_labels
+from medner.training.corpora.columns import tagged_example
+from medner.training.corpora.marks import Mark, counted_as_shown, to_labels
 from medner.training.examples import Example
 
 # What each format calls a field, in lower case.
-_TEXT = ("text", "originaltext", "data")
-_SPANS = ("entities", "label", "labels", "spans", "annotations")
+_TEXT = ("text", "originaltext", "data", "sentence", "content")
+_TOKENS = ("tokens", "words", "chars", "text", "sentence")
+_TAGS = ("ner_tags", "tags", "ner", "labels", "label")
+_SPANS = ("entities", "label", "labels", "spans", "annotations", "ents")
 _START = ("start", "start_char", "start_idx", "start_offset", "start_pos")
 _END = ("end", "end_char", "end_idx", "end_offset", "end_pos")
 _TYPE = ("label", "label_type", "type")
@@ -31,6 +34,7 @@ def parse_records(path: Path, content: str) -> Iterator[Record]:
     """The objects one by one, since parsing an array whole would lose their line numbers."""
     decoder = json.JSONDecoder()
     line, start, end = 1, 0, 0
+    text: dict[str, str] = {}
     while (at := _skip_separators(content, end)) < len(content):
         line += content.count("\n", start, at)
         start = at
@@ -41,25 +45,82 @@ def parse_records(path: Path, content: str) -> Iterator[Record]:
                 f"{path}, line {line}: the record is cut short or is not valid JSON "
                 f"({error.msg}: line {error.lineno}, column {error.colno})."
             ) from None
+        if isinstance(fields, str) and not text:  # spaCy pairs a text with an object of labels.
+            text = {"text": fields}
+            continue
         if not isinstance(fields, dict):
-            raise UsageError(f'{path}, line {line}: expected an object with "text" and "entities".')
-        yield Record(fields, f"{path}, line {line}")
+            break
+        yield from (Record(text | each, f"{path}, line {line}") for each in _unpacked(fields))
+        text = {}
+    if text or at < len(content):
+        raise UsageError(f'{path}, line {line}: expected an object with "text" and "entities".')
     if content.lstrip().startswith("[") and "]" not in content[end:]:
         raise UsageError(f"{path} is cut short: nothing closes the array after line {line}.")
 
 
-def read_record(record: Record) -> Example:
+def read_records(records: Sequence[Record]) -> Iterator[Example]:
+    readings = [_as_tokens(record) or _as_marks(record) for record in records]
+    counting = counted_as_shown([each for each in readings if not isinstance(each, Example)])
+    for each in readings:
+        yield each if isinstance(each, Example) else Example(each[0], to_labels(*each, counting))
+
+
+def _unpacked(fields: dict[str, Any]) -> list[dict[str, Any]]:
+    """The records in an object, of which spaCy's older files have several."""
+    match fields:
+        case {"classes": _, "annotations": list(pairs)}:
+            return [{"text": pair[0], **pair[1]} for pair in pairs if pair]
+        case {"paragraphs": list(paragraphs)}:
+            sentences = (each["tokens"] for part in paragraphs for each in part["sentences"])
+            return [
+                {"tokens": [t.get("orth") for t in tokens], "tags": [t.get("ner") for t in tokens]}
+                for tokens in sentences
+            ]
+    return [fields]
+
+
+def _as_tokens(record: Record) -> Example | None:
+    """A record with a tag for each token, or for each character of its text."""
+    fields = _lower_keys(record.fields)
+    words, tags = _first(fields, _TOKENS), _first(fields, _TAGS)
+    if not (isinstance(tags, list) and tags and isinstance(tags[0], str | int)):
+        return None
+    if not all(isinstance(tag, str) for tag in tags):
+        raise UsageError(f"{record.place} has numbers for tags. Save their names, as B-symptom.")
+    if not isinstance(words, list | str) or len(words) != len(tags):
+        if any(isinstance(fields.get(name), list) for name in _SPANS if fields.get(name) != tags):
+            return None  # The tags are those of the whole text.
+        raise UsageError(f"{record.place} does not have one tag for each of its tokens.")
+    return tagged_example([*map(str, words)], tags, record.place)
+
+
+def _as_marks(record: Record) -> tuple[str, list[Mark]]:
     fields = _lower_keys(record.fields)
     text = _first(fields, _TEXT)
     if not isinstance(text, str):
         raise UsageError(f'{record.place} has no text. Put it in a "text" field.')
+    if isinstance(fields.get("label"), dict):
+        return text, _cluener_marks(fields["label"], record.place)
     lists = [fields[name] for name in _SPANS if isinstance(fields.get(name), list)]
     if not lists:
         raise UsageError(
             f'{record.place} has no labels. Give it an "entities" list, empty if there are none.'
         )
-    marks = [to_mark(span, record.place) for span in max(lists, key=len)]
-    return Example(text, to_labels(text, marks))
+    return text, [to_mark(span, record.place) for span in max(lists, key=len)]
+
+
+def _cluener_marks(by_type: Mapping[str, Any], place: str) -> list[Mark]:
+    """From {"symptom": {"头痛": [[3, 4]]}}. The quotes show that each end is inclusive."""
+    try:
+        spans = [
+            {"start": start, "end": end, "label": label, "text": quote}
+            for label, by_quote in by_type.items()
+            for quote, ranges in by_quote.items()
+            for start, end in ranges
+        ]
+    except (AttributeError, TypeError, ValueError):
+        raise UsageError(f"{place} has a label that is not in CLUENER's form.") from None
+    return sorted(to_mark(span, place) for span in spans)
 
 
 def to_mark(span: object, place: str) -> Mark:

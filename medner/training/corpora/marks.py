@@ -1,5 +1,6 @@
 """From spans as a labelling tool wrote them to checked labels in code points."""
 
+import logging
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,6 +8,9 @@ from typing import NamedTuple
 from medner.errors import UsageError
 from medner.training.examples import Label
 
+_log = logging.getLogger(__name__)
+
+_RAGGED = re.compile(r"^[\s，。；：、]|[\s，。；：、]$|[\r\n]")
 # In quotes, brat writes a line break as a space, and Label Studio as a backslash and an n.
 _SPACING = re.compile(r"(?:\s|\\n)+")
 
@@ -63,10 +67,34 @@ _COUNTINGS = (
 )
 
 
-def to_labels(text: str, marks: Sequence[Mark]) -> list[Label]:
-    """Another counting than ours is taken only if every quote confirms it."""
+def counted_as_shown(records: Sequence[tuple[str, Sequence[Mark]]]) -> Counting:
+    """How a file without quotes counts CR LF, which tools in a browser see as one character.
+
+    Under the wrong counting, spans begin or end in a line break or a punctuation mark.
+    """
+    ours, shown = Counting(), Counting(crlf_as_one=True)
+    unsure = [
+        (text, marks)
+        for text, marks in records
+        if any("\r\n" in text[: mark.end] and not mark.quote for mark in marks)
+    ]
+
+    def ragged(counting: Counting) -> int:
+        return sum(
+            label is None or bool(_RAGGED.search(text[label.start : label.end]))
+            for text, marks in unsure
+            for label in counting.labels(text, marks)
+        )
+
+    if unsure and ragged(ours) == ragged(shown):
+        _log.warning("%s: CR LF is counted as two characters", unsure[0][1][0].place)
+    return min((ours, shown), key=ragged)
+
+
+def to_labels(text: str, marks: Sequence[Mark], usual: Counting = _COUNTINGS[0]) -> list[Label]:
+    """Another counting than the file's usual one is taken only if every quote confirms it."""
     attempts = []
-    for counting in _COUNTINGS if all(mark.quote for mark in marks) else _COUNTINGS[:1]:
+    for counting in _COUNTINGS if all(mark.quote for mark in marks) else [usual]:
         labels = counting.labels(text, marks)
         if None not in labels:
             return list(filter(None, labels))

@@ -8,12 +8,12 @@ from medner.errors import UsageError
 from medner.training.corpora.brat import read_brat_document, read_brat_folder
 from medner.training.corpora.columns import read_columns
 from medner.training.corpora.files import read_text
-from medner.training.corpora.json_records import parse_records, read_record
+from medner.training.corpora.json_records import parse_records, read_records
 from medner.training.corpora.label_studio import is_task, read_tasks
 from medner.training.examples import Corpus, Example
 
 # More than the bracket, which could be the first token of a file of columns.
-_JSON_START = re.compile(r'[\s\[]*\{\s*["\']|\s*\[\s*\]\s*$')
+_JSON_START = re.compile(r'[\s\[]*\{\s*["\']|\s*\[\s*\]\s*$|[\s\[]*\[\s*"[^\n]*",')
 
 
 def read_corpus(path: Path) -> Corpus:
@@ -34,4 +34,4 @@ def _examples(path: Path) -> Iterable[Example]:
     if path.suffix.lower() not in (".json", ".jsonl") and not _JSON_START.match(content):
         return read_columns(path, content)
     records = list(parse_records(path, content))
-    return read_tasks(path, records) if any(map(is_task, records)) else map(read_record, records)
+    return read_tasks(path, records) if any(map(is_task, records)) else read_records(records)

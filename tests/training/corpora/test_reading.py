@@ -189,3 +189,40 @@ def test_any_labelling_survives_bio(tmp_path_factory, pieces):
     path = tmp_path_factory.mktemp("bio") / "gold.bio"
     path.write_text("\n".join(lines), "utf-8")
     assert read_corpus(path).examples == [(text, labels)]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "1 诉 O\n2 胸 B-sym\n3 闷 I-sym\n4 。 O\n\n1 乏 B-sym\n2 力 I-sym\n",
+        "1 诉 O\n2 胸 B-sym\n3 闷 I-sym\n4 。 O\n1 乏 B-sym\n2 力 I-sym\n",
+        "sent_id\tword\ttag\n7\t诉\tO\n7\t胸闷\tB-sym\n7\t。\tO\n8\t乏力\tB-sym\n",
+        "诉 O\n胸 B-sym\n闷 I-sym\n。 O\n乏 B-sym\n力 I-sym\n",
+        '{"text": "诉胸闷。", "label": {"sym": {"胸闷": [[1, 2]]}}}\n'
+        '{"text": "乏力", "label": {"sym": {"乏力": [[0, 1]]}}}',
+        '[["诉胸闷。", {"entities": [[1, 3, "sym"]]}], ["乏力", {"entities": [[0, 2, "sym"]]}]]',
+        '{"classes": ["sym"], "annotations": [["诉胸闷。", {"entities": [[1, 3, "sym"]]}], null,'
+        '["乏力", {"entities": [[0, 2, "sym"]]}]]}',
+        '{"text": "诉胸闷。", "ents": [{"start": 1, "end": 3, "label": "sym"}]}\n'
+        '{"tokens": ["乏", "力"], "ner_tags": ["B-sym", "I-sym"]}',
+    ],
+)
+def test_numbered_columns_and_other_tools_json(tmp_path, content):
+    (tmp_path / "labels").write_text(content, "utf-8")
+    examples = read_corpus(tmp_path / "labels").examples
+    found = [(text, [text[start:end] for start, end, _ in labels]) for text, labels in examples]
+    assert found == [("诉胸闷。", ["胸闷"]), ("乏力", ["乏力"])]
+
+
+@pytest.mark.parametrize("start", [4, 5])
+def test_spans_show_how_a_file_counts_line_ends(tmp_path, start):
+    record = {"text": "症状：\r\n胸闷两周", "label": [[start, start + 2, "sym"]]}
+    (tmp_path / "a.jsonl").write_text(json.dumps(record))
+    [(_, [label])] = read_corpus(tmp_path / "a.jsonl").examples
+    assert (label.start, label.end) == (5, 7)
+
+
+def test_tags_that_are_numbers_are_refused(tmp_path):
+    (tmp_path / "a.jsonl").write_text('{"tokens": ["a"], "ner_tags": [1]}')
+    with pytest.raises(UsageError, match="numbers for tags"):
+        read_corpus(tmp_path / "a.jsonl")
