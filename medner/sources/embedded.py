@@ -32,7 +32,7 @@ _PLACEHOLDER = re.compile(
 )
 _HEXADECIMAL = re.compile(r"(?:0x|\\x)?((?:[0-9A-Fa-f]{2}){8,})")
 _BASE64 = re.compile(r"(?:data:[\w/;=.+-]+,)?([A-Za-z0-9+/\r\n]{12,}={0,2})")
-_ESCAPED_MARKUP = re.compile(r"\s*&lt;[\w?!]")
+_ESCAPED_MARKUP = re.compile(r"\s*(?:&lt;[\w?!][\s\S]*&gt;\s*\Z|&#x?\w{4,5};)")
 _COMPRESSED = (b"\x1f\x8b", b"\x78\x9c", b"\x78\xda")
 _ZLIB_OR_GZIP = 32 + zlib.MAX_WBITS
 

@@ -7,13 +7,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from medner import schemas
+from medner.arrays import Mask
 from medner.batch import Batch
 from medner.codes import Strings
-from medner.folding import fold
+from medner.folding import FoldedText, fold
 from medner.settings import Profile
 from medner.text.books.reading import read_books
+from medner.text.editions import without_note_markup
+from medner.text.forms import with_forms_read
+from medner.text.note_wraps import without_note_wraps
 from medner.text.profiles import find_classical, find_tcm, find_tcm_passages
 from medner.text.sentences import split_sentences
+from medner.text.spacing import without_spacing
 from medner.text.words import split_words
 
 _PROFILES = pa.array(["emr", "tcm"])
@@ -31,7 +36,7 @@ def segment(
     """Fold the documents, choose each one's profile, and find sections, sentences and words."""
     text = fold(documents["text"])
     is_tcm = find_tcm(text) if profile == "auto" else np.full(len(documents), profile == "tcm")
-    books = read_books(text, is_tcm)
+    books = read_books(_without_layout(text, is_tcm), is_tcm)
     text = books.text
     sentences = split_sentences(text)
     words = split_words(text, sentences, find_classical(text, is_tcm), language_model)
@@ -42,6 +47,14 @@ def segment(
     if books.facts:
         documents = _with_facts(documents, books.facts)
     return Batch(documents, text, is_tcm, books.sections, sentences, words, tcm_sentences)
+
+
+def _without_layout(text: FoldedText, is_book: Mask) -> FoldedText:
+    """A book's wraps and markup are left to its own reader."""
+    text = without_spacing(text, is_book)
+    text = without_note_wraps(text, ~is_book)
+    text = without_note_markup(text, ~is_book)
+    return with_forms_read(text, is_book)
 
 
 def _with_facts(documents: pa.Table, facts: dict[int, dict[str, str]]) -> pa.Table:

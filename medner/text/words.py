@@ -15,6 +15,7 @@ from pyarrow import csv
 
 from medner.arrays import Codes, Ints, Mask, kernel
 from medner.bundled import BUNDLED
+from medner.codes import to_codes
 from medner.errors import MednerError
 from medner.folding import FoldedText, fold_terms
 from medner.spans import Spans
@@ -37,6 +38,13 @@ class Segmenter:
     def mark_starts(self, codes: Codes, passages: Spans, starts: Mask) -> None:
         """Set `starts` at the first character of each word in `passages`."""
         _mark_starts(self._lexicon.trie, self._scores, codes, passages.start, passages.end, starts)
+
+    def joins(self, before: str, after: str) -> bool:
+        """Whether a word runs from one folded string into the next."""
+        codes, bounds = to_codes([before + after])
+        starts = np.zeros(len(codes), np.bool_)
+        self.mark_starts(codes, Spans.between(bounds), starts)
+        return not starts[len(before)] and not before[-1].isascii()
 
 
 def split_words(

@@ -6,8 +6,8 @@ from bisect import bisect_right
 from medner.text.books.layout import Layout, Section
 
 _SIGNS = ("¶", "<PB:", "#+TITLE:", "&KR")
-_TITLE = re.compile(r"^#\+TITLE:(.*)", re.MULTILINE)
-_HEADER = re.compile(r"^#[ +].*\n", re.MULTILINE)
+_TITLE = re.compile(r"^#\+TITLE:([^#<¶\n]{0,100})", re.MULTILINE)
+_HEADER = re.compile(r"^#[ +].{0,500}\n", re.MULTILINE)
 _PAGE = re.compile(r"<PB:(?:[^<>_\n]*_)*([^<>_\n]*)>(?:¶?\n(?!\Z))?")
 _GLYPH = re.compile(r"&KR\d+;")
 _NOTE = re.compile(r"\(([^()/\n]*)/([^()\n]*)\)")

@@ -4,9 +4,19 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from medner.text.edits import Edits
+
+LONGEST_HEADING = 200
+"""A heading is copied into each row below it, so a book without line breaks must not be one."""
+FACT_KEYS = {
+    **dict.fromkeys(("书名", "标题", "TITLE"), "title"),
+    **dict.fromkeys(("作者", "AUTHOR", "OVERRIDE_AUTHOR"), "author"),
+    **dict.fromkeys(("朝代", "DYNASTY", "TIMES"), "dynasty"),
+    **dict.fromkeys(("年份", "YEAR"), "year"),
+}
+
 _FORMULA = re.compile(r"[方汤丸散膏丹饮煎圆酒锭]子?[。:]?$")
 _FACT = re.compile(r"^(书名|作者|朝代|年份):(.*)\n", re.MULTILINE)
-_FACT_KEYS = {"书名": "title", "作者": "author", "朝代": "dynasty", "年份": "year"}
 _BYLINE = re.compile(
     r"(?:^| )[\[(【]?([东西南北]?[汉晋隋唐宋金元明清]|民国)[\])】·. ]*"
     r"([㐀-鿿]{2,4}?) ?[编原]?[著撰述](?=¶| |$)",
@@ -23,16 +33,11 @@ class Section(NamedTuple):
 
 
 @dataclass
-class Layout:
+class Layout(Edits):
     """A reader's findings. All positions are indices into `folded`."""
 
-    folded: str
-    spelling: str
-    """The book's own character at each index of `folded`."""
-    dropped: list[tuple[int, int]] = field(default_factory=list)
     line_ends: list[int] = field(default_factory=list)
     """Characters that become line feeds, or stay so however long their line is."""
-    lost_glyphs: list[int] = field(default_factory=list)
     sections: list[Section] = field(default_factory=list)
     facts: dict[str, str] = field(default_factory=dict)
     """Title, author, dynasty and year, as far as the book states them."""
@@ -48,7 +53,7 @@ class Layout:
     def lose_glyph(self, start: int, end: int) -> None:
         """Put a space for the code of a glyph, as other books do for the glyphs they have lost."""
         self.dropped.append((start, end - 1))
-        self.lost_glyphs.append(end - 1)
+        self.replaced[end - 1] = " "
 
     def open_chapter(self, start: int, path: tuple[str, ...]) -> None:
         self._chapter = path
@@ -67,11 +72,14 @@ class Layout:
         """Take lines such as 作者:张仲景 out of the front matter."""
         for line in _FACT.finditer(self.folded, 0, _FRONT_MATTER_LENGTH):
             self.dropped.append(line.span())
-            key, value = _FACT_KEYS[line[1]], self.spelled(line, 2)
-            if key == "dynasty":
-                value = value.partition("·")[0]  # 明·万历六年
-            if value:
-                self.facts.setdefault(key, value)
+            self.state(line[1], self.spelled(line, 2))
+
+    def state(self, label: str, value: str) -> None:
+        """Note a fact, by its folded label. The first statement of it stands."""
+        if FACT_KEYS[label] == "dynasty":
+            value = value.partition("·")[0]  # 明·万历六年
+        if value:
+            self.facts.setdefault(FACT_KEYS[label], value)
 
     def read_byline(self) -> re.Match[str] | None:
         """Take the author and dynasty from a line such as 清·徐灵胎著."""

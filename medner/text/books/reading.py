@@ -2,24 +2,26 @@
 
 import re
 from dataclasses import dataclass, replace
-from itertools import chain
 
 import numpy as np
 import pyarrow as pa
 
-from medner.arrays import Ints, Mask
+from medner.arrays import Mask
 from medner.batch import Sections
-from medner.codes import NEWLINE, SPACE, to_string
+from medner.codes import NEWLINE
 from medner.folding import FoldedText
 from medner.spans import Spans
 from medner.text.books.kanripo import is_kanripo, read_kanripo
-from medner.text.books.layout import Layout
+from medner.text.books.layout import LONGEST_HEADING, Layout
+from medner.text.books.marked import read_marked
 from medner.text.books.repairs import repair
 from medner.text.books.tagged import read_tagged
 from medner.text.books.wraps import find_blanks, find_wraps
+from medner.text.editions import editions_of
+from medner.text.edits import edited, in_batch, views_of
 
 # All markup holds one of these (T as in KT). Other texts are one line, and need no reader.
-_HAS_LAYOUT = re.compile(r"[\n<\\¶&#/@T]|^(?:\d|内容:|属性:)")
+_HAS_LAYOUT = re.compile(r"[\n<\\¶&#/@T{*]|^(?:\d|内容:|属性:)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,36 +48,36 @@ def read_books(text: FoldedText, is_book: Mask) -> Books:
 
 
 def _read_layouts(text: FoldedText, is_book: Mask) -> dict[int, Layout]:
-    layouts = {}
-    books = text.documents[is_book]
-    rows = np.flatnonzero(is_book).tolist()
-    for row, start, end in zip(rows, books.start.tolist(), books.end.tolist(), strict=True):
-        folded = text.string[start:end]
-        if _HAS_LAYOUT.search(folded, 0, len(folded) - 1):
-            spelling = to_string(text.source_codes.take(text.source_index[start:end]))
-            layouts[row] = layout = Layout(folded, spelling)
-            (read_kanripo if is_kanripo(folded) else read_tagged)(layout)
-    return layouts
+    bounds = zip(text.documents.start.tolist(), text.documents.end.tolist(), strict=True)
+    rows = [
+        row
+        for row, (start, end) in enumerate(bounds)
+        if is_book[row] and _HAS_LAYOUT.search(text.string[start : end - 1])
+    ]
+    return {row: _read_layout(folded, spelling) for row, folded, spelling in views_of(text, rows)}
+
+
+def _read_layout(folded: str, spelling: str) -> Layout:
+    layout = Layout(folded, spelling)
+    if is_kanripo(folded):
+        read_kanripo(layout)
+        return layout
+    if "<篇名>" not in folded and (editions := editions_of(folded)):
+        read_marked(layout, editions)
+    if not layout.sections:
+        read_tagged(layout)
+    return layout
 
 
 def _without_markup(text: FoldedText, layouts: dict[int, Layout]) -> tuple[FoldedText, Mask]:
     """The view as the readers have marked it, and which of its line ends are certain."""
-
-    def positions(lists: list[list[int]]) -> Ints:
-        starts = np.repeat(text.documents.start[list(layouts)], [len(each) for each in lists])
-        return np.fromiter(chain(*lists), np.int64) + starts
-
-    found = layouts.values()
-    bounds = positions([[*chain(*layout.dropped)] for layout in found])
-    dropped = Spans(bounds[::2], bounds[1::2]).mask(len(text))
-    dropped[text.documents.end - 1] = False
-    line_ends = positions([layout.line_ends for layout in found])
-    fixed = np.zeros(len(text), np.bool_)
-    fixed[line_ends] = True
+    line_ends = in_batch(text, {row: layout.line_ends for row, layout in layouts.items()})
     codes = text.codes.copy()
     codes[line_ends] = NEWLINE
-    codes[positions([layout.lost_glyphs for layout in found])] = SPACE
-    return replace(text, codes=codes).without(dropped), fixed[~dropped]
+    view = edited(replace(text, codes=codes), layouts)
+    is_fixed = np.zeros(len(text.source_codes), np.bool_)
+    is_fixed[text.source_index[line_ends]] = True
+    return view, is_fixed[view.source_index]
 
 
 def _sections(text: FoldedText, layouts: dict[int, Layout]) -> Sections:
@@ -91,7 +93,9 @@ def _sections(text: FoldedText, layouts: dict[int, Layout]) -> Sections:
     )
     return Sections(
         Spans(start, end),
-        pa.array(headings, pa.string()),
-        pa.array(paths, pa.list_(pa.string())),
+        pa.array([heading[:LONGEST_HEADING] for heading in headings], pa.string()),
+        pa.array(
+            [[name[:LONGEST_HEADING] for name in path] for path in paths], pa.list_(pa.string())
+        ),
         pa.array(kinds, pa.string()),
     )

@@ -10,8 +10,9 @@ _OPENING = re.compile(_LINE_OPENING)
 _MARKUP = re.compile(
     rf"\n{_LINE_OPENING}"
     r"""
-    | <目录>(?P<volume>.*)
-    | <篇名>(?P<chapter>.*)
+    # A heading fills its line. Where line breaks are lost, the next markup or space ends it.
+    | <目录>(?P<volume>.{0,200}?(?=\n|<篇名>) | [^\ ,。<]{0,30})
+    | <篇名>(?P<chapter>.{0,200}?(?=\n|内容:|属性:|书名:|<目录>|<篇名>) | [^\ ,。<]{0,30})
     | \\X(?P<mark>(?:[^\\\n]{30,}\\X\ ?\n\\X)*[^\\\n]*)\\X
     | \\R[^\\]{0,80}\\P[^\\\n]*\\R  # a picture
     | \\X
@@ -91,13 +92,17 @@ def _read_clause(layout: Layout, match: re.Match[str]) -> None:
 
 def _read_chapter(layout: Layout, match: re.Match[str], volume: tuple[str, ...]) -> None:
     heading = layout.spelled(match, "chapter")
-    if not heading or layout.folded.startswith("\n书名:", match.end()):
+    if not heading or layout.folded.startswith(("\n书名:", "书名:"), match.end()):
         layout.dropped.append(match.span())  # the book's own title is front matter
+        layout.state("书名", heading)
         return
     start, end = match.span("chapter")
     layout.open_chapter(match.start(), (*volume, _without_markup(layout, start, end)))
     layout.dropped.append((match.start(), start - 1))
-    layout.keep_as_line(start, end)
+    if layout.folded.startswith(("内容:", "属性:"), end):
+        layout.dropped.append((end + 1, end + len("内容:")))
+    is_closed = layout.folded.startswith(("内容:", "属性:", "\n", " "), end)
+    layout.line_ends += (start - 1, end) if is_closed else (start - 1,)
 
 
 def _read_mark(layout: Layout, match: re.Match[str]) -> None:
