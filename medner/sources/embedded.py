@@ -33,6 +33,7 @@ _PLACEHOLDER = re.compile(
 _HEXADECIMAL = re.compile(r"(?:0x|\\x)?((?:[0-9A-Fa-f]{2}){8,})")
 _BASE64 = re.compile(r"(?:data:[\w/;=.+-]+,)?([A-Za-z0-9+/\r\n]{12,}={0,2})")
 _ESCAPED_MARKUP = re.compile(r"\s*(?:&lt;[\w?!][\s\S]*&gt;\s*\Z|&#x?\w{4,5};)")
+_FIRST_TAG = re.compile(r"\s*<([\w:.-]+)")
 _COMPRESSED = (b"\x1f\x8b", b"\x78\x9c", b"\x78\xda")
 _ZLIB_OR_GZIP = 32 + zlib.MAX_WBITS
 
@@ -102,7 +103,8 @@ def _encoded_text(cell: str) -> str | None:
 
 
 def _read_markup(text: str, name: str, options: ReadOptions) -> Iterator[Record]:
-    if name == "xml" and not text.lstrip("\ufeff \r\n").startswith("<?"):
+    first = _FIRST_TAG.match(text) if name == "xml" else None
+    if first and text.partition(f"</{first[1]}>")[2].strip():
         text = f"<note>{text}</note>"  # A cell may hold several elements and no root.
     stream = io.BytesIO(text.encode("utf-8-sig", "replace"))
     return reader_for(name)(stream, Part(), replace(options, encoding="utf-8"))

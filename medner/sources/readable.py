@@ -15,6 +15,7 @@ _WINDOWS_SIGNS = {
 }
 _LOST = re.compile(r"锟斤拷|\?{8}")
 _PUNCTUATION = re.compile("[，。：]")
+_JUDGED = re.compile("[\u3400-\u9fff\ufffd\x01-\x08\x0c\x0e-\x1f]")
 _FEWEST_JUDGED = 6
 _LEAST_COMMON_SHARE = 0.6
 
@@ -44,7 +45,7 @@ def doubt_about(text: str) -> str | None:
         return None
     if not HAN.search(text):
         return "no_chinese"
-    characters = HAN.findall(start)
+    characters = _JUDGED.findall(start)
     common = sum(map(_is_common, characters)) if len(characters) >= _FEWEST_JUDGED else _START
     return "garbled" if common < _LEAST_COMMON_SHARE * len(characters) else None
 

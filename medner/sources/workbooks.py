@@ -63,7 +63,7 @@ def _binary_sheets(data: bytes) -> Iterator[Sheet]:
     import python_calamine
 
     try:
-        book = python_calamine.load_workbook(io.BytesIO(data))
+        book = python_calamine.load_workbook(io.BytesIO(data), load_merged_cells=False)
         for name in book.sheet_names:
             rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
             yield name, ([*map(as_string, row)] for row in rows)

@@ -3,16 +3,19 @@ import pytest
 from tests.text.books.helpers import book, sections, view
 
 JICHENG = (
-    "======試驗方======\n<book>\n書名=試驗方\n作者=張三\n朝代=明\n</book>\n=====卷上=====\n"
+    "======試驗方======\n<book>\n書名=試驗方\n作者=張三\n朝代=明\n</book>\n"
+    "=====卷上=====\n"
     "====頭痛門====\n<#/>頭痛者，芎芷散主之。\n<F>\n**芎芷散**\n川芎<l>一兩</l>　白芷<l>二兩</l>\n</F>\n"
 )
 WIKISOURCE = (
-    "{{header2\n| title = 試驗方\n| author = [[作者:張三|張三]]\n| notes = {{PD-old}}\n}}\n==卷上==\n"
+    "{{header2\n| title = 試驗方\n| author = [[作者:張三|張三]]\n| notes = {{PD-old}}\n}}\n"
+    "==卷上==\n"
     "===頭痛門===\n:頭痛者，[[芎芷散]]主之。<ref>一作丸</ref>\n'''芎芷散'''\n"
     "川芎{{*|一兩}}　白-{芷}-<small>二兩</small>\n[[Category:中醫]]"
 )
 MARKDOWN = (
-    "---\nauthor: 張三\n---\n# 試驗方\n## 卷上\n### 頭痛門\n> 頭痛者，**芎芷散**主之。\n#### 芎芷散\n"
+    "---\nauthor: 張三\n---\n# 試驗方\n## 卷上\n### 頭痛門\n"
+    "> 頭痛者，**芎芷散**主之。\n#### 芎芷散\n"
     "- 川芎（一兩） 白芷（二兩）\n"
 )
 
