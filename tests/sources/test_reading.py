@@ -87,7 +87,7 @@ def test_what_is_never_a_note_is_not(name):
 
 
 def test_an_unknown_format_is_a_reject():
-    assert reason_of("old.doc", b"\xd0\xcf") == "unsupported_format"
+    assert reason_of("scan.jpg", b"\xff\xd8") == "unsupported_format"
 
 
 def test_a_file_that_does_not_open_is_a_reject():

@@ -5,7 +5,8 @@ from tests.text.books.helpers import book, sections, view
 JICHENG = (
     "======試驗方======\n<book>\n書名=試驗方\n作者=張三\n朝代=明\n</book>\n"
     "=====卷上=====\n"
-    "====頭痛門====\n<#/>頭痛者，芎芷散主之。\n<F>\n**芎芷散**\n川芎<l>一兩</l>　白芷<l>二兩</l>\n</F>\n"
+    "====頭痛門====\n<#/>頭痛者，芎芷散主之。\n"
+    "<F>\n**芎芷散**\n川芎<l>一兩</l>　白芷<l>二兩</l>\n</F>\n"
 )
 WIKISOURCE = (
     "{{header2\n| title = 試驗方\n| author = [[作者:張三|張三]]\n| notes = {{PD-old}}\n}}\n"
