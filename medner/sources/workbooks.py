@@ -63,9 +63,10 @@ def _binary_sheets(data: bytes) -> Iterator[Sheet]:
     import python_calamine
 
     try:
-        book = python_calamine.load_workbook(io.BytesIO(data), load_merged_cells=False)
+        book = python_calamine.load_workbook(io.BytesIO(data))
         for name in book.sheet_names:
-            rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+            rows = sheet.to_python(skip_empty_area=False)
             yield name, ([*map(as_string, row)] for row in rows)
     except python_calamine.PasswordError:
         raise UnreadableError("encrypted", "The file has a password. Save it without.") from None
