@@ -22,6 +22,8 @@ def main(parser: ArgumentParser, arguments: Sequence[str]) -> int:
     add("--out", required=True, metavar="DIR2", help="a folder; for rdf, also a .ttl or .nt file")
     add("--with-text", action="store_true", help="add the texts; for omop, the snippets")
     add("--with-meta", action="store_true", help="neo4j, rdf: add each record's other fields")
+    add("--book", action="append", metavar="TITLE", help="neo4j, rdf: only this book; repeatable")
+    add("--no-mentions", action="store_true", help="neo4j, rdf: leave out the MENTIONS edges")
     add("--least-confident", action="store_true", help="label-studio, brat: those documents first")
     add("--limit", type=_positive, metavar="N", help="label-studio, brat: only N documents")
     options = parser.parse_args(arguments)

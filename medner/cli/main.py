@@ -18,6 +18,7 @@ COMMANDS = {
     "link": "link a list of terms to concepts",
     "report": "write an HTML report of a run's output",
     "export": "convert a run's output for a graph, FHIR, OMOP or an annotation tool",
+    "study": "tabulate the prescriptions for a disease, a herb or a formula",
     "diff": "show what changed between two outputs",
     "forget": "erase a patient or a document from an output",
     "train": "train a model from a recipe",

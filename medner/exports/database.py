@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
+import pyarrow as pa
 
 from medner.errors import MednerError
 from medner.tables.output import Output
@@ -53,12 +54,24 @@ class Database:
 
     def add_view(self, output: Output, table: str, *, name: str) -> None:
         """With today's columns, also where an earlier release wrote fewer, or not this table."""
-        self._connection.from_arrow(SCHEMAS[table].empty_table()).create(f"no_{name}")
+        self.add_table(f"no_{name}", SCHEMAS[table].empty_table())
         query = f"FROM no_{name}"
         if patterns := [quote(glob.escape(str(path))) for path in output.files(table)]:
             files = f"read_parquet([{', '.join(patterns)}], hive_partitioning = false)"
             query += f" UNION ALL BY NAME FROM {files}"
         self.execute(f"CREATE VIEW {name} AS {query}")
+
+    def keep_books(self, titles: list[str]) -> None:
+        """From now on, the views hold the rows of these books alone."""
+        self.execute("DELETE FROM book_documents WHERE title NOT IN $titles", titles=titles)
+        for table in SCHEMAS.keys() - {"words", "rejects", "concepts"}:
+            self.execute(f"""
+                ALTER VIEW {table} RENAME TO all_{table};
+                CREATE VIEW {table} AS FROM all_{table} SEMI JOIN book_documents USING (doc_id)
+            """)
+
+    def add_table(self, name: str, rows: pa.Table) -> None:
+        self._connection.from_arrow(rows).create(name)
 
     def execute(self, sql: str, **parameters: object) -> None:
         self._connection.execute(sql, parameters)

@@ -63,10 +63,26 @@ WHERE if(
     affirmed(h.assertion, h.subject) AND affirmed(t.assertion, t.subject)
 );
 
--- One name has many versions, so each list of ingredients is a node of its own.
+-- One name has many versions, so each list of ingredients is a node of its own. It goes by its
+-- name's id where it has one. Directions are a passage, which only a book's may give away.
 CREATE TABLE formula_versions AS
-SELECT entity_id AS id, doc_id, node, term AS name, section, start_char, end_char
-FROM mentions WHERE entity_id IN (SELECT head_id FROM links WHERE type = 'contains');
+SELECT if(count(entity_id) OVER (PARTITION BY entity_id) = 1, entity_id, prescription_id) AS id,
+    prescription_id, p.doc_id, node, name, section, p.start_char, p.end_char, form, quoted_from,
+    if(p.doc_id IN (SELECT doc_id FROM book_documents), directions, NULL) AS directions,
+    composition_id
+FROM prescriptions p LEFT JOIN mentions USING (entity_id);
+
+-- An output of format 1 has its lists as relations alone.
+INSERT INTO formula_versions BY NAME
+SELECT entity_id AS id, doc_id, node, term AS name, section, start_char, end_char FROM mentions
+WHERE entity_id IN (SELECT head_id FROM links WHERE type = 'contains')
+    AND doc_id NOT IN (SELECT doc_id FROM prescriptions);
+CREATE VIEW links_of_versions AS
+SELECT * REPLACE (head_id AS head) FROM links
+WHERE head_id IN (SELECT id FROM formula_versions WHERE prescription_id IS NULL);
+
+CREATE VIEW visits AS
+SELECT case_id || ':' || visit AS id, * FROM cases SEMI JOIN book_documents USING (doc_id);
 """
 
 _CONCEPTS = """
@@ -78,7 +94,25 @@ _TERMS = """
 SELECT DISTINCT node AS id, term AS name, type FROM mentions WHERE concept_id IS NULL ORDER BY id
 """
 _PATIENTS = "SELECT DISTINCT patient_id AS id FROM documents WHERE id IS NOT NULL ORDER BY id"
-_BOOKS = "SELECT DISTINCT ON (id) id, title, author, dynasty FROM book_ids ORDER BY ALL"
+_BOOKS = """
+SELECT DISTINCT ON (id) id, b.title, b.author, coalesce(books.dynasty, b.dynasty) AS dynasty,
+    year_from, year_to
+FROM book_ids b LEFT JOIN books USING (doc_id) ORDER BY ALL
+"""
+_PRESCRIPTIONS = "SELECT * EXCLUDE (doc_id, node) FROM formula_versions ORDER BY id"
+_MONOGRAPHS = """
+SELECT entity_id AS id, * EXCLUDE (doc_id, entity_id, concept_id) FROM monographs ORDER BY id
+"""
+_VISITS = "SELECT * EXCLUDE (doc_id, entity_id) FROM visits ORDER BY id"
+_DESCRIBED = """
+SELECT entity_id AS head, node AS tail FROM mentions SEMI JOIN monographs USING (entity_id)
+"""
+_VERSIONS = "SELECT id AS head, node AS tail FROM formula_versions WHERE node IS NOT NULL"
+_PRESCRIBED = """
+SELECT v.id AS head, p.id AS tail FROM formula_versions p
+ASOF JOIN visits v ON p.doc_id = v.doc_id AND p.start_char >= v.start_char
+WHERE p.start_char < v.end_char
+"""
 _PARENTS = """
 SELECT DISTINCT id AS head, concept_node(ontology, parent) AS tail
 FROM concept_nodes, unnest(parent_ids) AS parents(parent)
@@ -98,16 +132,28 @@ WHERE patient_id IS NOT NULL AND assertion = 'present' AND subject = 'patient'
     AND type NOT IN {bundled_types().names("qualifier")}
 """
 _INGREDIENTS = """
-SELECT head_id AS head, tail, value, value_text, unit, preparation, evidence
-FROM links WHERE type = 'contains'
+SELECT p.id AS head, m.node AS tail, i.value, value_text, i.unit, preparation, grams, role,
+    entity_id AS evidence
+FROM ingredients i JOIN formula_versions p USING (prescription_id) JOIN mentions m USING (entity_id)
+UNION ALL BY NAME
+SELECT head, tail, value, value_text, unit, preparation, evidence
+FROM links_of_versions WHERE type = 'contains'
 """
 _INDICATIONS = """
-SELECT head_id AS head, tail, evidence
-FROM links WHERE type = 'treats' AND head_id IN (SELECT id FROM formula_versions)
+SELECT p.id AS head, m.node AS tail, said.origin, entity_id AS evidence
+FROM (
+    SELECT prescription_id, unnest(indication_ids) AS entity_id,
+        unnest(indication_origins) AS origin
+    FROM prescriptions
+) said JOIN formula_versions p USING (prescription_id) JOIN mentions m USING (entity_id)
+UNION ALL BY NAME
+SELECT head, tail, evidence FROM links_of_versions WHERE type = 'treats'
 """
 
 
-def build_graph(database: Database, *, with_text: bool, with_meta: bool) -> Graph:
+def build_graph(
+    database: Database, *, with_text: bool, with_meta: bool, no_mentions: bool
+) -> Graph:
     database.execute(_DEFINITIONS)
     documents = ["doc_id AS id", "source", "record_id", "date", "profile"]
     documents += ["title", "length(text) AS characters", "text"] * with_text
@@ -118,7 +164,9 @@ def build_graph(database: Database, *, with_text: bool, with_meta: bool) -> Grap
         Nodes("Document", "Document", f"SELECT {', '.join(documents)} FROM documents"),
         Nodes("Patient", "Patient", _PATIENTS),
         Nodes("Book", "Book", _BOOKS),
-        Nodes("Prescription", "Prescription", _prescriptions("* EXCLUDE (doc_id, node)")),
+        Nodes("Prescription", "Prescription", _PRESCRIPTIONS),
+        Nodes("Monograph", "Monograph", _MONOGRAPHS),
+        Nodes("Visit", "Visit", _VISITS),
     ]
     edges = [
         Edges("IS_A", "Entity", "Entity", _PARENTS),
@@ -126,20 +174,24 @@ def build_graph(database: Database, *, with_text: bool, with_meta: bool) -> Grap
         Edges("ABOUT", "Document", "Patient", _document_edges("patient_id", "documents")),
         Edges("PART_OF", "Document", "Book", _document_edges("id", "book_ids")),
         Edges("HAS_FACT", "Patient", "Entity", _counted(_FACTS)),
-        Edges("FOUND_IN", "Prescription", "Document", _prescriptions("id AS head, doc_id AS tail")),
-        Edges("VERSION_OF", "Prescription", "Entity", _prescriptions("id AS head, node AS tail")),
+        Edges("FOUND_IN", "Prescription", "Document", _in_document("id", "formula_versions")),
+        Edges("VERSION_OF", "Prescription", "Entity", _VERSIONS),
         Edges("CONTAINS", "Prescription", "Entity", _counted(_INGREDIENTS)),
         Edges("INDICATED_FOR", "Prescription", "Entity", _counted(_INDICATIONS)),
+        Edges("DESCRIBES", "Monograph", "Entity", _DESCRIBED),
+        Edges("ENTRY_IN", "Monograph", "Document", _in_document("entity_id", "monographs")),
+        Edges("RECORDED_IN", "Visit", "Document", _in_document("id", "visits")),
+        Edges("PRESCRIBED", "Visit", "Prescription", _PRESCRIBED),
     ]
     found = {row["type"] for row in database.rows("SELECT DISTINCT type FROM links")}
     for relation in sorted({*bundled_types().relations, *found} - {"contains"}):
         links = f"SELECT head, tail, evidence FROM links WHERE type = {quote(relation)}"
         edges.append(Edges(relation.upper(), "Entity", "Entity", _counted(links)))
-    return Graph(nodes, edges)
+    return Graph(nodes, [edge for edge in edges if not (no_mentions and edge.type == "MENTIONS")])
 
 
-def _prescriptions(columns: str) -> str:
-    return f"SELECT {columns} FROM formula_versions ORDER BY id"
+def _in_document(head: str, source: str) -> str:
+    return f"SELECT {head} AS head, doc_id AS tail FROM {source} ORDER BY head"
 
 
 def _document_edges(tail: str, source: str) -> str:

@@ -31,9 +31,14 @@ exec neo4j-admin database import full "$database" "$@" \\
 
 
 def write_neo4j(
-    database: Database, folder: Path, *, with_text: bool = False, with_meta: bool = False
+    database: Database,
+    folder: Path,
+    *,
+    with_text: bool = False,
+    with_meta: bool = False,
+    no_mentions: bool = False,
 ) -> None:
-    graph = build_graph(database, with_text=with_text, with_meta=with_meta)
+    graph = build_graph(database, with_text=with_text, with_meta=with_meta, no_mentions=no_mentions)
     arguments = []
     for label, space, query in graph.nodes:
         path = folder / f"{label.lower()}s.csv"

@@ -41,11 +41,16 @@ CREATE MACRO iri(space, id) AS '<' || if(
 
 
 def write_rdf(
-    database: Database, path: Path, *, with_text: bool = False, with_meta: bool = False
+    database: Database,
+    path: Path,
+    *,
+    with_text: bool = False,
+    with_meta: bool = False,
+    no_mentions: bool = False,
 ) -> None:
     """`path` is a .ttl or .nt file, or a folder for graph.ttl."""
     path = path / "graph.ttl" if path.is_dir() else path
-    graph = build_graph(database, with_text=with_text, with_meta=with_meta)
+    graph = build_graph(database, with_text=with_text, with_meta=with_meta, no_mentions=no_mentions)
     database.execute(_IRI)
     syntax = _Syntax(database, turtle=path.suffix.lower() == ".ttl")
     queries = [*map(syntax.nodes, graph.nodes), *(q for e in graph.edges for q in syntax.edges(e))]

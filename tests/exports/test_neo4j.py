@@ -5,7 +5,7 @@ import pytest
 
 from medner.exports.export import export
 from tests.exports.cypher import load
-from tests.exports.outputs import AWKWARD, PRESENT, Rows
+from tests.exports.outputs import AWKWARD, PRESENT, Rows, sample_rows
 
 
 def read(path):
@@ -125,3 +125,36 @@ def test_ontologies_that_share_an_id_stay_apart(tmp_path):
     for name, column in (("concepts", "id:ID(Entity)"), ("mentions", ":END_ID(Entity)")):
         ids = [row[column] for row in read(tmp_path / "graph" / f"{name}.csv")]
         assert sorted(ids) == ["formulas:7", "herbs:7"]
+
+
+def test_the_books_fact_tables_and_a_graph_of_one_book(tmp_path):
+    rows = sample_rows()
+    rows.document(
+        "b3",
+        "黄连味苦。一人消渴，黄连一两。",
+        profile="tcm",
+        title="丙書",
+        meta=[("dynasty", "明代")],
+    )
+    rows.tables["books"].append(
+        {"doc_id": "b3", "title": "丙書", "dynasty": "明", "year_from": 1600}
+    )
+    rows.fact("monographs", rows.entity("黄连", "herb"), name="黄连", flavours=["苦"])
+    thirst, herb = rows.entity("消渴", "disease"), rows.entity("黄连", "herb", "一人")
+    place = {"doc_id": "b3", "start_char": 5, "end_char": 15}
+    rows.tables["cases"].append(place | {"case_id": "c", "visit": 1})
+    uses = {"indication_ids": [thirst], "indication_origins": ["sentence"]}
+    rows.tables["prescriptions"].append(place | uses | {"prescription_id": "p"})
+    rows.fact("ingredients", herb, prescription_id="p", grams=37.3)
+    options = {"book": ["丙书"], "no_mentions": True}
+    export(rows.write(tmp_path / "run"), to="neo4j", out=tmp_path / "graph", **options)
+    ask = load(tmp_path / "graph")
+    assert ask(
+        "MATCH (:Visit)-[:PRESCRIBED]->(p)-[c:CONTAINS]->(herb)<-[:DESCRIBES]-(entry), "
+        "(p)-[i:INDICATED_FOR]->(use) RETURN herb.name, c.grams, entry.flavours, use.name, i.origin"
+    ) == [["黄连", 37.3, ["苦"], "消渴", "sentence"]]
+    assert ask("MATCH (d)-[:PART_OF]->(b) RETURN d.id, b.dynasty, b.year_from") == [
+        ["b3", "明", 1600]
+    ]
+    assert len(ask("MATCH (d:Document) RETURN d.id")) == 1
+    assert not (tmp_path / "graph" / "mentions.csv").exists()

@@ -33,7 +33,7 @@ def test_a_herbs_properties(body, wanted):
 def test_what_a_herb_does_and_what_it_must_not_meet():
     body = "味苦寒。{清热|effect}，主{目赤|symptom}。{泄泻|symptom}者忌之。"
     body += "畏{款冬|herb}、{牛膝|herb}。"
-    marked = chapter("{黄连|herb}", body + "\n【附方】{下痢|symptom}，为末服。")
+    marked = chapter("{黄连|herb}", body + "\n【集解】生山谷，可{解毒|effect}。")
     (row,) = entries(marked)
     assert (row["effects"], row["indications"]) == (["清热"], ["目赤"])
     assert row["incompatible"] == ["款冬", "牛膝"]
