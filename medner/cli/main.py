@@ -20,6 +20,7 @@ COMMANDS = {
     "export": "convert a run's output for a graph, FHIR, OMOP or an annotation tool",
     "study": "tabulate the prescriptions for a disease, a herb or a formula",
     "diff": "show what changed between two outputs",
+    "deidentify": "copy an output without names, numbers and true dates",
     "forget": "erase a patient or a document from an output",
     "train": "train a model from a recipe",
     "eval": "score a model against labelled texts",
