@@ -140,12 +140,17 @@ SELECT head, tail, value, value_text, unit, preparation, evidence
 FROM links_of_versions WHERE type = 'contains'
 """
 _INDICATIONS = """
-SELECT p.id AS head, m.node AS tail, said.origin, entity_id AS evidence
+SELECT p.id AS head, coalesce(concept.node, unlinked.node) AS tail, origin, prescription_id AS evidence
 FROM (
-    SELECT prescription_id, unnest(indication_ids) AS entity_id,
+    SELECT prescription_id, unnest(indications) AS term, unnest(indication_ids) AS concept_id,
         unnest(indication_origins) AS origin
     FROM prescriptions
-) said JOIN formula_versions p USING (prescription_id) JOIN mentions m USING (entity_id)
+) JOIN formula_versions p USING (prescription_id)
+LEFT JOIN (SELECT concept_id, min(id) AS node FROM concept_nodes GROUP BY 1) concept
+    USING (concept_id)
+LEFT JOIN (SELECT term, min(node) AS node FROM mentions WHERE concept_id IS NULL GROUP BY 1)
+    unlinked USING (term)
+WHERE tail IS NOT NULL
 UNION ALL BY NAME
 SELECT head, tail, evidence FROM links_of_versions WHERE type = 'treats'
 """

@@ -11,9 +11,8 @@ from medner.rules.books.periods import read_dynasty
 # For each option: the prescriptions that name something, with its term and concept.
 _NAMED = """
 CREATE TABLE named_treats AS
-SELECT prescription_id, term, e.concept_id
-FROM (SELECT prescription_id, unnest(indication_ids) AS entity_id FROM prescriptions)
-JOIN entities e USING (entity_id);
+SELECT prescription_id, unnest(indications) AS term, unnest(indication_ids) AS concept_id
+FROM prescriptions;
 CREATE VIEW named_herb AS
 SELECT prescription_id, herb AS term, concept_id FROM ingredients WHERE role = 'main';
 CREATE VIEW named_formula AS

@@ -140,10 +140,11 @@ def test_the_books_fact_tables_and_a_graph_of_one_book(tmp_path):
         {"doc_id": "b3", "title": "丙書", "dynasty": "明", "year_from": 1600}
     )
     rows.fact("monographs", rows.entity("黄连", "herb"), name="黄连", flavours=["苦"])
-    thirst, herb = rows.entity("消渴", "disease"), rows.entity("黄连", "herb", "一人")
+    rows.entity("消渴", "disease")
+    herb = rows.entity("黄连", "herb", "一人")
     place = {"doc_id": "b3", "start_char": 5, "end_char": 15}
     rows.tables["cases"].append(place | {"case_id": "c", "visit": 1})
-    uses = {"indication_ids": [thirst], "indication_origins": ["sentence"]}
+    uses = {"indications": ["消渴"], "indication_origins": ["sentence"]}
     rows.tables["prescriptions"].append(place | uses | {"prescription_id": "p"})
     rows.fact("ingredients", herb, prescription_id="p", grams=37.3)
     options = {"book": ["丙书"], "no_mentions": True}

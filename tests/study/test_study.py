@@ -28,7 +28,12 @@ def tables(tmp_path_factory):
             finding = rows.entity(use, "disease", concept_id=CONCEPTS.get(use))
             ids = {"prescription_id": finding}
             composition = str(sorted(CONCEPTS.get(herb, herb) for herb in herbs.split()))
-            cells = {"name": name, "indication_ids": [finding], "composition_id": composition}
+            cells = {
+                "name": name,
+                "indications": [use],
+                "indication_ids": [CONCEPTS.get(use)],
+                "composition_id": composition,
+            }
             rows.fact("prescriptions", finding, **ids | cells)
             for herb in herbs.split():
                 named = {"herb": herb, "concept_name": "天花粉" if herb in CONCEPTS else None}
