@@ -140,7 +140,8 @@ SELECT head, tail, value, value_text, unit, preparation, evidence
 FROM links_of_versions WHERE type = 'contains'
 """
 _INDICATIONS = """
-SELECT p.id AS head, coalesce(concept.node, unlinked.node) AS tail, origin, prescription_id AS evidence
+SELECT p.id AS head, coalesce(concept.node, unlinked.node) AS tail, origin,
+    prescription_id AS evidence
 FROM (
     SELECT prescription_id, unnest(indications) AS term, unnest(indication_ids) AS concept_id,
         unnest(indication_origins) AS origin
