@@ -1,11 +1,108 @@
-"""The measurements table."""
+"""The measurements table: each result of a test, a vital sign, a scale or a marker."""
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from medner.arrays import Ints, Mask
+from medner.rules.columns import NONE, is_among
+from medner.rules.pack import RulePack
+from medner.rules.patterns import any_of
+from medner.rules.results.annotations import units_of
+from medner.rules.results.collection import collect_results
+from medner.rules.results.result import Result
+from medner.rules.tails import Sheet
 from medner.schemas import DATE, NUMBER, STRING
+from medner.spans import Spans
+from medner.tabulate.entities import ENTITIES
 from medner.tabulate.table import CITATION, Evidence, Rows, Table
+
+_OF_ENTITY = (
+    *("entity_id", "term", "concept_id", "side", "event_date", "assertion", "subject"),
+    *("value", "value_text", "unit"),
+)
 
 
 def _build(evidence: Evidence) -> Rows:
-    return []  # TO BE BUILT
+    batch = evidence.batch
+    if not batch.annotations.columns.keys() & {"value", "value_text"}:
+        return []
+    rows, sheet = _results(evidence)
+    if not len(rows):
+        return []
+    entities = evidence.rows_of(ENTITIES).select(_OF_ENTITY).take(rows).combine_chunks()
+    own = {name: entities[name].chunk(0) for name in _OF_ENTITY}
+    results, names = sheet.readings, batch.entities.spans[rows]
+    said = sheet.spans((result.words[0], result.end) for result in results)
+    cited = Spans(np.minimum(names.start, said.start), np.maximum(names.end, said.end))
+    is_aside = sheet.column([result.is_aside for result in results], pa.bool_()).fill_null(False)
+    columns = {
+        **evidence.place(cited),
+        "entity_id": own["entity_id"],
+        "name": own["term"],
+        "concept_id": own["concept_id"],
+        "side": pc.coalesce(sheet.column([result.side for result in results]), own["side"]),
+        "comparator": sheet.column([result.comparator for result in results]),
+        **_values(sheet, own),
+        "low": sheet.column([result.low for result in results], NUMBER),
+        "high": sheet.column([result.high for result in results], NUMBER),
+        "flag": sheet.column([result.direction for result in results]),
+        "systolic": sheet.column([result.systolic for result in results]).cast(NUMBER),
+        "diastolic": sheet.column([result.diastolic for result in results]).cast(NUMBER),
+        "event_date": pc.coalesce(
+            sheet.column([result.day for result in results], DATE),
+            pc.if_else(is_aside, pa.scalar(None, DATE), own["event_date"]),
+        ),
+    }
+    if specimens := batch.annotations.attributes.get("specimen"):
+        columns["specimen"] = specimens.take(rows)
+    # A target or a warning is no result: 如体温超过38.5℃.
+    is_unreal = is_among(own["assertion"], "conditional") | is_among(own["subject"], "family")
+    return pa.table(columns).filter(~is_unreal)
+
+
+def _results(evidence: Evidence) -> tuple[Ints, Sheet[Result]]:
+    """The entity of each row, and its result. That is NONE where a user's rule gave the value."""
+    batch, none = evidence.batch, np.empty(0, np.int64)
+    found = collect_results(batch, evidence.rules, of_parts=False)
+    rows = found.entity if found else none
+    sheet = found.sheet if found else Sheet(batch.text, [], none, none)
+    has_value = np.zeros(len(batch.entities), np.bool_)
+    for name in batch.annotations.columns.keys() & {"value", "value_text"}:
+        has_value |= batch.annotations.columns[name].is_valid().to_numpy(zero_copy_only=False)
+    has_value[rows] = False
+    given = np.flatnonzero(has_value & batch.are("test"))
+    kept = _are_measured(evidence, rows, sheet)
+    rows = np.concatenate([rows[kept], given])
+    which = np.concatenate([sheet.which[kept], np.full(len(given), NONE)])
+    origin = np.concatenate([sheet.origin[kept], batch.entities.spans.end[given]])
+    order = rows.argsort(kind="stable")
+    return rows[order], Sheet(batch.text, sheet.readings, which[order], origin[order])
+
+
+def _are_measured(evidence: Evidence, rows: Ints, sheet: Sheet[Result]) -> Mask:
+    """What the examiner describes (呼吸音粗, 巴氏征阴性) stays in `entities`, as does 血常规正常."""
+    batch, results = evidence.batch, sheet.readings
+    is_number = np.array([r.is_number or r.is_grade for r in results], np.bool_)[sheet.which]
+    is_description = np.array([r.is_description for r in results], np.bool_)[sheet.which]
+    names = batch.text.terms(batch.entities.spans[rows])
+    panel = evidence.rules.compiled(_panel)
+    is_panel = pc.match_substring_regex(names, panel).to_numpy(zero_copy_only=False)
+    is_of_lab = ~batch.are("exam")[rows]
+    return np.where(is_of_lab, ~is_panel | ~(is_description | is_number), is_number)
+
+
+def _panel(rules: RulePack) -> str:
+    return f"{any_of(rules['results']['panels'])}$"
+
+
+def _values(sheet: Sheet[Result], own: dict[str, pa.Array]) -> dict[str, pa.Array]:
+    read = {
+        "value": sheet.column([result.value for result in sheet.readings], NUMBER),
+        "value_text": sheet.quotes(result.words for result in sheet.readings),
+        "unit": units_of(sheet),
+    }
+    return {name: pc.if_else(sheet.which == NONE, own[name], read[name]) for name in read}
 
 
 MEASUREMENTS = Table(
@@ -24,6 +121,8 @@ MEASUREMENTS = Table(
         "high": NUMBER,
         "flag": STRING,
         "event_date": DATE,
+        "systolic": NUMBER,
+        "diastolic": NUMBER,
     },
     _build,
 )

@@ -1,0 +1,1 @@
+"""How drugs are given: doses, frequencies, routes and regimens."""

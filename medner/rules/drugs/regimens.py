@@ -1,0 +1,76 @@
+"""The regimen that some drugs make up, and how many cycles were given."""
+
+import re
+from typing import NamedTuple
+
+from medner.rules.pack import RulePack
+from medner.rules.patterns import NUMERALS
+from medner.rules.quantities import value_of
+
+_REACH = 40
+_MOST_CYCLES = 99
+_NAME = r"(?<![A-Z\d])(?P<name>[A-Z][A-Z\d]*+(?:[-→/+][A-Z\d]++){0,3})(?<![A-Z\d]{13})"
+_CYCLES = re.compile(
+    rf"""(?<![第\d{NUMERALS}、,~.每-]) (?P<count>\d\d?|[{NUMERALS}两]{{1,3}}) [ ]? 个?
+    (?: 周期 | 疗程 | 程 | 次(?=[^,。;]{{0,12}}化疗) )
+    | (?:化疗|方案)共?(?P<times>\d\d?|[{NUMERALS}两]{{1,3}})次
+    | ,(?P<listed>\d\d?)个?(?:周期|疗程)(?![后前])""",
+    re.VERBOSE,
+)
+
+
+class Course(NamedTuple):
+    regimen: str | None
+    cycles: int | None
+
+
+class CourseReader:
+    def __init__(self, rules: RulePack) -> None:
+        named = rf'{_NAME}[ "”)]*(?:{{drugs.regimen_links}}{{0,2}}方案|(?=化疗))'
+        self._named = rules.regex(
+            rf'{named}|方案[为是:( "“]+(?P<listed>{{drugs.regimens}})(?![A-Z])'
+        )
+        self._known = set(rules["drugs"]["regimens"])
+        self._other_drugs = rules.regex("{drugs.regimen_ends}")
+        self._details = rules.regex("{drugs.regimen_details}")
+        self._cue = re.compile("方案|周期|疗程|化疗")
+
+    def around(self, text: str, start: int, end: int, bounds: range) -> Course | None:
+        """For the drugs or the treatment from `start` to `end`, looking no further than `bounds`."""
+        first, last = max(start - _REACH, bounds.start), min(end + _REACH, bounds.stop)
+        if not self._cue.search(text, first, last):
+            return None
+        first = self._opening(text, first, start)
+        last = self._closing(text, end, last)
+        names = [found for found in self._named.finditer(text, first, last) if self._fits(found)]
+        earlier = [found for found in names if found.start() < end]
+        name = earlier[-1] if earlier else next((n for n in names if n.start() - end < 6), None)
+        # The count stands in the clause of the regimen's name or in that of the drugs.
+        clause = max(first, text.rfind(",", first, min(name.start(), start) if name else start) + 1)
+        if not name and self._details.search(text, clause, start):
+            clause = first
+        cycles = self._cycles(text, clause, start) or self._cycles(text, start, last)
+        regimen = name and (name["name"] or name["listed"])
+        return Course(regimen, cycles) if regimen or cycles else None
+
+    def _fits(self, found: re.Match[str]) -> bool:
+        return "方案" in found[0] or found["name"] in self._known
+
+    def _opening(self, text: str, first: int, start: int) -> int:
+        """Back to a full stop, unless the details follow it, or to where other drugs begin."""
+        stops = "\n" if self._details.search(text, max(first, start - 12), start) else "\n。;"
+        first = max(first, *(text.rfind(stop, first, start) + 1 for stop in stops))
+        for found in self._other_drugs.finditer(text, first, start):
+            first = found.end()
+        return first
+
+    def _closing(self, text: str, end: int, last: int) -> int:
+        """To the end of the clause, and on through one that only counts: ，共6周期."""
+        found = re.compile(r"[。;\n]|,(?!共|\d\d?个?(?:周期|疗程))").search(text, end, last)
+        return found.start() if found else last
+
+    def _cycles(self, text: str, start: int, end: int) -> int | None:
+        if not (found := _CYCLES.search(text, start, end)):
+            return None
+        count = value_of(found["count"] or found["times"] or found["listed"])
+        return int(count) if count and count <= _MOST_CYCLES else None

@@ -1,0 +1,36 @@
+"""Numbers and units as notes write them. The patterns are for folded text."""
+
+import math
+import re
+
+from medner.folding import fold_terms
+from medner.rules.pack import RulePack
+from medner.rules.patterns import NUMERALS, any_of, read_number
+
+Place = tuple[int, int]
+"""A start and an end in the text that was read."""
+
+NUMBER = r"(?:\d{1,3}(?:,\d{3})+(?![\d/])|\d+)(?:\.\d+)?"
+TO = "(?:--?|~|—|–|至|到)"
+COUNT = f"(?:{NUMBER}(?:(?:{TO}|/){NUMBER})?|[{NUMERALS}两半数几]{{1,4}})"
+
+
+def value_of(number: str) -> float | None:
+    """The value of -3.2, 1,200 or 十二. A range has none, nor has a row of digits past belief."""
+    digits = number.replace(",", "").removeprefix("-")
+    value = read_number(digits) if digits else None
+    if value is None or not math.isfinite(value) or value >= 1e15:
+        return None
+    return -value if value and number.startswith("-") else value
+
+
+class Units:
+    """The [units] table, for finding a unit and giving its standard spelling."""
+
+    def __init__(self, rules: RulePack) -> None:
+        table = rules["units"]
+        listed = dict(zip(fold_terms([*table.lists]).to_pylist(), table.lists, strict=True))
+        listed |= table.name_of
+        # Some exports lose every slash.
+        self.standard = {word.replace("/", ""): unit for word, unit in listed.items()} | listed
+        self.pattern = re.compile(any_of(self.standard))

@@ -1,0 +1,1 @@
+"""The results of tests, vital signs, scales and markers."""

@@ -1,0 +1,224 @@
+"""The results that follow a name in running text."""
+
+import re
+from functools import cached_property, lru_cache
+
+from medner.rules.pack import RulePack
+from medner.rules.patterns import any_of
+from medner.rules.quantities import NUMBER, value_of
+from medner.rules.results.result import LONE_SIGN, REFERENCE, SIGNS, Numbers, Result
+from medner.rules.tails import REMEMBERED
+
+Results = tuple[Result, ...]
+
+_ROMAN = "(?:[Ⅰ-Ⅵ]|IV|VI?|I{1,3})"
+_GRADE = (
+    rf"(?:{_ROMAN}(?:[-~]{_ROMAN})?[ABC+-]?[ ]?[级类度期]|[0-6][ABC+-][ ]?[级类]|[ABC][ ]?级"
+    r"|[一二三四五]级)"
+)
+_BARE_GRADE = re.compile(rf"[ :]*((?:{_ROMAN}|[0-6][ABC]|[ABC])|E\dV[\dT]M\d)(?![A-Z\d])")
+_PERCENTAGE = re.compile(rf"([<>]?)({NUMBER})\+?%")
+_BETWEEN_SHARES = re.compile(r"[ ]?(?:[/、,]|和|及)[ ]?")
+_LEADS_AT_MOST = 8
+_SIDES = {"左": "left", "右": "right", "双": "both", "OS": "left", "OD": "right", "OU": "both"}
+
+
+class ProseReader:
+    """Each reader takes folded text that starts where a name ends. Leave its results unchanged."""
+
+    def __init__(self, rules: RulePack) -> None:
+        self._numbers = rules.compiled(Numbers)
+        lists = rules["values"].lists | rules["results"].lists
+        self._words = words = {name: any_of(listed) for name, listed in lists.items()}
+        self._lead = re.compile(rf"""[ :=]++ | {words["links"]} | [()\[\]]""", re.VERBOSE)
+        self._aside = re.compile(r"\(([^()]{1,24})\)|\[([^\[\]]{1,24})\]")
+        self._outcome = re.compile(
+            rf"""(?P<outcome>{words["outcomes"]} | (?P<grade>{_GRADE}) | {SIGNS}
+                | {LONE_SIGN}(?=[\s),。;、"”]))
+            | (?P<flag>{words["flags"]}) (?P<leads_on>[:,至达为到]?[ ]?(?=[约\d]))?
+            | {words["results"]}""",
+            re.VERBOSE,
+        )
+        self._side = re.compile(rf"[ ,、/(]*([左右双]|O[DSU]){words['paired_parts']}?")
+        self._late_side = re.compile(rf"[ ]?\(([左右]|O[DS]){words['paired_parts']}?\)")
+        self._from = re.compile(r"[由从自]\D{0,6}?(?=\d)")
+        self._change = re.compile(rf"[ ]?(?:逐[渐步]|迅速|[渐已再又])?{words['changes']}[ ]?(?=\d)")
+        self._usual = re.compile(rf"(?:左右|以上)?,{words['other_times']}")
+        self.test = lru_cache(REMEMBERED)(self._test)
+        self.pressure = lru_cache(REMEMBERED)(self._pressure)
+        self.marker = lru_cache(REMEMBERED)(self._marker)
+        self.scale = lru_cache(REMEMBERED)(self._scale)
+        self.description = lru_cache(REMEMBERED)(self._description)
+
+    def shares(self, tail: str, count: int) -> Results:
+        """One result for each of `count` names, as in ALT/AST 285/274 U/L, or else none."""
+        at = 0
+        while found := self._lead.match(tail, at):
+            at = found.end()
+        results: list[Result] = []
+        while len(results) < count:
+            # A slash before a number parts two results here, and makes no fraction.
+            cut = re.compile(r"/[ ]?[<>]?\d").search(tail, at)
+            if not (result := self._numbers.read(tail[: cut.start()] if cut else tail, at)):
+                return ()
+            results.append(result)
+            if not (between := _BETWEEN_SHARES.match(tail, result.end)):
+                break
+            at = between.end()
+        _share_unit(results)
+        return tuple(results) if len(results) == count else ()
+
+    def _test(self, tail: str) -> Results:
+        start = int(tail.startswith(","))
+        if not (first := self._first(tail, start)) or (start and not first.has_unit):
+            return () if start else self._description(tail)
+        results = [first]
+        while following := self._next(tail, results[-1]):
+            results.append(following)
+        _share_unit(results)
+        return tuple(results)
+
+    def _pressure(self, tail: str) -> Results:
+        results = self._test(tail)
+        for result in results:
+            result.take_as_pressure(tail)
+        return results
+
+    def _scale(self, tail: str) -> Results:
+        if (found := _BARE_GRADE.match(tail)) and not self._outcome.match(tail, found.start(1)):
+            return (Result(found.span(1), found.end(), is_grade=True),)
+        return self._test(tail)
+
+    def _marker(self, tail: str) -> Results:
+        """An immunostain or a gene. Its words are kept whole, and only a percentage is a value."""
+        if not (found := self._marker_words.match(tail)):
+            return self._test(tail)
+        words = found.span("inside" if found["inside"] else "whole")
+        result = Result(words, found.end())
+        share = _PERCENTAGE.search(tail, *words)
+        if share and tail[share.start() - 1] not in "-~":
+            result.value, result.unit = value_of(share[2]), "%"
+            result.comparator = share[1] or None
+        return (result,)
+
+    def _description(self, tail: str) -> Results:
+        found = self._quality.match(tail)
+        return (Result(found.span(1), found.end(), is_description=True),) if found else ()
+
+    def _first(self, tail: str, at: int) -> Result | None:
+        """The result after any links, and after a label's unit or range: 体温(℃)：38.2."""
+        label = Result((0, 0), 0)
+        for _ in range(_LEADS_AT_MOST):
+            aside = self._aside.match(tail, at)
+            if aside and self._is_label(label, tail, aside):
+                at = aside.end()
+            elif result := self._one(tail, at):
+                return _labelled(result, label)
+            elif aside and not self._one(tail, at + 1):  # (WBC), or a date
+                at = aside.end()
+            elif side := self._side.match(tail, at):
+                at, label.side = side.end(), _SIDES[side[1]]
+            elif lead := self._from.match(tail, at) or self._lead.match(tail, at):
+                at = lead.end()
+            else:
+                break
+        return None
+
+    def _is_label(self, label: Result, tail: str, aside: re.Match[str]) -> bool:
+        """Notes in `label` what a bracket between a name and its number says."""
+        if not self._number_follows.match(tail, aside.end()):
+            return False
+        inside = aside.start() + 1
+        if reference := self._labels_reference.match(tail, inside):
+            label.set_reference(reference)
+            inside = reference.end()
+        unit = Result((0, 0), inside)
+        if self._numbers.add_unit(unit, tail) and unit.end == aside.end() - 1:
+            label.unit, label.unlisted_unit = unit.unit, unit.unlisted_unit
+        return label.has_unit or reference is not None
+
+    def _one(self, tail: str, at: int) -> Result | None:
+        if not (found := self._outcome.match(tail, at)):
+            return self._numbers.read(tail, at)
+        if found["leads_on"] is not None:  # 升高至140umol/L
+            number = self._numbers.read(tail, found.end() + tail.startswith("约", found.end()))
+            if number and (number.has_unit or found["leads_on"] != ","):
+                return number
+        words = found.span("flag") if found["flag"] else found.span()
+        result = Result(words, words[1], is_description=not (found["outcome"] or found["flag"]))
+        result.is_grade = bool(found["grade"])
+        result.direction = self._numbers.directions.get(found["flag"])
+        result.end += tail.startswith(")", result.end) and tail[at - 1 : at] == "("
+        return result
+
+    def _next(self, tail: str, last: Result) -> Result | None:
+        """The other side's result, a later one, or the usual one."""
+        if late := self._late_side.match(tail, last.end):  # 0.8(右)/0.6(左)
+            last.side, last.end = _SIDES[late[1]], late.end()
+            between = _BETWEEN_SHARES.match(tail, last.end)
+            following = self._one(tail, between.end() if between else last.end)
+            return following if following and self._late_side.match(tail, following.end) else None
+        if self._side.match(tail, last.end) and not tail.startswith("左右", last.end):
+            following = self._first(tail, last.end)
+            return following if following and following.side != last.side else None
+        if not last.is_number:
+            return None
+        if change := self._change.match(tail, last.end):
+            following = self._numbers.read(tail, change.end())
+            last.is_aside = following is not None
+            return following
+        if (usual := self._usual.match(tail, last.end)) and last.unit:
+            following = self._first(tail, usual.end())
+            if following and following.unit == last.unit:
+                following.is_aside = True
+                return following
+        return None
+
+    @cached_property
+    def _number_follows(self) -> re.Pattern[str]:
+        return re.compile(r"[ :=为]*[-<>≤≥]?\d")
+
+    @cached_property
+    def _labels_reference(self) -> re.Pattern[str]:
+        return re.compile(rf"(?:{self._words['references']}[ :]*)?{REFERENCE}(?![-/.\d])")
+
+    @cached_property
+    def _quality(self) -> re.Pattern[str]:
+        words = self._words
+        quality = rf"{words['shades']}{{0,2}}(?:{words['qualities']}|{words['results']})"
+        return re.compile(rf"[ :]?(?:均|呈|叩诊?呈?)?((?:{quality}){{1,3}})(?=[\s,。;、.)(无未]|$)")
+
+    @cached_property
+    def _marker_words(self) -> re.Pattern[str]:
+        words = self._words
+        verdict = rf"(?:[+±%]|{words['outcomes']}|{words['alterations']})"
+        bracket = rf"\((?:[^()]{{0,24}}?{verdict}[^()]{{0,24}}|[^()]{{0,8}}[-—–−]|0)\)"
+        return re.compile(
+            rf"""(?:[- :](?=[\w(]) | [ :] | {words["marker_links"]}){{0,5}}
+            (?: (?={bracket}) \((?P<inside>[^()]+)\)
+              | (?P<whole> {words["stain_shades"]}{{1,3}} {bracket}
+                | [^,。;、()\n]{{0,20}}? {words["alterations"]}+
+                  (?:{words["outcomes"]} | \({LONE_SIGN}\) | 型)?
+                | {words["stain_shades"]}{{0,3}}
+                  (?: [<>]?\d+(?:%?[-~]\d+)?% {words["stain_shades"]}?
+                      (?:\+ | \(\+\) | {words["outcomes"]})?
+                    | {words["outcomes"]} ) ) )""",
+            re.VERBOSE,
+        )
+
+
+def _labelled(result: Result, label: Result) -> Result:
+    result.side = label.side
+    if not result.has_unit:
+        result.unit, result.unlisted_unit = label.unit, label.unlisted_unit
+    if result.low is None and result.high is None:
+        result.low, result.high = label.low, label.high
+    return result
+
+
+def _share_unit(results: list[Result]) -> None:
+    """A unit that is written once holds for all: 130→80次/分."""
+    if len(results) > 1 and (told := next((r for r in results[::-1] if r.has_unit), None)):
+        for result in results:
+            if result.is_number and not result.has_unit:
+                result.unit, result.unlisted_unit = told.unit, told.unlisted_unit

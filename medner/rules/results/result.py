@@ -1,0 +1,184 @@
+"""One result, and the reading of its parts: number, unit, flag and reference range."""
+
+import re
+from dataclasses import dataclass
+from datetime import date
+
+from medner.rules.pack import RulePack
+from medner.rules.patterns import any_of
+from medner.rules.quantities import NUMBER, TO, Place, Units, value_of
+
+COMPARATORS = {
+    **dict.fromkeys(("<", "小于", "低于", "不足", "不到", "&LT;"), "<"),
+    **dict.fromkeys((">", "大于", "高于", "超过", "&GT;"), ">"),
+    **dict.fromkeys(("<=", "≤", "≦", "⩽", "不超过", "不高于", "小于等于"), "<="),
+    **dict.fromkeys((">=", "≥", "≧", "⩾", "不低于", "大于等于"), ">="),
+}
+SIGNS = r"[1-4]\+(?!级)|\+[1-4](?![\d.])|\+/?-|±|\+{1,4}(?:~\+{2,4})|\+{2,4}"
+LONE_SIGN = "[-+—–−]"
+REFERENCE = (
+    rf"(?:(?P<low>-?{NUMBER})%?[ ]?{TO}[ ]?(?P<high>[-+]?{NUMBER})"
+    rf"|(?P<limits>{any_of(COMPARATORS)})[ ]?(?P<limit>{NUMBER}))"
+)
+
+_OVER = "[ ]?(?:MMHG)?[ ]?/[ ]?"
+_BY = r"[×X*](?![ ]?10[\d^~*E⁴-⁹∧ˆ])"
+_DATE_OR_ITEM_NUMBER = r"(?:19|20)\d\d[-./]\d\d?[-./]|\d\d?-\d\d?-\d\d?[日号]|\d[.、](?![\d\s])"
+# 7.8, <0.01, 3-5, 130/90, 2.5×3.0, 1:320
+_QUANTITY = re.compile(
+    rf"""(?!{_DATE_OR_ITEM_NUMBER} | 0\d)
+    (?:(?P<comparator>{any_of(COMPARATORS)})[ ]?)?
+    (?P<number> 1:\d{{2,5}}(?![\d.:]) | \d\+\d=\d\d?
+      | {NUMBER} (?=10[\^~*∧ˆE]?(?:6|9|12)/?L)  # 22010^9/L, which has lost its ×
+      | [-+]?{NUMBER} (?:(?:{_OVER}|%?{TO}|{_BY}){NUMBER}){{0,3}} (?:/-)? ) (?!\.\d)""",
+    re.VERBOSE,
+)
+_EXPONENT = re.compile(r"E([-+]?\d\d?)(?!\d)|[ ]?[×X*][ ]?10[\^*~∧ˆE]?([-+]?[\d⁴-⁹]\d?)")
+_SUPERSCRIPTS = str.maketrans("⁴⁵⁶⁷⁸⁹", "456789")
+_UNLISTED_UNIT = re.compile(r"[ ]?((?:[A-ZΜ]{1,6}|个|次)(?:/[A-ZΜ\d.]*[A-ZΜ\d]){1,3})")
+_BEFORE_UNIT = re.compile(r"[ ×X*]*")
+_RUNS_ON = re.compile(r"(?<=[A-Z])(?:/|[A-Z])|钟")
+_PRESSURES = re.compile(rf"([12]\d\d|[4-9]\d)(?:{_OVER})?(1\d\d|[2-9]\d)")
+_POSSIBLE = {"℃": (10, 47), "次/分": (0, 400)}
+
+
+@dataclass(slots=True)
+class Result:
+    """Places count from the start of the text that was read."""
+
+    words: Place
+    """Of the value alone."""
+    end: int
+    """Of all that belongs to the result."""
+    value: float | None = None
+    comparator: str | None = None
+    unit: str | None = None
+    unlisted_unit: Place | None = None
+    flag: Place | None = None
+    direction: str | None = None
+    """What the flag means: high or low."""
+    low: float | None = None
+    high: float | None = None
+    side: str | None = None
+    systolic: str | None = None
+    diastolic: str | None = None
+    is_number: bool = False
+    is_grade: bool = False
+    is_description: bool = False
+    """Words such as 粗 or 正常, as against 阳性 or a grade."""
+    is_aside: bool = False
+    """An earlier or a usual value, beside the one that the entity takes."""
+    day: date | None = None
+    """Where the result has a date of its own, as in a table's dated column."""
+
+    @property
+    def has_unit(self) -> bool:
+        return bool(self.unit or self.unlisted_unit)
+
+    def set_reference(self, found: re.Match[str]) -> None:
+        """From a match of REFERENCE."""
+        if not found["limits"]:
+            self.low, self.high = value_of(found["low"]), value_of(found["high"].lstrip("+"))
+        elif COMPARATORS[found["limits"]].startswith("<"):
+            self.high = value_of(found["limit"])
+        else:
+            self.low = value_of(found["limit"])
+
+    def take_as_pressure(self, text: str) -> None:
+        """Some exports lose the slash, and 15080 is then no single number."""
+        written = text[slice(*self.words)]
+        if len(written) > 3 and written.isdigit():
+            self.value = None
+        if pair := _PRESSURES.fullmatch(written):
+            self.systolic, self.diastolic = pair.groups()
+        if self.unit == "mm":
+            self.unit = "mmHg"
+
+
+class Numbers:
+    """Reads a result that is a number, from where it starts."""
+
+    def __init__(self, rules: RulePack) -> None:
+        values, results = rules["values"], rules["results"]
+        self.units = rules.compiled(Units)
+        self.directions = {word: name for name in ("high", "low") for word in results[name]}
+        self._next_name = re.compile(rf"{any_of(results['vital_signs'])}[ :]*\d")
+        self._decimals = re.compile(  # 38度5, but not 38度5天
+            rf"(?:(?<=度)\d|(?<=米)\d\d?)(?![\d次点号]|[-.:~]\d|[余多]?{any_of(values['periods'])})"
+        )
+        self._no_result = re.compile(rf"[\dA-Z^/+]|[-:~]\d|[ ]?{any_of(values['counters'])}")
+        flags = any_of([*values["flags"], *results["bracketed_flags"]])
+        self._remark = re.compile(
+            rf"""[ )\]]* (?: [ (\[]* (?P<flag>{any_of(values["flags"])}(?![至到达为]|\d+(?:\.\d+)?%))
+              | [ ]?[ (\[] (?P<short_flag>{flags}) (?=[)\],;。\n] | [ ](?![:]?\d+[^-~.\d]) | $)
+              | (?: [ ,(\[]* {any_of(results["references"])} [ :为]* [(\[]? | [ ]*[(\[] | [ ]+ )
+                (?!{_DATE_OR_ITEM_NUMBER}) {REFERENCE} (?![\d.]|[-/]\d|[ ]?[年月日天周时点]) )""",
+            re.VERBOSE,
+        )
+
+    def read(self, text: str, at: int) -> Result | None:
+        if not (found := _QUANTITY.match(text, at)):
+            return None
+        number = found["number"].lstrip("+").rpartition("=")[2]
+        comparator = COMPARATORS.get(found["comparator"])
+        result = Result(found.span(), found.end(), value_of(number), comparator, is_number=True)
+        if not self.add_unit(result, text) and self._add_exponent(result, text):
+            self.add_unit(result, text)
+        if not result.has_unit and self._no_result.match(text, result.end):
+            return None
+        self._add_decimals(result, text)
+        self.add_remarks(result, text)
+        least, most = _POSSIBLE.get(result.unit or "", (None, None))
+        if result.value is not None and most and not least <= result.value <= most:
+            result.value = None
+        return result
+
+    def add_unit(self, result: Result, text: str) -> bool:
+        at = _BEFORE_UNIT.match(text, result.end).end()  # type: ignore[union-attr]
+        found = self.units.pattern.match(text, at)
+        if found and (
+            not _RUNS_ON.match(text, found.end())
+            or "/" in found[0]
+            or self._next_name.match(text, found.end())
+        ):
+            longer = "/" in found[0] and text.startswith("/", found.end())
+            if not longer:
+                result.unit, result.end = self.units.standard[found[0]], found.end()
+                return True
+        if found := _UNLISTED_UNIT.match(text, result.end):
+            result.unlisted_unit, result.end = found.span(1), found.end()
+        return bool(found)
+
+    def add_remarks(self, result: Result, text: str) -> None:
+        """A flag, a reference range and a late unit, in any order."""
+        while found := self._remark.match(text, result.end):
+            if flag := found["flag"] or found["short_flag"]:
+                if result.flag:
+                    return
+                result.flag = found.span("flag" if found["flag"] else "short_flag")
+                result.direction = self.directions.get(flag)
+            elif result.low is None and result.high is None:
+                result.set_reference(found)
+            else:
+                return
+            late = Result(result.words, found.end())
+            if self.add_unit(late, text) and not result.has_unit:
+                result.unit, result.unlisted_unit = late.unit, late.unlisted_unit
+            is_open = any(bracket in found[0] for bracket in "([")
+            result.end = late.end + (is_open and text.startswith((")", "]"), late.end))
+
+    def _add_exponent(self, result: Result, text: str) -> bool:
+        if not (found := _EXPONENT.match(text, result.end)):
+            return False
+        if result.value is not None:
+            power = int((found[1] or found[2]).translate(_SUPERSCRIPTS))
+            result.value = float(f"{result.value:f}e{power}") if abs(power) < 15 else None
+        result.words, result.end = (result.words[0], found.end()), found.end()
+        return True
+
+    def _add_decimals(self, result: Result, text: str) -> None:
+        if result.unit not in ("℃", "m") or not (found := self._decimals.match(text, result.end)):
+            return
+        if (whole := text[slice(*result.words)]).isdigit():
+            result.value = value_of(f"{whole}.{found[0]}")
+            result.words, result.end = (result.words[0], found.end()), found.end()
