@@ -15,7 +15,11 @@ _DAILY_CODES = {1: "qd", 2: "bid", 3: "tid", 4: "qid"}
 _MOST_PIECES = 6
 """More tablets than this after a strength are a pack, not a dose."""
 # d1, d1,8, d1-14, 第1天, ×3天
-_DAYS = r"(?:D[ ]?\d\d?(?:[-~,、]D?\d\d?(?![\d.]|[次/]|MG))*|第[-~,、\d]+[天日]|[×X*连用共]+\d+[天日周D])"
+_DAYS = (
+    r"(?:D[ ]?\d\d?(?:[-~,、]D?\d\d?(?![\d.]|[次/]|MG))*"
+    r"|第[-~,、\d]+[天日]|[×X*连用共]+\d+[天日周D])"
+)
+_INSULIN_MIX = r"(?:25|30|50|70/30)R?(?![\d.])"
 _PERIOD = re.compile(r"每?(\d*)个?(小时|[HDW日天周])")
 
 
@@ -66,23 +70,24 @@ class DosageReader:
         not_doses = set(map(self._units.get, [*lists["not_doses"], *rules["results"]["units"]]))
         unit = any_of(word for word, standard in self._units.items() if standard not in not_doses)
         route, frequency, piece = any_of(self._routes), any_of(self._frequencies), words["pieces"]
-        self.amount = rf"{COUNT}[ ]?{unit}"
+        amount = rf"{COUNT}[ ]?{unit}"
         self._link = re.compile(
-            rf"""[ ,:"”]++ | {_DAYS} | {words["dose_links"]} | [由从]
-            | [×X*]?\d+[ ]?{words["packs"]} | \((?![^()]*\d)[^()]{{1,12}}\)(?<![服滴注]\)) | [()]""",
+            rf"""(?P<of_order>{_DAYS} | [×X*]?\d+[ ]?{words["packs"]} | ^{_INSULIN_MIX})
+            | [ ,:"”]++ | {words["dose_links"]} | [由从]
+            | \((?![^()]*\d)[^()]{{1,12}}\)(?<![服滴注]\)) | [()]""",
             re.VERBOSE,
         )
         self._part = re.compile(
             rf"""(?P<change>{words["changes"]}[ ]?(?=\d))
             | (?P<divided>分(?:早晚|(?P<times>{COUNT})?次))
-            | (?P<frequency>
+            | (?!{words["daily_totals"]}[ :]?{amount}) (?P<frequency>
                 {frequency} (?![ ]?{COUNT}次 | (?<=[A-Z])(?!{route}|D\d)[A-Z]) | Q\d\d?[HDW]
               | [每1一]?\d?\d?(?:小时|[日天周月])(?P<a_period>{COUNT})次
               | {COUNT}次/\d*(?:小时|\w) | (?P<a_day>[1-4])日(?={route})
               | 日(?P<of_day>[一二三四])(?![次片粒丸袋支]) )
             | (?P<route>(?<!,){route} | {route}(?![一-鿿](?<![每日一治])))  # not ，口服其他药物
               (?!(?<=[A-Z])(?!{frequency}|D\d)[A-Z])
-            | (?:(?P<when>{words["times_of_day"]}) | (?P<total>{words["daily_totals"]}))? [ :]?
+            | (?:(?:(?P<when>{words["times_of_day"]}) | (?P<total>{words["daily_totals"]}))[ :]?)?
               (?P<amount>(?P<count>{COUNT})
                 (?: [ ]? (?P<unit>{unit}) (?=[^A-Z] | $ | [DXQ] | {route} | {frequency})
                   | (?<=\d) (?=[ ]?(?:{frequency}|{route}|D\d)) ) )  # 0.5 tid
@@ -111,13 +116,20 @@ class DosageReader:
                 parts.dosage.end, links = found.end(), 0
             elif found := self._link.match(tail, at):
                 links += 1
-                if found[0][-1] not in ' ,:"”(':
-                    parts.dosage.end = found.end() if parts.dosage.end == at else parts.dosage.end
+                if found["of_order"]:
+                    parts.dosage.end = found.end()
             else:
                 break
             at = found.end()
-        parts.dosage.dose = self._dose(parts, tail)
-        return parts.dosage
+        dosage = parts.dosage
+        dosage.dose = self._dose(parts, tail)
+        if (
+            dosage.frequency
+            and not dosage.route
+            and tail.endswith("服", 0, dosage.frequency.words[1])
+        ):
+            dosage.route = Coded(dosage.frequency.words, "oral")  # 顿服
+        return dosage
 
     def _before(self, head: str) -> Dosage:
         """口服“甲”, or 静推20mg甲. The end is where these words start."""

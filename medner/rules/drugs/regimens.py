@@ -36,7 +36,7 @@ class CourseReader:
         self._cue = re.compile("方案|周期|疗程|化疗")
 
     def around(self, text: str, start: int, end: int, bounds: range) -> Course | None:
-        """For the drugs or the treatment from `start` to `end`, looking no further than `bounds`."""
+        """For the drugs or the treatment from `start` to `end`, within `bounds`."""
         first, last = max(start - _REACH, bounds.start), min(end + _REACH, bounds.stop)
         if not self._cue.search(text, first, last):
             return None

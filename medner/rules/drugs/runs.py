@@ -76,8 +76,10 @@ def read_runs(batch: Batch, rules: RulePack, rows: Ints) -> list[list[Drug]]:
     return runs
 
 
-def _settle_route_between(text: str, previous: Drug, route: Coded, lead: Coded | None) -> Coded | None:
-    """In 甲静滴乙口服 each route follows its drug, but in 甲5mg，口服乙 it leads the next."""
+def _settle_route_between(
+    text: str, previous: Drug, route: Coded, lead: Coded | None
+) -> Coded | None:
+    """A route follows its drug in 甲静滴乙口服, but leads the next in 甲5mg，口服乙."""
     if text[route.words[0] - 1] not in ", " or text[route.words[1]] == " ":
         return None
     if previous.route == route:

@@ -14,7 +14,7 @@ Results = tuple[Result, ...]
 _ROMAN = "(?:[Ⅰ-Ⅵ]|IV|VI?|I{1,3})"
 _GRADE = (
     rf"(?:{_ROMAN}(?:[-~]{_ROMAN})?[ABC+-]?[ ]?[级类度期]|[0-6][ABC+-][ ]?[级类]|[ABC][ ]?级"
-    r"|[一二三四五]级)"
+    r"|[一二三四五]级|(?:指数|数指|手动|光感|FC|HM)/(?:眼前|\d+C?M)|无?光感|手动)"
 )
 _BARE_GRADE = re.compile(rf"[ :]*((?:{_ROMAN}|[0-6][ABC]|[ABC])|E\dV[\dT]M\d)(?![A-Z\d])")
 _PERCENTAGE = re.compile(rf"([<>]?)({NUMBER})\+?%")
@@ -43,7 +43,7 @@ class ProseReader:
         self._late_side = re.compile(rf"[ ]?\(([左右]|O[DS]){words['paired_parts']}?\)")
         self._from = re.compile(r"[由从自]\D{0,6}?(?=\d)")
         self._change = re.compile(rf"[ ]?(?:逐[渐步]|迅速|[渐已再又])?{words['changes']}[ ]?(?=\d)")
-        self._usual = re.compile(rf"(?:左右|以上)?,{words['other_times']}")
+        self._usual = re.compile(rf"(?:左右)?,{words['other_times']}")
         self.test = lru_cache(REMEMBERED)(self._test)
         self.pressure = lru_cache(REMEMBERED)(self._pressure)
         self.marker = lru_cache(REMEMBERED)(self._marker)
@@ -69,6 +69,8 @@ class ProseReader:
         return tuple(results) if len(results) == count else ()
 
     def _test(self, tail: str) -> Results:
+        if found := self._stain.match(tail):
+            return (_in_words(tail, found),)
         start = int(tail.startswith(","))
         if not (first := self._first(tail, start)) or (start and not first.has_unit):
             return () if start else self._description(tail)
@@ -90,16 +92,9 @@ class ProseReader:
         return self._test(tail)
 
     def _marker(self, tail: str) -> Results:
-        """An immunostain or a gene. Its words are kept whole, and only a percentage is a value."""
-        if not (found := self._marker_words.match(tail)):
-            return self._test(tail)
-        words = found.span("inside" if found["inside"] else "whole")
-        result = Result(words, found.end())
-        share = _PERCENTAGE.search(tail, *words)
-        if share and tail[share.start() - 1] not in "-~":
-            result.value, result.unit = value_of(share[2]), "%"
-            result.comparator = share[1] or None
-        return (result,)
+        """An immunostain or a gene."""
+        found = self._marker_words.match(tail)
+        return (_in_words(tail, found),) if found else self._test(tail)
 
     def _description(self, tail: str) -> Results:
         found = self._quality.match(tail)
@@ -189,10 +184,21 @@ class ProseReader:
         return re.compile(rf"[ :]?(?:均|呈|叩诊?呈?)?((?:{quality}){{1,3}})(?=[\s,。;、.)(无未]|$)")
 
     @cached_property
+    def _bracket(self) -> str:
+        verdict = rf"(?:[+±]|\d%|{self._words['outcomes']}|{self._words['alterations']})"
+        return rf"\((?:[^()]{{0,24}}?{verdict}[^()]{{0,24}}|[^()]{{0,8}}[-—–−]|0)\)(?![ :]*\d+\.\d)"
+
+    @cached_property
+    def _stain(self) -> re.Pattern[str]:
+        return re.compile(
+            rf"""[ :]? (?: (?={self._bracket}) \((?P<inside>[^()]+)\)
+              | (?P<whole>{self._words["stain_shades"]}{{1,3}} {self._bracket}) )""",
+            re.VERBOSE,
+        )
+
+    @cached_property
     def _marker_words(self) -> re.Pattern[str]:
-        words = self._words
-        verdict = rf"(?:[+±%]|{words['outcomes']}|{words['alterations']})"
-        bracket = rf"\((?:[^()]{{0,24}}?{verdict}[^()]{{0,24}}|[^()]{{0,8}}[-—–−]|0)\)"
+        words, bracket = self._words, self._bracket
         return re.compile(
             rf"""(?:[- :](?=[\w(]) | [ :] | {words["marker_links"]}){{0,5}}
             (?: (?={bracket}) \((?P<inside>[^()]+)\)
@@ -205,6 +211,17 @@ class ProseReader:
                     | {words["outcomes"]} ) ) )""",
             re.VERBOSE,
         )
+
+
+def _in_words(tail: str, found: re.Match[str]) -> Result:
+    """A stain's or a gene's words are kept whole, and only a percentage is a value."""
+    words = found.span("inside" if found["inside"] else "whole")
+    result = Result(words, found.end())
+    share = _PERCENTAGE.search(tail, *words)
+    if share and tail[share.start() - 1] not in "-~":
+        result.value, result.unit = value_of(share[2]), "%"
+        result.comparator = share[1] or None
+    return result
 
 
 def _labelled(result: Result, label: Result) -> Result:

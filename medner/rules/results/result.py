@@ -14,7 +14,7 @@ COMPARATORS = {
     **dict.fromkeys(("<=", "≤", "≦", "⩽", "不超过", "不高于", "小于等于"), "<="),
     **dict.fromkeys((">=", "≥", "≧", "⩾", "不低于", "大于等于"), ">="),
 }
-SIGNS = r"[1-4]\+(?!级)|\+[1-4](?![\d.])|\+/?-|±|\+{1,4}(?:~\+{2,4})|\+{2,4}"
+SIGNS = r"[1-4]\+(?!级|\d=)|\+[1-4](?![\d.])|\+/?-|±|\+{1,4}(?:~\+{2,4})|\+{2,4}"
 LONE_SIGN = "[-+—–−]"
 REFERENCE = (
     rf"(?:(?P<low>-?{NUMBER})%?[ ]?{TO}[ ]?(?P<high>[-+]?{NUMBER})"
@@ -35,10 +35,11 @@ _QUANTITY = re.compile(
 )
 _EXPONENT = re.compile(r"E([-+]?\d\d?)(?!\d)|[ ]?[×X*][ ]?10[\^*~∧ˆE]?([-+]?[\d⁴-⁹]\d?)")
 _SUPERSCRIPTS = str.maketrans("⁴⁵⁶⁷⁸⁹", "456789")
-_UNLISTED_UNIT = re.compile(r"[ ]?((?:[A-ZΜ]{1,6}|个|次)(?:/[A-ZΜ\d.]*[A-ZΜ\d]){1,3})")
+_UNLISTED_UNIT = re.compile(r"[ ]?((?:[A-ZΜ]{1,6}|个|次)(?:/(?:24|10+|1\.73)?[A-ZΜ]+2?){1,3})")
 _BEFORE_UNIT = re.compile(r"[ ×X*]*")
 _RUNS_ON = re.compile(r"(?<=[A-Z])(?:/|[A-Z])|钟")
 _PRESSURES = re.compile(rf"([12]\d\d|[4-9]\d)(?:{_OVER})?(1\d\d|[2-9]\d)")
+_BOUNDS = {"以下": "<", "以内": "<=", "以上": ">"}
 _POSSIBLE = {"℃": (10, 47), "次/分": (0, 400)}
 
 
@@ -109,8 +110,9 @@ class Numbers:
         self._no_result = re.compile(rf"[\dA-Z^/+]|[-:~]\d|[ ]?{any_of(values['counters'])}")
         flags = any_of([*values["flags"], *results["bracketed_flags"]])
         self._remark = re.compile(
-            rf"""[ )\]]* (?: [ (\[]* (?P<flag>{any_of(values["flags"])}(?![至到达为]|\d+(?:\.\d+)?%))
-              | [ ]?[ (\[] (?P<short_flag>{flags}) (?=[)\],;。\n] | [ ](?![:]?\d+[^-~.\d]) | $)
+            rf"""[ )\]]*
+            (?: [ (\[]* (?P<flag>{any_of(values["flags"])}) (?![至到达为]|[\d.]+%)
+              | [ ]?[ (\[] (?P<short_flag>{flags}) (?=[)\],;。\n] | [ ](?!\d++[^-~.]) | $)
               | (?: [ ,(\[]* {any_of(results["references"])} [ :为]* [(\[]? | [ ]*[(\[] | [ ]+ )
                 (?!{_DATE_OR_ITEM_NUMBER}) {REFERENCE} (?![\d.]|[-/]\d|[ ]?[年月日天周时点]) )""",
             re.VERBOSE,
@@ -127,6 +129,8 @@ class Numbers:
         if not result.has_unit and self._no_result.match(text, result.end):
             return None
         self._add_decimals(result, text)
+        if bound := _BOUNDS.get(text[result.end : result.end + 2]):
+            result.comparator, result.end = result.comparator or bound, result.end + 2
         self.add_remarks(result, text)
         least, most = _POSSIBLE.get(result.unit or "", (None, None))
         if result.value is not None and most and not least <= result.value <= most:

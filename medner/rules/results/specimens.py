@@ -11,10 +11,11 @@ from medner.rules.pack import RulePack
 from medner.rules.patterns import any_of
 from medner.rules.tails import read_distinct, spread
 from medner.spans import Spans, last_before
+from medner.text.lexicon import MISSING, Lexicon
 
 SPECIMENS = ("blood", "urine", "stool", "csf", "sputum", "fluid", "tissue")
 
-_BLOOD, _URINE, _STOOL = range(3)
+_URINE, _STOOL = SPECIMENS.index("urine"), SPECIMENS.index("stool")
 _UNITS_OF_BLOOD = ("10^9/L", "10^12/L", "fL", "pg")
 
 
@@ -25,15 +26,14 @@ def find_specimens(batch: Batch, rules: RulePack, *, units: pa.Array | None) -> 
         return Annotations()
     spans, names = batch.entities.spans[rows], rules.compiled(_Names)
     said, which = read_distinct(batch.text, spans, names.specimen)
-    by_name, usual = np.array(said, np.int64)[which].T
+    by_name = np.array(said, np.int64)[which]
     heading = _headings(batch, rules, spans)
-    if units is not None:
-        units = units.take(rows)
-        heading[(heading == _URINE) & is_among(units, *_UNITS_OF_BLOOD)] = NONE
-        usual[(usual == NONE) & is_among(units, "/HP")] = _URINE
     # A list goes on from the urine to the blood without a word: 尿常规：蛋白2+，肌酐188μmol/L.
-    heading[(usual == _BLOOD) & np.isin(heading, (_URINE, _STOOL))] = NONE
-    specimen = np.where(by_name != NONE, by_name, np.where(heading != NONE, heading, usual))
+    suits_blood = names.of_blood.lookup(batch.text.codes, spans) != MISSING
+    if units is not None:
+        suits_blood |= is_among(units.take(rows), *_UNITS_OF_BLOOD)
+    heading[suits_blood & ((heading == _URINE) | (heading == _STOOL))] = NONE
+    specimen = np.where(by_name != NONE, by_name, heading)
     column = {"specimen": take(pa.array(SPECIMENS), specimen)}
     return Annotations(attributes=spread(column, rows, len(batch.entities)))
 
@@ -62,11 +62,8 @@ class _Names:
     def __init__(self, rules: RulePack) -> None:
         self._table = rules["specimen_words"]
         self._word = rules.regex(any_of(self._table.words))
-        self._of_blood = rules.regex("{results.blood_tests}")
+        self.of_blood = Lexicon(rules["results"]["blood_tests"])
 
-    def specimen(self, name: str) -> tuple[int, int]:
-        """The one that a name states, and the one that it usually means."""
+    def specimen(self, name: str) -> int:
         kinds = {self._table.name_of[word] for word in self._word.findall(name)} - {"none"}
-        if len(kinds) == 1:
-            return SPECIMENS.index(kinds.pop()), NONE
-        return NONE, _BLOOD if not kinds and self._of_blood.fullmatch(name) else NONE
+        return SPECIMENS.index(kinds.pop()) if len(kinds) == 1 else NONE

@@ -1,11 +1,13 @@
 """The measurements table: each result of a test, a vital sign, a scale or a marker."""
 
+import re
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from medner.arrays import Ints, Mask
-from medner.rules.columns import NONE, is_among
+from medner.rules.columns import NONE, is_among, preceding
 from medner.rules.pack import RulePack
 from medner.rules.patterns import any_of
 from medner.rules.results.annotations import units_of
@@ -17,6 +19,7 @@ from medner.spans import Spans
 from medner.tabulate.entities import ENTITIES
 from medner.tabulate.table import CITATION, Evidence, Rows, Table
 
+_AIM_REACH = 12
 _OF_ENTITY = (
     *("entity_id", "term", "concept_id", "side", "event_date", "assertion", "subject"),
     *("value", "value_text", "unit"),
@@ -58,7 +61,11 @@ def _build(evidence: Evidence) -> Rows:
         columns["specimen"] = specimens.take(rows)
     # A target or a warning is no result: 如体温超过38.5℃.
     is_unreal = is_among(own["assertion"], "conditional") | is_among(own["subject"], "family")
-    return pa.table(columns).filter(~is_unreal)
+    is_unreal |= _are_aims(evidence, cited, columns["comparator"])
+    # In 白细胞(WBC)12 two names have one result.
+    is_second_name = batch.text.codes[names.start - 1] == ord("(")
+    is_second_name &= said.start == preceding(said.start, NONE)
+    return pa.table(columns).filter(~is_unreal & ~is_second_name)
 
 
 def _results(evidence: Evidence) -> tuple[Ints, Sheet[Result]]:
@@ -81,7 +88,7 @@ def _results(evidence: Evidence) -> tuple[Ints, Sheet[Result]]:
 
 
 def _are_measured(evidence: Evidence, rows: Ints, sheet: Sheet[Result]) -> Mask:
-    """What the examiner describes (呼吸音粗, 巴氏征阴性) stays in `entities`, as does 血常规正常."""
+    """What an examiner describes (呼吸音粗) stays in `entities`, as does 血常规正常."""
     batch, results = evidence.batch, sheet.readings
     is_number = np.array([r.is_number or r.is_grade for r in results], np.bool_)[sheet.which]
     is_description = np.array([r.is_description for r in results], np.bool_)[sheet.which]
@@ -90,6 +97,21 @@ def _are_measured(evidence: Evidence, rows: Ints, sheet: Sheet[Result]) -> Mask:
     is_panel = pc.match_substring_regex(names, panel).to_numpy(zero_copy_only=False)
     is_of_lab = ~batch.are("exam")[rows]
     return np.where(is_of_lab, ~is_panel | ~(is_description | is_number), is_number)
+
+
+def _are_aims(evidence: Evidence, cited: Spans, comparators: pa.Array) -> Mask:
+    """建议血压控制在130/80mmHg以下."""
+    text, aim = evidence.batch.text, evidence.rules.compiled(_aim)
+    is_kept = pc.match_substring_regex(text.terms(cited), "控制|维持|保持|目标")
+    found = pc.or_(is_kept, comparators.is_valid()).to_numpy(zero_copy_only=False, writable=True)
+    for row in np.flatnonzero(found).tolist():
+        start, end = cited.start[row], cited.end[row]
+        found[row] = aim.search(text.string, max(start - _AIM_REACH, 0), end) is not None
+    return found
+
+
+def _aim(rules: RulePack) -> re.Pattern[str]:
+    return rules.regex(r"{results.aims}[^,。;\n]*\Z")
 
 
 def _panel(rules: RulePack) -> str:
