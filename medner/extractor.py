@@ -17,6 +17,7 @@ from medner.model.saved import SavedModel
 from medner.model.taggers import Taggers
 from medner.ontology.catalog import load_ontology
 from medner.ontology.linker import Linker
+from medner.ontology.own_terms import own_terms
 from medner.own_steps import load_step
 from medner.rules.apply import annotate, find
 from medner.rules.files import load_rules
@@ -40,7 +41,7 @@ class Extractor:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self._taggers = Taggers(settings)
-        self.ontology = load_ontology(settings.ontology)
+        self.ontology = load_ontology(settings.ontology, settings.codes)
         self._linker = Linker(self.ontology)
         self.rules = load_rules(settings.rules)
         self._headings = Headings(self.rules["headings"].lists)
@@ -88,7 +89,7 @@ class Extractor:
     def find(self, batch: Batch) -> Batch:
         if self.settings.model is None:
             batch = refine_bundled(batch, self.rules)
-        batch = add_terms(batch, self.ontology.added_matches(batch.text))
+        batch = add_terms(batch, own_terms(self.ontology, batch))
         return self._after("find", find(batch, self.rules))
 
     def correct(self, batch: Batch) -> Batch:

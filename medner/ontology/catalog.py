@@ -12,9 +12,12 @@ import pyarrow.compute as pc
 from medner.arrays import Ints, Mask, offsets_of
 from medner.entities import Entities, Origin
 from medner.folding import FoldedText, fold_terms
-from medner.ontology.concepts import CATEGORY, starter_concepts
+from medner.ontology.concepts import CATEGORY, is_icd, matches, starter_concepts
 from medner.spans import Spans
 from medner.text.lexicon import Lexicon
+
+# ICD-10's chapters of symptoms, outside causes and reasons for a visit, such as 未见异常.
+_NO_ILLNESS = r"(?i)(^|:)[RV-Z]\d\d"
 
 
 @dataclass(frozen=True)
@@ -38,10 +41,20 @@ class Aliases:
 
 
 class Ontology:
-    """The concepts of the user's files, in their order, and then the starter's."""
+    """The concepts of the user's files, in their order, and then the starter's.
 
-    def __init__(self, added: Sequence[pa.Table], general: pa.Table, tcm: pa.Table) -> None:
-        files = [*added, general, tcm]
+    The terms of `codes` are linked to, but never looked for in text.
+    """
+
+    def __init__(
+        self,
+        added: Sequence[pa.Table],
+        general: pa.Table,
+        tcm: pa.Table,
+        codes: Sequence[pa.Table] = (),
+    ) -> None:
+        files = [*added, *codes, general, tcm]
+        self._starter_files = general, tcm
         table = pa.concat_tables(files).combine_chunks()
         ids, names, types = (table[n].chunk(0) for n in ("concept_id", "concept_name", "type"))
         made_ids = pc.binary_join_element_wise(table["ontology"], names, ":")
@@ -49,34 +62,77 @@ class Ontology:
 
         # Each of these has an entry for each concept.
         self.file = np.repeat(np.arange(len(files)), [len(file) for file in files])
-        self.is_added = self.file < len(added)
+        self.is_added = self.file < len(added) + len(codes)
         self.is_tcm = self.file == len(files) - 1
         self.has_code = ids.is_valid().to_numpy(zero_copy_only=False)
         self.type_names = tuple(sorted(types.unique().to_pylist()))
         self.type = pc.index_in(types, pa.array(self.type_names)).to_numpy().astype(np.int64)
 
         self.aliases = _aliases(table)
-        self._all = _Matcher(self.aliases, self.type, self.type_names)
-        own = np.flatnonzero(self.is_added[self.aliases.concept])
-        self._added = _Matcher(self.aliases[own], self.type, self.type_names) if added else None
+        self._is_findable = self.file < len(added)
+
+    @cached_property
+    def starter(self) -> "Ontology":
+        """The same without the user's files."""
+        return Ontology([], *self._starter_files) if self.is_added.any() else self
 
     def match(self, text: FoldedText) -> Entities:
-        """Forward maximum matching. An alias of several types gives an entity for each."""
-        return self._all(text)
+        """Forward maximum matching. An alias of several types gives an entity for each.
+
+        Models read these matches. ICD tables are left out, so as not to change what they find.
+        """
+        return self._known(text)
 
     def added_matches(self, text: FoldedText) -> Entities:
-        """The same over the user's files alone."""
-        return self._added(text) if self._added else Entities.empty()
+        """The same over the user's files alone, again without ICD tables."""
+        return self._own(text) if self._own else Entities.empty()
+
+    def coded_matches(self, text: FoldedText) -> Entities:
+        """The same over the user's ICD tables, less the entries that name no disease or operation."""
+        return self._coded(text) if self._coded else Entities.empty()
+
+    @cached_property
+    def _known(self) -> "_Matcher":
+        if self._own:
+            return self._matcher(~self.is_added | (self._is_findable & ~self._is_icd))
+        starter = self.starter
+        return _Matcher(starter.aliases, starter.type, starter.type_names)
+
+    @cached_property
+    def _own(self) -> "_Matcher | None":
+        if not self._is_findable.any():
+            return None
+        own = self._is_findable & ~self._is_icd
+        return self._matcher(own) if own[self.aliases.concept].any() else None
+
+    @cached_property
+    def _coded(self) -> "_Matcher | None":
+        if not self._is_findable.any():
+            return None
+        is_illness = ~matches(self.concepts["concept_id"].chunk(0), _NO_ILLNESS)
+        coded = self._is_findable & self._is_icd & is_illness
+        return self._matcher(coded) if coded[self.aliases.concept].any() else None
+
+    @cached_property
+    def _is_icd(self) -> Mask:
+        return is_icd(self.concepts["concept_id"].chunk(0))
+
+    def _matcher(self, concepts: Mask) -> "_Matcher":
+        aliases = self.aliases[np.flatnonzero(concepts[self.aliases.concept])]
+        return _Matcher(aliases, self.type, self.type_names)
 
 
-def load_ontology(paths: Sequence[Path] = ()) -> Ontology:
+def load_ontology(paths: Sequence[Path] = (), codes: Sequence[Path] = ()) -> Ontology:
     """The starter ontology with the user's files, which take precedence over it."""
-    added: list[pa.Table] = []
-    if paths:
-        from medner.ontology.files import read_concepts  # The readers are slow to import.
+    return Ontology(_read(paths), *starter_concepts(), _read(codes))
 
-        added = [read_concepts(Path(path)) for path in paths]
-    return Ontology(added, *starter_concepts())
+
+def _read(paths: Sequence[Path]) -> list[pa.Table]:
+    if not paths:
+        return []
+    from medner.ontology.files import read_concepts  # The readers are slow to import.
+
+    return [read_concepts(Path(path)) for path in paths]
 
 
 class _Matcher:

@@ -1,5 +1,6 @@
 """Rows of the concepts table, from the columns of strings that every file format gives."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -26,7 +27,7 @@ FIELDS = ("concept_id", "type", "name", "synonyms", "parent_id")
 Fields = Mapping[str, pa.Array]
 """Columns of strings, under some of FIELDS. A list is joined by a bar."""
 
-_ICD10 = r"^(?i:(ICD-?10[\w-]*:)?[A-Z]\d\d(\.|X|$))"
+_ICD10 = r"^(?i:(ICD-?10[\w-]*:)?[A-Z]\d\d([.X/+*]|$))"
 _ICD10_SYMPTOM = r"(^|:)[Rr]\d\d"
 _ICD10_BLOCK = r"[A-Z]\d\d-[A-Z]\d\d$"
 _ICD9_PROCEDURE = r"^(?i:ICD-?9[\w-]*:)?\d\d?\.\d"
@@ -83,6 +84,13 @@ def _read_bundled_table(path: Path) -> pa.Table:
 
 def is_icd(ids: pa.Array) -> Mask:
     return matches(ids, f"{_ICD10}|{_ICD9_PROCEDURE}")
+
+
+def icd_code(concept_id: str) -> str | None:
+    """The ICD code in an id: I63.8 for ICD10:I63.8/lacunar, and I10.X05 for I10.x05."""
+    if not re.match(f"{_ICD10}|{_ICD9_PROCEDURE}", concept_id):
+        return None
+    return concept_id.rpartition(":")[2].partition("/")[0].upper()
 
 
 def type_of_label(label: str) -> str:

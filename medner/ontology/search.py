@@ -46,10 +46,10 @@ class Search:
         name_row = np.zeros(len(ontology.concepts), np.int64)
         name_row[aliases.concept[is_name]] = np.flatnonzero(is_name)
         self._concept_names = Terms.of(plain.term)[name_row]
-        self._stand_in = self._stand_ins(ontology, plain, added_only)
+        self.stand_in = self._stand_ins(ontology, plain, added_only)
         if added_only:
             aliases, plain = (
-                rows[np.flatnonzero(ontology.is_added[self._stand_in[rows.concept]])]
+                rows[np.flatnonzero(ontology.is_added[self.stand_in[rows.concept]])]
                 for rows in (aliases, plain)
             )
         self._exact = Names(aliases, self.preferences)
@@ -119,7 +119,7 @@ class Search:
         return self._contrasts.crossed(mentions.terms[mention], names, may_add=True)
 
     def _distinct(self, mention: Ints, concept: Ints) -> tuple[Pairs, Ints]:
-        concept = self._stand_in[concept]
+        concept = self.stand_in[concept]
         rows = np.unique(mention << 32 | concept, return_index=True)[1]
         return Pairs(mention[rows], concept[rows]), rows
 
