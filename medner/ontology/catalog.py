@@ -88,7 +88,7 @@ class Ontology:
         return self._own(text) if self._own else Entities.empty()
 
     def coded_matches(self, text: FoldedText) -> Entities:
-        """The same over the user's ICD tables, less the entries that name no disease or operation."""
+        """The same over the user's ICD tables, less what names no disease or operation."""
         return self._coded(text) if self._coded else Entities.empty()
 
     @cached_property

@@ -148,7 +148,7 @@ def test_the_cache_is_bounded_and_changes_nothing(starter, monkeypatch):
 def test_a_term_is_worked_out_once(starter, monkeypatch):
     linker = Linker(starter)
     first = links(linker, "{左肾囊肿|disease}{星云热|disease}")
-    monkeypatch.setattr(linker, "_candidates", None)
+    monkeypatch.setattr(linker_module.Ranker, "__call__", None)
     assert links(linker, "又见{左肾囊肿|disease}{星云热|disease}") == first == ["肾囊肿", None]
 
 

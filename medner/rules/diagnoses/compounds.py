@@ -13,13 +13,13 @@ from medner.rules.pack import RulePack
 from medner.spans import Spans
 
 _STAGE = (
-    r"(?:心功能|KILLIP|NYHA|FIGO|CHILD(?:-PUGH)?| ){0,3}(?:[IVⅡⅢⅣ1-5一二三四][-~]?){1,4}[ABC]?\d? ?[级期]"
+    r"(?:心功能|KILLIP|NYHA|FIGO|CHILD(?:-PUGH)?| ){0,3}"
+    r"(?:[IVⅡⅢⅣ1-5一二三四][-~]?){1,4}[ABC]?\d? ?[级期]"
     r"|[YRCP]{0,2}T[0-4X][A-D]?\d? ?N[0-3X][A-C]? ?M+[01X][A-C]?期?|G[1-4]"
 )
 _BEFORE_METASTASIS = r"(?:(?<=癌)|(?<=癌术后)|(?<=癌晚期))(?=[^术晚转_伴并].{0,30}转移)"
 _BRACKETS = r"\([^()]*\)?"
-_PATTERN_IN_BEFORE_METASTASIS = r"(?:(?<=癌)|(?<=癌术后)|(?<=癌晚期))(?=[^术晚转_伴并].{0,30}转移)"
-_BRACKETS = re.compile(r"\(([^()]{2,})\)")
+_PATTERN_IN_BRACKETS = re.compile(r"\(([^()]{2,})\)")
 _HAS_WORD = re.compile(r"[一-鿿].|[A-Z]{2}")
 
 

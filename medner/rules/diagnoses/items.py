@@ -37,7 +37,8 @@ class ItemReader:
     def __init__(self, rules: RulePack) -> None:
         self._narrative = rules.regex(
             r"{diagnosis_words.narrative}|(?<![\d/-])(?:19|20)\d\d[-./年]"
-            r"|(?<![^ ,;。.\n:])(?!{diagnosis_words.despite_start}){diagnosis_words.narrative_start}"
+            r"|(?<![^ ,;。.\n:])(?!{diagnosis_words.despite_start})"
+            r"{diagnosis_words.narrative_start}"
         )
 
     def __call__(self, string: str, listed: DiagnosisList) -> Iterator[Phrase]:

@@ -1,0 +1,86 @@
+"""Lists of diagnoses. No entity is marked unless it matters, since a tagger may miss any."""
+
+import time
+from dataclasses import replace
+
+import pytest
+
+from medner.extractor import shared_extractor
+from medner.settings import Settings
+from medner.text.note_sections import Headings, add_note_sections
+from tests.helpers import marked_batch, to_tables
+
+
+def diagnoses(*texts):
+    extractor = shared_extractor(Settings(device="cpu"))
+    batch = add_note_sections(marked_batch(*texts), Headings(extractor.rules["headings"].lists))
+    batch = replace(batch, matches=extractor.ontology.match(batch.text))
+    return to_tables(batch)["diagnoses"].to_pylist()
+
+
+def cells(text, *columns):
+    return [" ".join(str(row[column]) for column in columns) for row in diagnoses(text)]
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("入院诊断：1.胃溃疡2.2型糖尿病3.高血压病2级 高危组。给予抑酸。", "胃溃疡 2型糖尿病 高血压病"),
+        ("初步诊断：①肺炎②2型糖尿病③痛风", "肺炎 2型糖尿病 痛风"),
+        ("出院诊断：\n1、肺炎\n2、星云热\n出院医嘱：\n1、休息", "肺炎 星云热"),
+        ("【出院诊断】\n（一）肺炎\n（二）贫血\n", "肺炎 贫血"),
+        ("初 步 诊 断：肺炎 贫血 低钾血症", "肺炎 贫血 低钾血症"),
+        ("印象：脂肪肝；胆囊结石。建议复查。", "脂肪肝 胆囊结石"),
+        ("入院诊断为胆囊炎，予以抗感染。", "胆囊炎"),
+        ("诊断：左肺癌伴左肺不张", "左肺癌 左肺不张"),
+        ("诊断：胃癌肝转移", "胃癌 肝转移"),
+        ("诊断：冠心病 心律失常-房颤 心功能Ⅲ级", "冠心病 心律失常 房颤"),
+        ("诊断：冠心病不稳定型心绞痛", "冠心病 不稳定型心绞痛"),
+        ("诊断：面部、左手皮肤裂伤", "面部、左手皮肤裂伤"),
+        ("诊断：1.腰3、4椎体骨折 2.贫血", "腰3、4椎体骨折 贫血"),
+        ("中医诊断：咳嗽病（风寒袭肺证）", "咳嗽病 风寒袭肺证"),
+        ("病理诊断：（胃体）腺癌，侵及肌层，切缘未见癌。", "(胃体)腺癌"),
+        ("诊断：1.肺炎。给予1.头孢曲松 2.氨溴索。", "肺炎"),
+        ("鉴别诊断：1.肺结核 2.肺癌", ""),
+        ("诊断依据：咳嗽，肺炎。曾被诊断为哮喘。", ""),
+        ("超声诊断：肝胆未见异常。", ""),
+    ],
+)
+def test_each_single_diagnosis_is_a_row(text, names):
+    assert cells(text, "name") == names.split()
+
+
+def test_a_part_of_a_list_has_the_kind_of_its_heading():
+    text = "入院诊断：中医诊断：胸痹 西医诊断：冠心病\n出院诊断：心绞痛\n病理诊断：肺腺癌\n补充诊断：贫血"
+    assert cells(text, "kind") == ["tcm", "admission", "discharge", "pathology", "other"]
+
+
+def test_doubt_rank_and_code():
+    text = "初步诊断：1.右肺下叶癌？2.心房颤动伴心力衰竭 3.发热待查 4.肺结核待排"
+    assert cells(text, "rank", "assertion", "code") == [
+        "1 possible C34.3",
+        "2 present I48.9",
+        "2 present I50.9",
+        "3 present None",
+        "4 possible A16.2",
+    ]
+
+
+def test_a_row_cites_its_words_and_its_entity():
+    first, second = diagnoses("诊断：1.{肺炎|disease} 2.星云热")
+    assert (first["start_char"], first["end_char"]) == (5, 7)
+    assert first["entity_id"].endswith("5:7:disease")
+    assert second["entity_id"] is None
+
+
+def test_a_list_ends_with_its_document():
+    rows = diagnoses("入院诊断：", "肺炎", "西医诊断：贫血")
+    assert [(row["name"], row["kind"]) for row in rows] == [("贫血", "other")]
+
+
+@pytest.mark.parametrize("filler", ["肺炎 ", "1.", "(", "III", "诊断：", "癌", "- "])
+def test_time_is_linear(filler):
+    diagnoses("诊断：肺炎")
+    started = time.process_time()
+    diagnoses("诊断：" + filler * 10_000)
+    assert time.process_time() - started < 3
