@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 from medner.batch import Batch
 
 _SPECIMENS = {"urine": "尿", "stool": "粪便", "csf": "脑脊液", "sputum": "痰", "fluid": "积液"}
-_NAMES_A_SPECIMEN = "尿(?![酸素])|便|粪|脑脊液|CSF|痰|[胸腹]水|积液|涂片|培养|染色"
+_NAMES_A_SPECIMEN = "尿[^酸素]|便|粪|脑脊液|CSF|痰|[胸腹]水|积液|涂片|培养|染色"
 _BY_UNIT = {("PCT", "%"): "血小板压积"}
 
 

@@ -25,7 +25,10 @@ def cells(text, *columns):
 @pytest.mark.parametrize(
     ("text", "names"),
     [
-        ("入院诊断：1.胃溃疡2.2型糖尿病3.高血压病2级 高危组。给予抑酸。", "胃溃疡 2型糖尿病 高血压病"),
+        (
+            "入院诊断：1.胃溃疡2.2型糖尿病3.高血压病2级 高危组。给予抑酸。",
+            "胃溃疡 2型糖尿病 高血压病",
+        ),
         ("初步诊断：①肺炎②2型糖尿病③痛风", "肺炎 2型糖尿病 痛风"),
         ("出院诊断：\n1、肺炎\n2、星云热\n出院医嘱：\n1、休息", "肺炎 星云热"),
         ("【出院诊断】\n（一）肺炎\n（二）贫血\n", "肺炎 贫血"),
@@ -51,7 +54,8 @@ def test_each_single_diagnosis_is_a_row(text, names):
 
 
 def test_a_part_of_a_list_has_the_kind_of_its_heading():
-    text = "入院诊断：中医诊断：胸痹 西医诊断：冠心病\n出院诊断：心绞痛\n病理诊断：肺腺癌\n补充诊断：贫血"
+    text = "入院诊断：中医诊断：胸痹 西医诊断：冠心病\n"
+    text += "出院诊断：心绞痛\n病理诊断：肺腺癌\n补充诊断：贫血"
     assert cells(text, "kind") == ["tcm", "admission", "discharge", "pathology", "other"]
 
 

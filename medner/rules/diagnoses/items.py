@@ -1,19 +1,19 @@
 """A list of diagnoses, cut into its items."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from medner.rules.diagnoses.headings import DiagnosisList
 from medner.rules.pack import RulePack
-from medner.rules.patterns import read_number
 
 # The 2 of 2.2型糖尿病 is a number, and those of 2.5CM, L2、3 and 2型 are none.
 _NUMBER = re.compile(
     r"(?<![\d/\-~第颈胸腰骶])(?<!\d[.、])(?<!(?<![A-Z\d])[CTLS])"
     r"(?:\(?(?P<marked>\d{1,2}) ?[、.):,](?:(?!\d)|(?=[12]型|21-?三体))"
     r"|(?P<bare>\d)(?= ?[12]型| ?(?![型级期度年月日天周次个枚点椎肋趾指])[一-鿿])"
-    r"|\(?(?P<chinese>[一二三四五六七八九十])[、)](?!三尖))"
+    r"|\(?(?P<chinese>[一二三四五六七八九十])[、)](?!三尖))|(?P<circled>[①-⑳])"
 )
 _MARKUP = r"(?:<|&LT;)/?[A-Z][ -~]{0,200}?(?:>|&GT;)|&(?:AMP;)?[A-Z]+;"
 _BLANK = re.compile(rf"(?:{_MARKUP}|[\s\"“”\\:,;.。、])*")
@@ -92,8 +92,8 @@ def _numbers(string: str, start: int, limit: int) -> list[re.Match[str]]:
 
 
 def _value(number: re.Match[str]) -> int:
-    if number["chinese"]:
-        return int(read_number(number["chinese"]) or 0)
+    if numeral := number["chinese"] or number["circled"]:
+        return int(unicodedata.numeric(numeral))
     return int(number["marked"] or number["bare"])
 
 
