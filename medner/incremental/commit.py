@@ -14,14 +14,15 @@ from medner.incremental.hashes import Hashes, hash_of
 from medner.incremental.packing import Packer, StoredPart
 from medner.incremental.plan import FAILED, Plan
 from medner.incremental.records import RECORDS
-from medner.incremental.state import State
+from medner.incremental.state import State, records_path
 from medner.incremental.work import Failure, FinishedPart, Work
 from medner.schemas import REJECTS
-from medner.tables.folder import Folder
+from medner.tables.folder import STATE, Folder
 from medner.tables.manifest import Counts, Manifest, RunRecord
 from medner.tables.parts import file_name, part_number
 
 _FEWEST_SUSPECT_FAILURES = 10
+_MOST_FILES_OF_RECORDS = 30
 
 # A document that failed keeps the rows it had, since they may hold the last copy of its text.
 _NEXT = """
@@ -99,6 +100,8 @@ class Commit:
         rows = [failure.model_dump(exclude={"task"}) | {"reason": FAILED} for failure in failed]
         rejects = pa.concat_tables([plan.rejects, pa.Table.from_pylist(rows, REJECTS)])
         files, places = self._gather(parts, {"rejects": rejects, "concepts": self.concepts})
+        remembered = state.save(self.folder, work.night)
+        places |= {f"{STATE}/{name}": path for name, path in remembered.items()}
         counts.resumed, counts.seconds = self.resumed, round(monotonic() - self.started, 2)
         manifest = Manifest(
             finished=datetime.now(UTC),
@@ -108,9 +111,10 @@ class Commit:
             key=work.key,
             fingerprints=self.fingerprints,
             files=files,
+            state=list(remembered),
             previous=self.previous and RunRecord.model_validate(self.previous.model_dump()),
         )
-        self.folder.commit(manifest, places | state.save(self.folder, work.night))
+        self.folder.commit(manifest, places)
         work.clear()
         return manifest
 
@@ -141,7 +145,7 @@ class Commit:
         work, state, changes = self.work, self.plan.state, self.plan.changes
         parts = self._earlier_parts()
         outdated = set(parts) if self.rewrites_all else set()
-        db.run(f"CREATE VIEW known AS FROM {db.parquet([state.records])}")
+        db.run(f"CREATE VIEW known AS FROM {db.parquet(state.records)}")
         if changes:
             parts |= {part.part: StoredPart(work.folder, part.rows) for part in finished}
             names = {"changes": db.parquet([changes]), "columns": ", ".join(RECORDS.names)}
@@ -150,12 +154,9 @@ class Commit:
         else:
             db.run("CREATE VIEW next AS FROM known")
         parts = Packer(work, state.files, parts, self.threads).repack(db, outdated)
-        records = state.records
-        if changes or db.has("FROM repacked"):
-            db.save(_REPACKED, records := f"{work.scratch}/next.records", RECORDS)
-
+        records = self._save_records(db)
         forgotten = "SELECT file, bool_and(forgotten > 0) FROM {} GROUP BY file"
-        is_forgotten = dict(db.rows(forgotten.format(db.parquet([records]))))
+        is_forgotten = dict(db.rows(forgotten.format(db.parquet(records))))
         retry = {hash_of(failure.source) for failure in failed}
         files = {
             number: file._replace(
@@ -166,6 +167,18 @@ class Commit:
             if number in is_forgotten
         }
         return State(files, records), parts
+
+    def _save_records(self, db: Database) -> list[str]:
+        """A night that only adds documents adds a file. Any other writes all records anew."""
+        earlier, path = self.plan.state.records, records_path(self.work.scratch)
+        if not db.has("FROM repacked") and len(earlier) < _MOST_FILES_OF_RECORDS:
+            if not self.plan.changes:
+                return earlier
+            if self.previous and not db.has("FROM known SEMI JOIN changes USING (doc)"):
+                db.save("FROM changed", path, RECORDS)
+                return [*earlier, path]
+        db.save(_REPACKED, path, RECORDS)
+        return [path]
 
     def _earlier_parts(self) -> dict[int, StoredPart]:
         files = self.previous.files if self.previous else {}

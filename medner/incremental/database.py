@@ -19,7 +19,7 @@ from medner.tables.storage import Storage, is_url
 
 _SETTINGS: dict[str, Any] = {
     "memory_limit": "320MB",
-    "threads": 1,
+    "threads": 2,
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
 }

@@ -70,7 +70,7 @@ def _plan(
 ) -> Plan:
     state, changes = open_state(folder, previous, work.scratch, None), f"{work.scratch}/changes"
     with open_database(work.storage, work.scratch) as db:
-        db.run(f"CREATE VIEW known AS FROM {db.parquet([state.records])}")
+        db.run(f"CREATE VIEW known AS FROM {db.parquet(state.records)}")
         _choose(db, patients, docs)
         db.save(_CHANGES, changes)
         shown = db.rows("SELECT part, row FROM chosen WHERE part IS NOT NULL")

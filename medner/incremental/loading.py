@@ -65,7 +65,7 @@ def load_tables(db: Database, storage: Storage, state: State, scan: Scan, night:
     db.add("files", _files(state.files, scan))
     first, scanned = night << NIGHT_BITS, db.parquet(scan.records)
     last = first + db.value(f"SELECT count(*) FROM {scanned}")
-    paths = {"known": db.parquet([state.records]), "scanned": scanned}
+    paths = {"known": db.parquet(state.records), "scanned": scanned}
     numbers = {"night_bits": NIGHT_BITS, "first": first, "last": last}
     db.run(_TABLES.format(**paths, **numbers, neighboured=with_neighbours("read")))
     sources = {file: state.files[file].source for file in db.column(_ELSEWHERE)}

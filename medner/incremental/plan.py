@@ -15,6 +15,7 @@ from medner.incremental.hashes import Lookup, mix, occurrences
 from medner.incremental.loading import load_tables
 from medner.incremental.moves import follow_moves
 from medner.incremental.pairing import unlink_doubles
+from medner.incremental.records import Forgotten
 from medner.incremental.scan import Scan
 from medner.incremental.state import Files, State
 from medner.incremental.versions import Versions
@@ -33,7 +34,7 @@ _DETAILS = {
 # The documents that tonight may change, with all that is known of them.
 _TOUCHED = """
 CREATE MACRO current_fingerprint() AS {fingerprint}::UBIGINT;
-CREATE VIEW forgotten_patients AS SELECT DISTINCT patient FROM known WHERE forgotten = 2;
+CREATE VIEW forgotten_patients AS SELECT DISTINCT patient FROM known WHERE forgotten = {patient};
 CREATE TABLE before AS
 SELECT * REPLACE (
     -- A reject may stand for any number of records, so it is unknown what such a file has lost.
@@ -43,8 +44,8 @@ SELECT * REPLACE (
     ) AS has_left
 )
 FROM known WHERE doc IN (
-    SELECT doc FROM scanned UNION ALL SELECT doc FROM known
-    WHERE has_left OR (part IS NOT NULL AND made_with <> current_fingerprint())
+    SELECT doc FROM known WHERE doc IN (SELECT doc FROM scanned) OR has_left
+        OR (part IS NOT NULL AND made_with <> current_fingerprint())
         OR (part IS NOT NULL AND {prunes} AND NOT present)
 );
 CREATE VIEW touched AS FROM before UNION ALL BY NAME FROM scanned;
@@ -105,7 +106,11 @@ def make_plan(job: Job, state: State, scan: Scan, work: Work, rejects: pa.Table)
         load_tables(db, work.storage, state, scan, work.night)
         if db.has("FROM scanned"):
             _identify(Versions(db, job, work), state, scan)
-        db.run(_TOUCHED.format(fingerprint=work.fingerprint, prunes=job.prunes))
+        db.run(
+            _TOUCHED.format(
+                fingerprint=work.fingerprint, prunes=job.prunes, patient=Forgotten.PATIENT.value
+            )
+        )
         tally: Counter[str] = Counter()
         tried: list[int] = []
         if has_changes := db.has("FROM touched"):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from typing import NamedTuple, Self
+from uuid import uuid4
 
 import pyarrow as pa
 
@@ -38,28 +39,27 @@ _FILES = pa.schema(
 @dataclass(frozen=True)
 class State:
     files: Files
-    records: str
-    """The path of a Parquet file of RECORDS."""
+    records: list[str]
+    """Parquet files of RECORDS."""
 
     @classmethod
     def empty(cls, folder: Folder, scratch: str) -> Self:
-        folder.storage.write_table(f"{scratch}/empty.records", RECORDS.empty_table())
-        return cls({}, f"{scratch}/empty.records")
+        folder.storage.write_table(path := records_path(scratch), RECORDS.empty_table())
+        return cls({}, [path])
 
     @classmethod
     def load(cls, folder: Folder, manifest: Manifest) -> Self:
-        files, records = (f"{folder.live}/{name}" for name in _names(manifest.generation))
+        files, *records = (f"{folder.live}/{STATE}/{name}" for name in manifest.state)
         ids, *columns = (column.to_pylist() for column in folder.storage.read_table(files).columns)
         return cls(dict(zip(ids, map(SourceFile, *columns), strict=True)), records)
 
     def save(self, folder: Folder, generation: int) -> dict[str, str]:
-        """Where each file of the state is now, by its relative path in the commit."""
-        files, records = _names(generation)
+        """Where each file of the state is now, by its name."""
+        files = f"{folder.work}/files-{generation:06}.parquet"
         columns = list(zip(*self.files.values(), strict=True)) or [()] * len(SourceFile._fields)
-        table = pa.table([list(self.files), *columns], schema=_FILES)
-        folder.storage.write_table(f"{folder.work}/{files}", table)
-        return {files: f"{folder.work}/{files}", records: self.records}
+        folder.storage.write_table(files, pa.table([list(self.files), *columns], schema=_FILES))
+        return {path.rpartition("/")[2]: path for path in (files, *self.records)}
 
 
-def _names(generation: int) -> list[str]:
-    return [f"{STATE}/{name}-{generation:06}.parquet" for name in ("files", "records")]
+def records_path(scratch: str) -> str:
+    return f"{scratch}/records-{uuid4().hex[:16]}.parquet"

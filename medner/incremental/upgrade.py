@@ -11,7 +11,7 @@ from medner.incremental.database import Database, open_database
 from medner.incremental.hashes import Lookup, from_doc_ids, hash_of, hash_strings
 from medner.incremental.keys import key_values
 from medner.incremental.records import RECORDS, Kind, describe, with_neighbours
-from medner.incremental.state import NEWLY_KEYED, OF_FORMAT_1, SourceFile, State
+from medner.incremental.state import NEWLY_KEYED, OF_FORMAT_1, SourceFile, State, records_path
 from medner.schemas import DOCUMENTS
 from medner.tables.folder import STATE, Folder
 from medner.tables.manifest import Manifest
@@ -61,10 +61,10 @@ def open_state(folder: Folder, manifest: Manifest | None, scratch: str, key: str
     if not key or manifest.key:
         return state
     with open_database(folder.storage, scratch) as db:
-        db.run(f"CREATE VIEW known AS FROM {db.parquet([state.records])}")
+        db.run(f"CREATE VIEW known AS FROM {db.parquet(state.records)}")
         _load_stored(db, folder, manifest, lambda rows: _keys(rows, key))
-        db.save(_WITH_KEY, f"{scratch}/keyed.records", RECORDS)
-    return replace(state, records=f"{scratch}/keyed.records")
+        db.save(_WITH_KEY, path := records_path(scratch), RECORDS)
+    return replace(state, records=[path])
 
 
 def _from_format_1(folder: Folder, manifest: Manifest, scratch: str) -> State:
@@ -82,12 +82,12 @@ def _from_format_1(folder: Folder, manifest: Manifest, scratch: str) -> State:
 
         _load_stored(db, folder, manifest, described)
         db.run(f"CREATE TABLE ordered AS {_FROM_FORMAT_1}")
-        db.save(with_neighbours("ordered"), f"{scratch}/upgraded.records", RECORDS)
+        db.save(with_neighbours("ordered"), path := records_path(scratch), RECORDS)
     known = {
         hash_of(file["source"]): SourceFile(file["source"], file["version"], 0, file["records"])
         for file in folder.storage.read_table(files).to_pylist()
     }
-    return State(known, f"{scratch}/upgraded.records")
+    return State(known, [path])
 
 
 def _load_stored(

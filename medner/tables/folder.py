@@ -195,7 +195,8 @@ def newest_generation(output: Path) -> Path | None:
     """The folder of the last commit that has its manifest, and all the files which that names."""
     for generation in sorted((output / GENERATIONS).glob("[0-9]*"), reverse=True):
         with suppress(FileNotFoundError, NotADirectoryError, UsageError):
-            files = parse_manifest((generation / MANIFEST).read_bytes(), str(output)).files
+            manifest = parse_manifest((generation / MANIFEST).read_bytes(), str(output))
+            files = {STATE: manifest.state, **manifest.files}
             if all(set(os.listdir(generation / table)) >= set(files[table]) for table in files):  # noqa: PTH208
                 return generation
     return None

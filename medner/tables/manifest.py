@@ -75,6 +75,7 @@ class Manifest(RunRecord):
     key: str | None = Field(description="The column that identifies documents, if one does")
     fingerprints: dict[str, str] = Field(description="Of the models, ontologies, rules and code")
     files: dict[str, dict[str, int]] = Field(description="Each table's live files, with their rows")
+    state: list[str] = Field(default=[], description="The live files of _state")
     previous: RunRecord | None = Field(description="The commit before this one")
 
 
