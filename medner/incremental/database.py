@@ -53,7 +53,7 @@ class Database:
         return self._link.sql(query).to_arrow_table()
 
     def add(self, name: str, table: pa.Table, more: Iterable[pa.Table] = ()) -> None:
-        """By way of a file: handed an Arrow table, DuckDB would take a while to import pandas."""
+        """Make a table of some rows, and any more. They pass through a file, not through memory."""
         path = f"{self._local}/{uuid4().hex}"
         with pq.ParquetWriter(path, table.schema, use_dictionary=False) as writer:
             for rows in chain([table], more):

@@ -50,10 +50,9 @@ def judge(old: Note, new: Note, given: Circumstances, *, keeps_texts: bool) -> V
         return Verdict.DOUBTFUL if may_be_refiled else Verdict.OTHER_NOTE
     is_trusted = given.is_steady or given.has_long_id
     is_trusted |= given.in_place and (given.is_lone or bool(same_patient))
-    if same_visit is False and not (
-        given.has_long_id or (given.has_id and given.in_place and is_trusted)
-    ):
-        return Verdict.DOUBTFUL if given.in_place and before == after else Verdict.OTHER_NOTE
+    if same_visit is False and not (given.has_id and given.in_place and is_trusted):
+        may_be_redated = given.has_long_id or (given.in_place and before == after)
+        return Verdict.DOUBTFUL if may_be_redated else Verdict.OTHER_NOTE
     if _continues(before, after, given, is_trusted=is_trusted):
         return Verdict.VERSION
     if keeps_texts:
@@ -61,9 +60,9 @@ def judge(old: Note, new: Note, given: Circumstances, *, keeps_texts: bool) -> V
     if is_mostly_the_same(before, after):
         return Verdict.VERSION if is_trusted else Verdict.DOUBTFUL
     if not given.in_place:
-        return Verdict.OTHER_NOTE
-    is_rewritten = given.has_id and given.is_steady and same_visit is not False
-    return Verdict.VERSION if is_rewritten else Verdict.DOUBTFUL
+        return Verdict.DOUBTFUL if given.has_long_id else Verdict.OTHER_NOTE
+    id_holds = given.has_id and (given.is_steady or (given.has_long_id and given.is_lone))
+    return Verdict.VERSION if id_holds and same_visit is not False else Verdict.DOUBTFUL
 
 
 def is_stump(whole: str, text: str, *, is_file: bool) -> bool:

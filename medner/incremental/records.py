@@ -152,7 +152,8 @@ def _contents(documents: pa.Table, is_file: Mask) -> dict[str, Any]:
     labels = fields["patient"] + fields["visit"]
     # A file's title and other fields come from its text, or from where it lies.
     others = np.where(is_file, 0, fields[None] + _hash_repeated(documents["title"]))
-    id_length = pc.utf8_length(documents["record_id"]).fill_null(0).to_numpy()
+    id_length = pc.utf8_length(pc.utf8_ltrim(documents["record_id"], "0")).fill_null(0).to_numpy()
+    has_id = documents["record_id"].is_valid().to_numpy()
     has_patient = (patient != 0) | (fields["patient"] != 0)
     has_date = date.is_valid().to_numpy() | (fields["visit"] != 0)
     return {
@@ -163,7 +164,7 @@ def _contents(documents: pa.Table, is_file: Mask) -> dict[str, Any]:
         "labels": labels.astype(np.uint32),
         "date": date,
         "characters": pc.utf8_length(documents["text"]),
-        "clues": np.sum([id_length > 0, has_patient, has_date], axis=0, dtype=np.uint8),
+        "clues": np.sum([has_id, has_patient, has_date], axis=0, dtype=np.uint8),
         "long_id": id_length >= _LONG_ID,
         "warned": pc.list_value_length(documents["warnings"]).fill_null(0).to_numpy() > 0,
     }

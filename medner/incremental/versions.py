@@ -72,16 +72,24 @@ GROUP BY id HAVING count(*) > 1 AND count(DISTINCT doc) BETWEEN 2 AND 5
 _CASES = f"""
 WITH shown AS (
     SELECT doc, part, row FROM known WHERE part IS NOT NULL AND doc IN (SELECT doc FROM pairs)
+), lost AS (
+    SELECT origin, count(*) AS lost FROM known
+    WHERE has_left AND text NOT IN (FROM repeated) GROUP BY origin
 ), cases AS (
     SELECT new.*, old.origin AS other, files.home AS old_home, old.present AS was_present,
         old.has_left AS old_has_left, old.forgotten AS is_forgotten,
         (new.patient, new.labels) = (old.patient, old.labels) AS has_same_labels,
         coalesce(old.staged_part, shown.part) AS old_part,
         coalesce(old.staged_row, shown.row) AS old_row,
-        count_if(new.text <> old.text) OVER origins AS changed,
+        -- One or two texts may outlast an export by chance, under other patients.
+        greatest(
+            count_if(new.text <> old.text) OVER origins,
+            CASE WHEN new.text = old.text AND lost > 0 THEN least(lost, 3) END
+        ) AS changed,
         count_if(new.text = old.text AND NOT new.stock) OVER origins AS same
     FROM pairs JOIN scanned new USING (n) JOIN everything old ON old.n = pairs.other
     JOIN files ON files.file = old.file LEFT JOIN shown ON shown.doc = pairs.doc
+    LEFT JOIN lost ON lost.origin = old.origin
     WINDOW origins AS (PARTITION BY new.origin, old.origin)
 )
 SELECT n, staged_part, staged_row, old_part, old_row, file = old_home AS in_its_file, untouched,

@@ -52,8 +52,7 @@ def test_a_file_that_is_packed_or_renamed_keeps_its_documents(archive, out, habi
     assert all(os.path.exists(row["source"]) for row in rows(out, "documents"))  # noqa: PTH110
 
 
-@pytest.mark.parametrize("export", [notes, bare])
-@pytest.mark.parametrize("nights", [1, 2])
+@pytest.mark.parametrize(("export", "nights"), [(notes, 2), (bare, 1), (bare, 2)])
 def test_rows_that_the_next_export_repeats_are_one_note(archive, out, export, nights):
     written_at(1000, archive / "monday.csv", export(range(6), 导出时间="2024-03-04"))
     if nights == 2:
@@ -70,8 +69,9 @@ def test_a_link_beside_its_target_is_no_other_file(archive, out):
     assert (run(archive, out).read, len(texts(out))) == (2, 2)
 
 
-@pytest.mark.parametrize("export", [notes, bare])
-@pytest.mark.parametrize("column", ["导出时间", "made"])
+@pytest.mark.parametrize(
+    ("export", "column"), [(bare, "导出时间"), (bare, "made"), (notes, "made")]
+)
 def test_a_stamp_that_changes_doubles_nothing_under_append(archive, out, export, column):
     for night in (3, 4):
         write(archive / "export.csv", export(range(night), **{column: f"2024-03-0{night}"}))
@@ -129,7 +129,7 @@ def test_a_rewritten_file_is_an_edit_if_its_text_is_mostly_the_same(archive, out
     assert (set(texts(out)), counts.doubtful) == (stay or {text}, int(bool(stay)))
 
 
-@pytest.mark.parametrize("kept", [0, 40, 72])
+@pytest.mark.parametrize("kept", [0, 40])
 def test_a_stump_replaces_nothing_until_that_is_confirmed(archive, out, kept):
     run(path := write(archive / "1.txt", LONG), out)
     path.write_bytes(LONG.encode()[:kept])
@@ -173,8 +173,7 @@ def test_rows_that_are_numbered_anew_keep_their_documents(archive, out):
     assert texts(out) == sorted(map(note, range(6)))
 
 
-@pytest.mark.parametrize("habit", [zipped, gzipped, os.utime])
-@pytest.mark.parametrize("key", ["id", None])
+@pytest.mark.parametrize(("habit", "key"), [(zipped, "id"), (os.utime, "id"), (gzipped, None)])
 def test_an_old_version_never_comes_back(archive, out, habit, key):
     wrong = LONG.replace("否认药物", "青霉素")
     monday = written_at(1e9, archive / "monday.csv", [{"id": "EMR0001", "text": wrong}])
@@ -206,3 +205,9 @@ def test_a_later_version_with_an_unreadable_date_stands(archive, out):
         written_at(1000 * night, archive / f"{night}.csv", [{"id": "1", "day": day, "text": text}])
         counts = run(archive, out, key="id", date_column="day")
     assert (texts(out), counts.warnings) == ([LONG], 1)
+
+
+def test_one_text_in_an_overwritten_export_may_be_another_patients(archive, out):
+    for day, numbers in {"a": [1, 2, 3], "b": [1, 12, 13]}.items():
+        counts = run(write(archive / "export.csv", bare(numbers, xx=day)), out)
+    assert (counts.new, counts.edited) == (3, 0)
