@@ -16,7 +16,7 @@ COMMANDS = {
     "run": "turn notes and books into Parquet tables",
     "tag": "show the entities of one text",
     "link": "link a list of terms to concepts",
-    "report": "write an HTML report of a run's output",
+    "report": "write an HTML report of an output, or a full edition to read",
     "export": "convert a run's output for a graph, FHIR, OMOP or an annotation tool",
     "study": "tabulate the prescriptions for a disease, a herb or a formula",
     "diff": "show what changed between two outputs",

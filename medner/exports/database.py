@@ -61,14 +61,20 @@ class Database:
             query += f" UNION ALL BY NAME FROM {files}"
         self.execute(f"CREATE VIEW {name} AS {query}")
 
-    def keep_books(self, titles: list[str]) -> None:
-        """From now on, the views hold the rows of these books alone."""
-        self.execute("DELETE FROM book_documents WHERE title NOT IN $titles", titles=titles)
+    def keep_documents(self, condition: str, **parameters: object) -> None:
+        """From now on, the views hold only the rows of the documents that meet a condition."""
+        self.execute(
+            f"CREATE TABLE kept AS SELECT doc_id FROM documents WHERE {condition}", **parameters
+        )
+        self.execute("DELETE FROM book_documents WHERE doc_id NOT IN (FROM kept)")
         for table in SCHEMAS.keys() - {"words", "rejects", "concepts"}:
             self.execute(f"""
                 ALTER VIEW {table} RENAME TO all_{table};
-                CREATE VIEW {table} AS FROM all_{table} SEMI JOIN book_documents USING (doc_id)
+                CREATE VIEW {table} AS FROM all_{table} SEMI JOIN kept USING (doc_id)
             """)
+
+    def arrow(self, query: str, **parameters: object) -> pa.Table:
+        return self._connection.sql(query, params=parameters).to_arrow_table()
 
     def add_table(self, name: str, rows: pa.Table) -> None:
         self._connection.from_arrow(rows).create(name)

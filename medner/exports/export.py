@@ -45,5 +45,6 @@ def export(
         open_database(output, scratch=draft.parent) as database,
     ):
         if book:
-            database.keep_books(titles_of(database, book))
+            is_wanted = "title IN $titles AND doc_id IN (SELECT doc_id FROM book_documents)"
+            database.keep_documents(is_wanted, titles=titles_of(database, book))
         writers[to](database, draft, **options)

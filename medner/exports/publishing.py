@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -39,23 +39,24 @@ def new_folder(target: Path, *, kind: str) -> Iterator[Path]:
         draft = scratch / "draft"
         draft.mkdir(mode=0o700)
         yield draft
-        digests = {path.name: _digest(path) for path in draft.iterdir()}
+        digests = {name: _digest(draft / name) for name in _files_in(draft)}
         (draft / record).write_text(json.dumps(digests, sort_keys=True))
-        for path in draft.iterdir():
-            path.chmod(_PRIVATE)
+        for path in draft.rglob("*"):
+            path.chmod(0o700 if path.is_dir() else _PRIVATE)
         if not target.exists():
             draft.rename(target)
             return
         for name in _replaceable(target, record, digests) - digests.keys():
             (target / name).unlink()
         for name in (*digests, record):
+            (target / name).parent.mkdir(mode=0o700, exist_ok=True)
             (draft / name).replace(target / name)
 
 
 def _replaceable(target: Path, record: str, new: dict[str, str]) -> set[str]:
     """The files of the earlier export. Raises if any other file is in the way."""
     earlier = json.loads((target / record).read_bytes()) if (target / record).exists() else {}
-    present = {path.name for path in target.iterdir()} & {*earlier, *new}
+    present = _files_in(target, folders={str(Path(n).parent) for n in new}) & {*earlier, *new}
     for name in sorted(present):
         if _digest(target / name) not in (earlier.get(name), new.get(name)):
             raise UsageError(
@@ -63,6 +64,16 @@ def _replaceable(target: Path, record: str, new: dict[str, str]) -> set[str]:
                 "lost. Move it, or name another folder with --out."
             )
     return present
+
+
+def _files_in(folder: Path, folders: Collection[str] = ()) -> set[str]:
+    """Their relative paths: in the named folders below it, or else in all."""
+    found = (
+        (path for name in folders for path in (folder / name).glob("*"))
+        if folders
+        else folder.rglob("*")
+    )
+    return {str(path.relative_to(folder)) for path in found if path.is_file()}
 
 
 def _digest(path: Path) -> str:

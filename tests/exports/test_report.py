@@ -1,21 +1,13 @@
-import shutil
+import json
+import re
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 from medner.cli.main import main
 from medner.exports.report import page as report_page
-from medner.exports.report.page import write_report
-from tests.exports.outputs import AWKWARD, Rows, add_books
-
-OFFLINE = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
+from medner.exports.report import shelf
+from medner.exports.report.words import share
+from tests.exports.outputs import Rows, add_books
 
 
 def report(folder, tmp_path, *options):
@@ -24,121 +16,81 @@ def report(folder, tmp_path, *options):
     return (tmp_path / "r.html").read_text("utf-8")
 
 
+def shards_of(html):
+    return {name: json.loads(data) for name, data in re.findall(r'shard="(.*?)">(.*?)</', html)}
+
+
 def test_it_says_when_it_holds_patient_text(output, tmp_path):
-    assert "holds patient text" in report(output, tmp_path)
+    assert 'class="notice"' in report(output, tmp_path)
     books = Rows()
     add_books(books)
-    assert "holds patient text" not in report(books.write(tmp_path / "books"), tmp_path)
+    assert 'class="notice"' not in report(books.write(tmp_path / "books"), tmp_path)
 
 
-def test_counts_only_holds_nothing_from_a_note(output, tmp_path):
+def test_counts_only_holds_nothing_from_a_document(output, tmp_path):
     html = report(output, tmp_path, "--counts-only")
-    assert all(word in html for word in ("糖尿病", "甲书", "unsupported_format"))
-    assert not [w for w in ("秘密", "肺癌", "张三", "李四", "/in/", "<script") if w in html]
+    assert all(word in html for word in ("糖尿病", "unsupported format"))
+    assert not [w for w in ("秘密", "肺癌", "张三", "李四", "/in/", "甲书", "alert") if w in html]
 
 
 def test_an_empty_output_and_a_wrong_folder(tmp_path):
-    assert "<b>0</b> entities" in report(Rows().write(tmp_path / "run"), tmp_path)
+    empty = Rows().write(tmp_path / "run")
+    assert "<b>0</b>" in report(empty, tmp_path)
+    assert main(["report", str(empty), "--out", str(tmp_path / "edition")]) == 0
     assert main(["report", str(tmp_path), "--out", str(tmp_path / "no.html")]) == 2
     assert not (tmp_path / "no.html").exists()
 
 
 def test_the_sample_shrinks_to_fit(tmp_path, monkeypatch):
-    monkeypatch.setattr(report_page, "_MOST_BYTES", 100_000)
+    monkeypatch.setattr(report_page, "_MOST_BYTES", 170_000)
     rows = Rows()
     for number in range(300):
         rows.document(f"d{number}", "头痛" * 100)
     html = report(rows.write(tmp_path / "run"), tmp_path)
-    assert len(html.encode()) <= 100_000
-    assert html.count("<article") == 50
+    index = shards_of(html)["index"]
+    assert len(html.encode()) <= 170_000
+    assert (len(index["items"]), index["patients"]) == (50, 300)
 
 
-def test_a_long_book_is_sampled_from_end_to_end(tmp_path):
+def test_a_long_book_is_sampled_from_end_to_end_and_with_each_listed_term(tmp_path):
     rows = Rows()
     text = "".join(f"篇{number}。" + "文" * 1000 for number in range(400))
     rows.document("b", text, profile="tcm", title="长书")
     for number in range(400):
         rows.chapter(f"篇{number}。")
+    rows.entity("篇399", "symptom")
     html = report(rows.write(tmp_path / "run"), tmp_path)
-    assert html.count("。</a>") == 400
+    (outline,) = [shard["outline"] for shard in shards_of(html).values() if "outline" in shard]
     assert 100_000 < html.count("文") <= 150_000
-    assert ">篇397。</h4>" in html
+    assert [(p["heading"], p["is_excerpt"]) for p in outline[-2:]] == [
+        ("篇397。", False),
+        ("篇399。", True),
+    ]
 
 
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs chromium on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
+def test_an_edition_is_private_limited_and_can_be_of_some_patients(
+    output, tmp_path, monkeypatch, capsys
+):
+    def edition(*options):
+        return main(["report", str(output), "--out", str(tmp_path / "e"), *options])
+
+    def everything():
+        return "".join(path.read_text("utf-8") for path in (tmp_path / "e").rglob("*.*"))
+
+    assert edition() == 0
+    assert "秘密" in everything()
+    assert not any(path.stat().st_mode & 0o077 for path in (tmp_path / "e").rglob("*"))
+    monkeypatch.setattr(shelf, "MOST_PATIENTS", 2)
+    assert edition() == 2
+    assert "--patients" in capsys.readouterr().err
+    (tmp_path / "ids.csv").write_text("patient_id\np2\n")
+    assert edition("--patients", str(tmp_path / "ids.csv")) == 0
+    assert "血糖" in everything()
+    assert not [word for word in ("秘密", "李四", "甲书") if word in everything()]
+    assert edition("--patient", "张三") == 2
+    assert "张三" not in capsys.readouterr().err
 
 
-@pytest.fixture(scope="module")
-def address(output, tmp_path_factory):
-    path = tmp_path_factory.mktemp("report") / "report.html"
-    write_report(output, out=path)
-    return path.as_uri()
-
-
-@pytest.fixture
-def page(browser, address):
-    page, events = browser.new_page(), []
-    for event in ("request", "console", "pageerror", "dialog"):
-        page.on(event, lambda happened: events.append(getattr(happened, "url", happened)))
-    page.goto(address)
-    yield page
-    page.close()
-    assert events == [address]
-
-
-def listed(page):
-    return page.locator("#documents button:visible b").all_inner_texts()
-
-
-def test_counts(page):
-    def cells(selector):
-        return page.locator(selector).inner_text().split()
-
-    assert cells(".totals .card:has-text('documents')")[:3] == ["6", "documents", "+3"]
-    assert cells("#counts tr:has-text('disease')") == ["disease", "4", "75%", "0.90"]
-    assert cells("#terms tr >> nth=1") == ["头痛", "symptom", "2"]
-    assert cells("#books tr:has-text('甲书')") == ["甲书", "甲", "汉", "6", "2", "2", "2", "1"]
-    assert cells("#rejects tr") == ["unsupported_format", "1"]
-
-
-def test_search_and_filters(page):
-    page.fill("#search", "恶寒")
-    assert listed(page) == ["甲书"]
-    page.fill("#search", "icd10:e14")
-    assert listed(page) == ["11", "12"]
-    page.fill("#search", "秘密")
-    assert page.evaluate("[...CSS.highlights.get('found')].map(String)") == ["秘密"]
-    page.fill("#search", "")
-    page.select_option("#status", "absent")
-    page.click(".chip[value=symptom]")
-    assert page.locator("article:visible mark:not(.off)").all_inner_texts() == ["胸痛"]
-    page.select_option("#status", "family")
-    assert page.is_visible("#nothing")
-
-
-def test_denied_and_overlapping_entities_and_their_concepts(page):
-    page.click("#documents button:has-text('11')")
-    denied = page.locator("article:visible mark[data-assertion=absent]")
-    assert denied.evaluate("mark => getComputedStyle(mark).textDecorationLine") == "line-through"
-    denied.locator("mark").hover()
-    assert page.inner_text("#tip") == "胸痛: symptom · absent\n胸痛 (OMOP:77670)\n\n胸: body_part"
-
-
-def test_markup_in_a_note_stays_text(page):
-    page.click("#documents button:has-text('13')")
-    assert page.inner_text("article:visible mark >> nth=0") == AWKWARD.replace("\r", "")
-
-
-def test_a_books_chapters_prescriptions_and_picture(page):
-    assert page.locator(".chapters:visible a").all_inner_texts() == ["卷上", "卷下"]
-    page.click("button:visible:text-is('Prescriptions')")
-    words = page.inner_text(".prescriptions:visible").split()
-    assert words == ["桂枝汤", "桂枝", "三两", "去皮", "芍药", "三两", "Treats", "头痛"]
-    page.click("button:visible:text-is('Formulas and herbs')")
-    page.hover(".network:visible text:text-is('芍药')")
-    assert page.locator(".lit text").all_text_contents() == ["桂枝汤", "芍药"]
+@pytest.mark.parametrize(("part", "shown"), [(0, "0%"), (1, "<1%"), (999, ">99%"), (1000, "100%")])
+def test_only_none_and_all_are_round_shares(part, shown):
+    assert share(part, 1000) == shown

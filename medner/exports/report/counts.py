@@ -1,40 +1,33 @@
 """The report's figures, over the whole output."""
 
+from medner.entity_types import bundled_types
 from medner.exports.database import Database
 from medner.exports.markup import Row
+
+LISTED = 200
+# A body part or a degree only follows its finding, so it is never denied itself.
+_HAS_ASSERTION = f"type NOT IN {bundled_types().names('qualifier')}"
 
 _COUNTS = {
     "types": """
         SELECT type, count(*) AS count, count(concept_id) AS linked, avg(confidence) AS confidence
-        FROM entities GROUP BY ALL ORDER BY count DESC, type LIMIT 100
+        FROM entities GROUP BY ALL ORDER BY count DESC, type
     """,
-    "assertions": """
-        SELECT if(subject = 'family', 'family', assertion) AS name, count(*) AS count
-        FROM entities WHERE name IS NOT NULL GROUP BY ALL ORDER BY count DESC, name
+    "assertions": f"""
+        SELECT coalesce(
+            CASE WHEN {_HAS_ASSERTION} THEN if(subject = 'family', 'family', assertion) END,
+            'no_assertion'
+        ) AS name, count(*) AS count
+        FROM entities GROUP BY 1 ORDER BY name = 'no_assertion', count DESC, name
     """,
     "relations": """
         SELECT type AS name, count(*) AS count FROM relations GROUP BY ALL ORDER BY count DESC, name
     """,
-    "concepts": """
+    "concepts": f"""
         SELECT concept_id, left(concept_name, 80) AS name, type, count(*) AS count,
-            count(*) FILTER (assertion = 'absent') AS denied
+            count(*) FILTER (assertion = 'absent' AND {_HAS_ASSERTION}) AS denied
         FROM entities WHERE concept_id IS NOT NULL
-        GROUP BY ALL ORDER BY count DESC, concept_id, type LIMIT 200
-    """,
-    "books": """
-        SELECT left(title, 80) AS title, left(author, 40) AS author, left(dynasty, 20) AS dynasty,
-            sum(count) AS count, sum(formulas) AS formulas, sum(herbs) AS herbs,
-            sum(symptoms) AS symptoms, coalesce(sum(prescriptions), 0) AS prescriptions
-        FROM book_documents JOIN (
-            SELECT doc_id, count(*) AS count, count(*) FILTER (type = 'formula') AS formulas,
-                count(*) FILTER (type = 'herb') AS herbs,
-                count(*) FILTER (type = 'symptom') AS symptoms
-            FROM entities GROUP BY doc_id
-        ) USING (doc_id) LEFT JOIN (
-            SELECT doc_id, count(DISTINCT head_id) AS prescriptions
-            FROM relations WHERE type = 'contains' GROUP BY doc_id
-        ) USING (doc_id)
-        GROUP BY ALL ORDER BY count DESC, title LIMIT 1000
+        GROUP BY ALL ORDER BY count DESC, concept_id, type LIMIT {LISTED}
     """,
     "causes": """
         SELECT reason AS name, count(*) AS count FROM rejects GROUP BY ALL ORDER BY count DESC, name
@@ -44,11 +37,11 @@ _COUNTS = {
         GROUP BY ALL ORDER BY count DESC, name LIMIT 20
     """,
 }
-# A term is a piece of a note, and a file may be named after its patient.
+# A term is a piece of a note, and a file or a case record may be named after its patient.
 _QUOTING = {
-    "terms": """
-        SELECT left(term, 80) AS name, type, count(*) AS count FROM entities
-        WHERE concept_id IS NULL GROUP BY ALL ORDER BY count DESC, name, type LIMIT 200
+    "terms": f"""
+        SELECT term AS name, type, count(*) AS count FROM entities
+        WHERE concept_id IS NULL GROUP BY ALL ORDER BY count DESC, name, type LIMIT {LISTED}
     """,
     "rejects": """
         SELECT reason, right(source, 120) AS source, left(record_id, 40) AS record_id,

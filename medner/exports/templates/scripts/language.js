@@ -1,0 +1,3 @@
+"use strict";
+const isChinese = navigator.language.toLowerCase().startsWith("zh");
+document.documentElement.lang = isChinese ? "zh" : "en";
