@@ -9,6 +9,7 @@ from medner.rules.context import find_context
 from medner.rules.dates.events import date_events
 from medner.rules.degrees import link_degrees
 from medner.rules.pack import RulePack
+from medner.rules.sides import find_sides
 from medner.rules.sites import link_sites
 from medner.rules.therapies import link_therapies
 from medner.rules.tokens import Tokens, read_tokens
@@ -25,7 +26,8 @@ def annotate_meaning(batch: Batch, rules: RulePack) -> Annotations:
     context = find_context(batch, tokens, rules, owner=owner, events=events)
     therapies = link_therapies(batch, tokens, rules, context.columns["assertion"])
     relations = tuple(group for group in (sites, degrees, therapies) if len(group.head))
-    return context | find_values(batch, tokens, rules) | Annotations(relations=relations)
+    sides = find_sides(batch, rules, sites)
+    return context | sides | find_values(batch, tokens, rules) | Annotations(relations=relations)
 
 
 def _owners(entities: Entities, tokens: Tokens, sites: Relations, degrees: Relations) -> Ints:

@@ -1,19 +1,23 @@
 """Assertion, subject and temporality: whether a note says so, of whom, and of when."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from medner.arrays import Ints, Mask
 from medner.batch import Batch
 from medner.entities import Annotations
+from medner.rules.cue_words import CueWords
 from medner.rules.dates.events import Events
 from medner.rules.pack import RulePack
-from medner.rules.roles import Role
-from medner.rules.scopes import ASSERTION, SUBJECT, TEMPORALITY, Scope
+from medner.rules.roles import CLAUSE_ENDS, Role
+from medner.rules.scopes import ASSERTION, STATUS, SUBJECT, TEMPORALITY, Cues, Scope
 from medner.rules.tokens import Tokens
+from medner.rules.views import over_items
+from medner.spans import last_before
 from medner.text.lexicon import MISSING
 
 _COLUMNS = (
@@ -21,6 +25,11 @@ _COLUMNS = (
     ("subject", "patient", SUBJECT),
     ("temporality", "current", TEMPORALITY),
 )
+_LONGEST_LEAD = 16
+_LONGEST_ITEM = 40
+
+_Claim = tuple[Ints, Ints]
+"""Rows of entities, and their cues in `cue_names`."""
 
 
 def find_context(
@@ -32,19 +41,19 @@ def find_context(
     """
     claims = _Claims(batch, tokens, rules, events)
     unlabelled = batch.are("qualifier")[owner]
-    columns, attributes, status = {}, {}, pa.nulls(len(owner), pa.string())
+    columns, attributes = {}, {}
     for column, default, scopes in _COLUMNS:
         winner, cue = claims.settle(scopes, default)
-        labels = pa.array([*(scope.label for scope in scopes), default], pa.string())
+        labels = _labels((*(scope.label for scope in scopes), default))
         columns[column] = labels.take(pa.array(winner[owner], mask=unlabelled))
         no_cue = unlabelled | (cue[owner] == MISSING)
         if not no_cue.all():
             attributes[f"{column}_cue"] = claims.cue_names.take(pa.array(cue[owner], mask=no_cue))
-        statuses = pa.array([*(scope.status for scope in scopes), None], pa.string())
-        status = pc.coalesce(status, statuses.take(winner))
-    is_therapy = batch.are("therapy") & ~batch.are("traditional")
-    if is_therapy.any():
-        attributes["status"] = pc.if_else(is_therapy, status.fill_null("given"), None)
+    has_status = batch.are("therapy") & ~batch.are("traditional")
+    if has_status.any():
+        winner, _ = claims.settle([scope for _, scopes in STATUS for scope in scopes], "given")
+        statuses = _labels((*(status for status, scopes in STATUS for _ in scopes), "given"))
+        attributes["status"] = statuses.take(pa.array(winner, mask=~has_status))
     found = Annotations(columns, attributes)
     return found | events.annotations if events else found
 
@@ -60,7 +69,10 @@ class _Claims:
         self._events = events
         self._kinds = batch.sections.kind.to_pylist()
         self._section = batch.section_of(batch.entities.spans.start)
-        words = rules.compiled(_cue_words)
+        self._claims: dict[Scope, list[_Claim]] = {}
+        self._types = cache(batch.are)
+        self._seen_by = cache(lambda view: replace(tokens, roles=view(tokens, batch)))
+        words = rules.compiled(_cue_names)
         self._first_heading = len(words)
         self._first_time = len(words) + len(self._kinds)
         times = [events.annotations.attributes["date_cue"]] if events else []
@@ -71,52 +83,97 @@ class _Claims:
         winner = np.full(len(self._section), len(scopes))
         cue = np.full(len(self._section), MISSING)
         for number, scope in reversed([*enumerate(scopes)]):
-            for rows, cues in self._of(scope):
+            if scope not in self._claims:
+                self._claims[scope] = [*self._of(scope)]
+            for rows, cues in self._claims[scope]:
                 winner[rows], cue[rows] = number, MISSING if scope.label == default else cues
         return winner, cue
 
-    def _of(self, scope: Scope) -> Iterator[tuple[Ints, Ints]]:
-        """Rows of entities, and their cues in `cue_names`. Stronger claims come later."""
-        tokens = self._tokens
+    def _of(self, scope: Scope) -> Iterator[_Claim]:
+        """Stronger claims come later."""
+        if scope.only and not self._types(*scope.only).any():
+            return
         if any(kind in self._kinds for kind in scope.sections):
-            chosen = np.array([*(kind in scope.sections for kind in self._kinds), False])
-            rows = self._allowed(scope, chosen[self._section])
+            rows = self._allowed(scope, self._in_sections(scope))
             yield rows, self._first_heading + self._section[rows]
         if scope.dated and self._events:
             rows = self._allowed(scope, getattr(self._events, scope.dated))
             yield rows, self._first_time + rows
-        if tokens.roles_in_use & scope.after:
-            cues = tokens.has(scope.after)
-            reached = tokens.preceding(
+        if (cues := self._cues(scope.after)) is not None:
+            reached = self._seen_from(scope).preceding(
                 cues, joins=scope.joins, reach=scope.reach_back, mixed=scope.mixed
             )
             yield self._reached(scope, reached)
-        if tokens.roles_in_use & scope.before:
-            cues = tokens.has(scope.before)
-            reached = tokens.following(
+        if (cues := self._cues(scope.before)) is not None:
+            if scope.heads_lists and (listed := self._listed_under(cues)) is not None:
+                yield self._reached(scope, listed)
+            reached = self._seen_from(scope).following(
                 cues, ends=scope.ends, later_ends=scope.later_ends, reach=scope.reach
             )
             yield self._reached(scope, reached)
 
-    def _reached(self, scope: Scope, cue_of_token: Ints) -> tuple[Ints, Ints]:
+    def _cues(self, cues: Cues) -> Mask | None:
+        """None if the batch has none."""
+        if not callable(cues):
+            return self._tokens.has(cues) if self._tokens.uses(cues) else None
+        chosen = cues(self._tokens, self._batch)
+        return chosen if chosen.any() else None
+
+    def _seen_from(self, scope: Scope) -> Tokens:
+        return self._seen_by(scope.view) if scope.view else self._tokens
+
+    def _listed_under(self, cues: Mask) -> Ints | None:
+        """For each token, the cue that heads its list: 可能出现以下情况：1.出血；2.感染."""
         tokens = self._tokens
-        cue = cue_of_token[tokens.of_entity]
-        held = cue != MISSING
-        if scope.label == "absent":  # 无化疗禁忌 doesn't deny the chemotherapy.
-            after = tokens.of_entity + 1
-            held &= ~tokens.has(Role.OTHER_TOPICS)[after] | (tokens.gap[after] > 0)
-        elif scope.label == "possible":  # 发热待查 doesn't doubt the fever.
-            held &= ~(tokens.has(Role.CERTAIN_FOR_SYMPTOMS)[cue] & self._batch.are("symptom"))
-        rows = self._allowed(scope, held)
-        return rows, tokens.word[cue[rows]]
+        lead = tokens.following(cues, ends=CLAUSE_ENDS | Role.ITEM, reach=_LONGEST_LEAD)
+        colons = tokens.has(Role.COLONS) & (lead != MISSING)
+        if not colons.any():
+            return None
+        # A list has its own numbers only if the first follows the colon. Others are the note's.
+        colon = self._seen_by(over_items).following(
+            colons,
+            ends=Role.SENTENCE_ENDS,
+            later_ends=Role.ITEM_NUMBERS,
+            reach=_LONGEST_ITEM,
+        )
+        return np.where(colon == MISSING, MISSING, lead[colon])
+
+    def _in_sections(self, scope: Scope) -> Mask:
+        is_chosen = np.array([*(kind in scope.sections for kind in self._kinds), False])
+        held = is_chosen[self._section]
+        if (ends := self._cues(scope.section_ends)) is not None:
+            batch, rows = self._batch, np.flatnonzero(held)
+            opened = batch.text.from_source(batch.sections.source_spans).start[self._section[rows]]
+            last_end = last_before(self._tokens.spans.start[ends], batch.entities.spans.start[rows])
+            held[rows] = last_end < opened
+        return held
+
+    def _reached(self, scope: Scope, cue_of_token: Ints) -> _Claim:
+        tokens = self._tokens
+        rows = self._allowed(scope, cue_of_token[tokens.of_entity] != MISSING)
+        own = tokens.of_entity[rows]
+        cue = tokens.word[cue_of_token[own]]
+        is_held = np.ones(len(rows), np.bool_)
+        if scope.unless_before:
+            is_named = tokens.cue_words.among(scope.unless_before)[tokens.word[own + 1]]
+            is_held &= ~is_named | (tokens.gap[own + 1] > 0)
+        if scope.label == "possible":  # 发热待查 doesn't doubt the fever.
+            is_about_cause = tokens.cue_words.among("certain_for_symptoms")[cue]
+            is_held &= ~(is_about_cause & self._types("symptom")[rows])
+        return rows[is_held], cue[is_held]
 
     def _allowed(self, scope: Scope, held: Mask) -> Ints:
         if scope.only:
-            held = held & self._batch.are(*scope.only)
+            held = held & self._types(*scope.only)
         if scope.never:
-            held = held & ~self._batch.are(*scope.never)
+            held = held & ~self._types(*scope.never)
         return np.flatnonzero(held)
 
 
-def _cue_words(rules: RulePack) -> pa.Array:
-    return pa.array(rules["cues"].words, pa.string())
+@cache
+def _labels(names: tuple[str, ...]) -> pa.Array:
+    return pa.array(names, pa.string())
+
+
+def _cue_names(rules: RulePack) -> pa.Array:
+    return pa.array(rules.compiled(CueWords).words, pa.string())

@@ -6,7 +6,7 @@ from medner.arrays import Ints, Mask
 from medner.batch import Batch
 from medner.entities import Entities, Origin, Relations
 from medner.rules.pack import RulePack
-from medner.spans import Spans
+from medner.spans import Spans, is_at
 from medner.text.lexicon import MISSING
 
 
@@ -17,7 +17,7 @@ def add_degrees(batch: Batch, rules: RulePack) -> Batch:
     if not len(spans):
         return batch
     leads, trails, is_change = (chosen[word] for chosen in rules.compiled(_compile_degrees))
-    measures_change = np.append(is_change[1:] & (spans.start[1:] == spans.end[:-1]), False)
+    measures_change = is_at(spans.end, spans.start[is_change])
     rows = np.flatnonzero((leads | trails) & ~measures_change)
     spans = spans[rows]
     finding = _graded(batch, spans, leads[rows], trails[rows])
@@ -65,9 +65,8 @@ def _graded(batch: Batch, degrees: Spans, leads: Mask, trails: Mask) -> Ints:
     at_start, at_end = findings.start[host] == degrees.start, findings.end[host] == degrees.end
     # 腹部 may come between 轻度 and 压痛.
     sites = entities.spans[entities.is_type("body_part")]
-    site = np.searchsorted(sites.start, degrees.end)
-    is_site = np.append(sites.start, MISSING)[site] == degrees.end
-    past_site = np.where(is_site, np.append(sites.end, 0)[site], degrees.end)
+    end_of_next_site = np.append(sites.end, 0)[np.searchsorted(sites.start, degrees.end)]
+    past_site = np.where(is_at(degrees.end, sites.start), end_of_next_site, degrees.end)
     for finding, fits in (
         (findings.containing(degrees.start - 1), is_free & trails),
         (findings.containing(past_site), is_free & leads),

@@ -1,4 +1,4 @@
-"""A denial that a tagger took into a finding's name is given back to the text."""
+"""What a tagger took for a finding, or a part of one, and is none: a denial, or a field's label."""
 
 import re
 from dataclasses import replace
@@ -11,7 +11,9 @@ from medner.codes import character_class
 from medner.entities import Entities
 from medner.rules.pack import RulePack
 from medner.rules.patterns import any_of
-from medner.spans import Spans
+from medner.spans import Spans, is_at
+
+_ENDS_LABEL = character_class(":史病")
 
 
 def trim_denials(batch: Batch, rules: RulePack) -> Batch:
@@ -27,8 +29,7 @@ def trim_denials(batch: Batch, rules: RulePack) -> Batch:
     rows = rows[entities.is_type("symptom", "exam")[rows]]
     start = entities.spans.start[rows]
     is_tcm = batch.tcm_sentences[batch.sentences.containing(start)]
-    is_term = np.append(matches.start, -1)[np.searchsorted(matches.start, start)] == start
-    rows = rows[~is_tcm & ~is_term]
+    rows = rows[~is_tcm & ~is_at(start, matches.start)]
     found = map(opening.match, batch.text.terms(entities.spans[rows]).to_pylist())
     cuts = [len(match["denial"] or "") if match else 0 for match in found]
     if not any(cuts):
@@ -37,6 +38,25 @@ def trim_denials(batch: Batch, rules: RulePack) -> Batch:
     start[rows] += cuts
     trimmed = replace(entities, spans=Spans(start, entities.spans.end))
     return replace(batch, entities=Entities.merge(trimmed))
+
+
+def drop_labels(batch: Batch, rules: RulePack) -> Batch:
+    """A label that its answer repeats is no mention of its own: 咳嗽：无咳嗽."""
+    spans = batch.entities.spans
+    rows = np.flatnonzero(_ENDS_LABEL[batch.text.codes[spans.end]] & ~batch.are("test"))
+    if not len(rows) or batch.is_tcm.all():
+        return batch
+    answer, text = rules.compiled(_compile_answer), batch.text.string
+    labels = [
+        row
+        for row, start, end in zip(rows, spans.start[rows], spans.end[rows], strict=True)
+        if (said := answer.match(text, end)) and text.startswith(text[start:end], said.end())
+    ]
+    return batch.keep(~spans.within(spans[np.array(labels)])) if labels else batch
+
+
+def _compile_answer(rules: RulePack) -> re.Pattern[str]:
+    return rules.regex("(?:病?史)?: ?(?:{cues.denied_before}(?:明显|有)?|有)")
 
 
 def _compile_denials(rules: RulePack) -> tuple[Mask, re.Pattern[str]]:

@@ -5,40 +5,37 @@ from enum import IntEnum, auto
 from medner.arrays import Ints, Mask, kernel
 from medner.text.lexicon import MISSING
 
+_BITS = 63
+
 
 class Role(IntEnum):
-    """One role for each list in cues.toml, then those that no list gives."""
+    """The lists of cues.toml that end a reach, or that the kernels here change; then the roles
+    that no list gives. Any other list needs no bit: `Tokens.has` takes its name."""
 
     @staticmethod
     def _generate_next_value_(name: str, start: int, count: int, last_values: list[int]) -> int:
+        if count >= _BITS:
+            raise OverflowError(f"There is no bit left for Role.{name}. Use its list by name.")
         return 1 << count
 
     DENIED_BEFORE = auto()
-    DENIED_NEXT = auto()
     DENIED_AFTER = auto()
     AFFIRMED_AFTER = auto()
     POSSIBLE_BEFORE = auto()
     POSSIBLE_AFTER = auto()
     POSSIBLE_LAST = auto()
-    CERTAIN_FOR_SYMPTOMS = auto()
     CONDITIONAL_BEFORE = auto()
     CONDITIONAL_OPENING = auto()
-    CONDITIONAL_AFTER = auto()
     WITHHELD_BEFORE = auto()
     WITHHELD_AFTER = auto()
-    REMOVED_BEFORE = auto()
     AS_NEEDED = auto()
     PERMITTING = auto()
-    PLANNED_BEFORE = auto()
-    ALLERGY_AFTER = auto()
     FAMILY_BEFORE = auto()
     FAMILY_OPENING = auto()
-    FAMILY_AFTER = auto()
     COMPANY = auto()
     PATIENT = auto()
     FAMILY_ENDS = auto()
     PATIENT_AGAIN = auto()
-    PAST_BEFORE = auto()
     EARLIER = auto()
     PAST_AFTER = auto()
     STOPPED_BEFORE = auto()
@@ -61,13 +58,9 @@ class Role(IntEnum):
     OPENING_BRACKETS = auto()
     CLOSING_BRACKETS = auto()
     PREDICATES = auto()
-    OTHER_TOPICS = auto()
     SITE_FOLLOWS = auto()
-    REASONS = auto()
     GIVING = auto()
-    TREATING = auto()
     AFTERWARDS = auto()
-    RELIEVED = auto()
 
     SITE = auto()
     """A body part that is not inside another entity."""
@@ -76,15 +69,18 @@ class Role(IntEnum):
     SPACES = auto()
     CLASSICAL_COMMA = auto()
     OUTSIDE_LIST = auto()
-    """An item that can't continue a denied list."""
+    """A token that can't continue a denied list."""
 
 
 ENTITY = Role.SITE | Role.ITEM
 LIST_MARKS = Role.JOINERS | Role.CONJUNCTIONS
 CLAUSE_ENDS = Role.SENTENCE_ENDS | Role.COMMAS | Role.CLASSICAL_COMMA
 _VERBS = Role.STATEMENTS | Role.ACTIONS | Role.DENIAL_ENDS
-_LOOKS_AHEAD = Role.DENIED_BEFORE | Role.POSSIBLE_BEFORE | Role.WITHHELD_BEFORE
-_LOOKS_BACK = Role.DENIED_AFTER | Role.POSSIBLE_AFTER | Role.POSSIBLE_LAST | Role.WITHHELD_AFTER
+_DOUBTS_BACK = Role.POSSIBLE_AFTER | Role.POSSIBLE_LAST
+_LOOKS_AHEAD = (
+    Role.DENIED_BEFORE | Role.POSSIBLE_BEFORE | Role.WITHHELD_BEFORE | Role.STOPPED_BEFORE
+)
+_LOOKS_BACK = Role.DENIED_AFTER | _DOUBTS_BACK | Role.WITHHELD_AFTER | Role.STOPPED_AFTER
 _OPENS_CLAUSE = CLAUSE_ENDS | Role.SPACES | Role.STATEMENTS
 _ANSWERS = Role.DENIED_AFTER | Role.AFFIRMED_AFTER
 
@@ -148,21 +144,26 @@ def settle_roles(
 def settle_commas(roles: Ints, gap: Ints, group: Ints, is_classical: Mask) -> None:
     """Make joiners of the commas inside a list, as in 无压痛，反跳痛及肌紧张.
 
-    What follows must be bare items, and must either close as a list does, with 及, 等 or 史, or
-    start with a companion of the item before. So this reads backwards.
+    What follows must be bare items. They must close as a list does, with 及, 等 or 史; or start
+    with a companion of the item before; or be anyone's companions, and run from an open list up to
+    the next denial or the sentence's end. So this reads backwards.
     """
-    is_bare, is_closed, has_predicate = not gap[-1], False, False
+    is_bare, is_closed, has_predicate, is_last = not gap[-1], False, False, True
     for at in range(len(roles) - 2, -1, -1):
         role = roles[at]
         if role & CLAUSE_ENDS:
             joins = is_bare and not gap[at] and roles[at - 1] & Role.ITEM != 0
-            joins &= is_closed or group[at - 1] == group[at + 1] != MISSING
+            goes_on = is_last and not roles[max(at - 2, 0)] & Role.CONJUNCTIONS
+            is_companion = group[at + 1] != MISSING and (goes_on or group[at - 1] == group[at + 1])
+            joins &= is_closed or is_companion
             if role & Role.COMMAS and is_classical[at]:
                 roles[at] = Role.CLASSICAL_COMMA
             elif role & Role.COMMAS and joins:
                 roles[at] = Role.JOINERS
                 continue
             is_bare, is_closed, has_predicate = not gap[at], False, False
+            is_denial_next = not gap[at + 1] and roles[at + 1] & Role.DENIED_BEFORE != 0
+            is_last = is_denial_next or role & Role.SENTENCE_ENDS != 0
             continue
         if role & Role.PREDICATES:
             is_bare, has_predicate = False, True

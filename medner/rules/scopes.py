@@ -1,158 +1,293 @@
 """Which cues and sections give which label, and what ends their reach."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeAlias
 
+from medner.arrays import Ints, Mask
+from medner.batch import Batch
+from medner.rules import views
 from medner.rules.roles import CLAUSE_ENDS, ENTITY, LIST_MARKS, Role
+from medner.rules.tokens import Tokens
+
+Cues: TypeAlias = int | str | Callable[[Tokens, Batch], Mask]
+"""Some roles, the name of a list in cues.toml, or a function that picks the tokens."""
 
 _LIST = ENTITY | LIST_MARKS | Role.LIST_ENDS
 _STATEMENT_ENDS = CLAUSE_ENDS | Role.CONTRASTS
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Scope:
     """One way for an entity to get a label. The reach of cues is explained in `Tokens`."""
 
     label: str
-    status: str | None = None
-    """What the label means for a therapy. Without one, it was given."""
-    before: int = 0
-    """The role of the cues that stand before their entities."""
+    before: Cues = 0
+    """The cues that stand before their entities."""
     ends: int = _STATEMENT_ENDS
     later_ends: int = 0
     reach: int = 10
-    after: int = 0
-    """The role of the cues that stand after their entities."""
+    heads_lists: bool = False
+    """Whether a colon after such a cue passes it on to every item of a list."""
+    after: Cues = 0
+    """The cues that stand after their entities."""
     joins: int = _LIST
     reach_back: int = 0
     mixed: bool = False
     """Whether the list before a cue may mix types, as 出血、肺栓塞等风险 does."""
+    view: Callable[[Tokens, Batch], Ints] | None = None
     sections: tuple[str, ...] = ()
     """The kinds of section that give the label without a cue."""
+    section_ends: Cues = 0
+    """What shows that the writer has left such a section without a new heading."""
     dated: Literal["long_ago", "ahead"] | None = None
     """The time of the events that get the label without a cue."""
     only: tuple[str, ...] = ()
     never: tuple[str, ...] = ()
     """Types or traits. A label that medner doesn't know counts as a finding's."""
+    unless_before: str = ""
+    """The list of words that take the cue for themselves: 无化疗禁忌 denies no chemotherapy."""
 
 
 _DENIAL_ENDS = _STATEMENT_ENDS | Role.DENIAL_ENDS | Role.ITEM_NUMBERS
 _NEW_STATEMENT = Role.STATEMENTS | Role.ACTIONS
+_NOW = Role.SENTENCE_ENDS | Role.CURRENT | Role.ITEM_NUMBERS
+_ANYTHING = ~0
+_ORDERS = ("therapy", "test")
+_MODERN_THERAPIES = ("drug", "procedure", "treatment")
+_NO_FINDINGS = ("therapy", "ordered")
 
-# In each of these, the first scope that holds an entity labels it.
-ASSERTION = (
-    Scope(label="present", after=Role.AFFIRMED_AFTER, joins=0, never=("therapy",)),
+_DENIED = (
     Scope(
         label="absent",
-        status="withheld",
         before=Role.DENIED_BEFORE,
         ends=_DENIAL_ENDS,
         later_ends=_NEW_STATEMENT | Role.OUTSIDE_LIST | Role.POSSIBLE_BEFORE,
         after=Role.DENIED_AFTER,
         never=("imaging",),
+        unless_before="other_topics",
     ),
     Scope(
         label="absent",
-        status="withheld",
-        before=Role.DENIED_NEXT,
+        before="denied_next",
         ends=~(ENTITY | Role.CONJUNCTIONS | Role.OUTSIDE_LIST),
         later_ends=Role.OUTSIDE_LIST,
         reach=0,
+        unless_before="other_topics",
     ),
+    Scope(label="absent", before="denied_one", later_ends=_ANYTHING, reach=2, never=_NO_FINDINGS),
+    Scope(label="absent", after="resolved_after", never=_NO_FINDINGS),
+)
+_WITHHELD = (
     Scope(
         label="absent",
-        status="withheld",
         before=Role.WITHHELD_BEFORE,
         ends=_DENIAL_ENDS,
-        later_ends=_NEW_STATEMENT | Role.AFTERWARDS,
+        later_ends=_NEW_STATEMENT | Role.AFTERWARDS | Role.OUTSIDE_LIST,
         after=Role.WITHHELD_AFTER,
-        only=("therapy", "test"),
+        only=_ORDERS,
+        unless_before="other_topics",
     ),
     Scope(
         label="absent",
-        before=Role.REMOVED_BEFORE,
+        after="cancelled_after",
+        reach_back=12,
+        view=views.over_remarks,
+        only=_MODERN_THERAPIES,
+    ),
+    Scope(
+        label="absent",
+        after=views.refusals,
+        reach_back=12,
+        view=views.over_clauses,
+        only=(*_MODERN_THERAPIES, "ordered"),
+    ),
+    Scope(
+        label="absent",
+        before="removed_before",
         ends=~(Role.ITEM | LIST_MARKS | Role.SPACES | Role.OUTSIDE_LIST),
         reach=0,
         only=("herb",),
     ),
-    Scope(
-        label="conditional",
-        status="allergy",
-        after=Role.ALLERGY_AFTER,
-        reach_back=4,
-        sections=("allergies",),
-        only=("therapy",),
-    ),
+)
+_ALLERGEN = Scope(
+    label="conditional",
+    before="allergy_before",
+    ends=_STATEMENT_ENDS | Role.GIVING,
+    after="allergy_after",
+    joins=_LIST | Role.FILLERS,
+    reach_back=4,
+    sections=("allergies",),
+    section_ends=views.after_a_field,
+    only=("therapy",),
+)
+_TESTED = Scope(
+    label="conditional",
+    before="susceptibility_before",
+    ends=Role.SENTENCE_ENDS | Role.GIVING | Role.ACTIONS,
+    reach=24,
+    after="susceptibility_after",
+    joins=_LIST | Role.FILLERS,
+    reach_back=4,
+    sections=("susceptibility",),
+    section_ends=Role.GIVING | Role.ACTIONS,
+    only=("drug",),
+)
+_WARNED = (
     Scope(
         label="conditional",
         before=Role.CONDITIONAL_BEFORE,
         ends=_STATEMENT_ENDS & ~Role.CLASSICAL_COMMA,
         later_ends=Role.ACTIONS,
-        after=Role.CONDITIONAL_AFTER,
+        heads_lists=True,
+        after="conditional_after",
         mixed=True,
+        view=views.over_consequences,
         sections=("risks",),
-        never=("therapy", "ordered"),
+        never=_NO_FINDINGS,
     ),
-    Scope(label="conditional", status="planned", before=Role.AS_NEEDED, only=("therapy", "test")),
+    Scope(
+        label="conditional",
+        before="conditional_next",
+        ends=~_LIST,
+        reach=0,
+        never=_NO_FINDINGS,
+        unless_before="relieved",
+    ),
+    Scope(
+        label="conditional",
+        before="informing",
+        ends=Role.SENTENCE_ENDS | Role.CONTRASTS | Role.CURRENT | Role.COLONS,
+        later_ends=Role.GIVING | Role.PATIENT | Role.ITEM_NUMBERS | Role.PAST_AFTER,
+        reach=16,
+        sections=("education",),
+        never=_NO_FINDINGS,
+        unless_before="diagnosis_itself",
+    ),
+    Scope(label="conditional", before="believing", reach=20, never=_NO_FINDINGS),
+)
+_GOES_ON = Scope(
+    label="present",
+    before="continuing",
+    ends=_STATEMENT_ENDS | Role.ITEM_NUMBERS,
+    later_ends=Role.ACTIONS | Role.AS_NEEDED | Role.OUTSIDE_LIST,
+    only=("drug",),
+)
+_STOPPED = (
+    Scope(
+        label="past",
+        before=Role.STOPPED_BEFORE,
+        ends=_STATEMENT_ENDS | Role.AFTERWARDS | Role.ITEM_NUMBERS,
+        later_ends=_NEW_STATEMENT | Role.CURRENT | Role.OUTSIDE_LIST,
+        reach=8,
+        only=("therapy",),
+    ),
+    Scope(
+        label="past",
+        after=Role.STOPPED_AFTER,
+        reach_back=30,
+        view=views.over_remarks,
+        only=("therapy",),
+    ),
+    Scope(
+        label="past", after=views.endings, reach_back=30, view=views.over_clauses, only=("drug",)
+    ),
+)
+_PLANNED = (
+    Scope(label="conditional", before=Role.AS_NEEDED, only=_ORDERS),
+    Scope(
+        label="conditional",
+        before="supposing",
+        ends=Role.SENTENCE_ENDS | Role.ITEM_NUMBERS,
+        reach=20,
+        only=_MODERN_THERAPIES,
+    ),
+    Scope(
+        label="possible",
+        before="planned_before",
+        ends=_STATEMENT_ENDS | Role.STOPPED_BEFORE,
+        reach=24,
+        heads_lists=True,
+        after="planned_after",
+        dated="ahead",
+        only=(*_MODERN_THERAPIES, "test"),
+        unless_before="done_after",
+    ),
+    Scope(label="possible", before="planned_before", only=("remedy",)),
+    Scope(label="possible", sections=("discharge_instructions",), only=("procedure", "ordered")),
+    Scope(label="possible", sections=("differential_diagnosis", "risks"), only=("therapy",)),
+)
+
+# In each of these, the first scope that holds an entity labels it.
+ASSERTION = (
+    Scope(label="present", after=Role.AFFIRMED_AFTER, joins=0, never=("therapy",)),
+    Scope(label="present", after="ticked_after", joins=0, never=("therapy",)),
+    Scope(label="possible", before=views.exclusions_to_come, never=_NO_FINDINGS),
+    *_DENIED,
+    *_WITHHELD,
+    _ALLERGEN,
+    _TESTED,
+    *_WARNED,
+    _GOES_ON,
+    *_PLANNED,
     Scope(
         label="possible",
         before=Role.POSSIBLE_BEFORE,
-        later_ends=Role.ACTIONS | Role.OUTSIDE_LIST | Role.ITEM_NUMBERS,
+        later_ends=Role.ACTIONS | Role.OUTSIDE_LIST | Role.ITEM_NUMBERS | Role.POSSIBLE_AFTER,
         after=Role.POSSIBLE_AFTER,
         joins=_LIST & ~Role.ITEM,
         mixed=True,
         sections=("differential_diagnosis",),
+        never=_MODERN_THERAPIES,
     ),
     Scope(label="possible", after=Role.POSSIBLE_LAST, joins=Role.CONJUNCTIONS),
-    Scope(
-        label="possible",
-        status="planned",
-        before=Role.PLANNED_BEFORE,
-        dated="ahead",
-        only=("therapy", "test"),
-    ),
+    Scope(label="possible", after="unknown_after", joins=0, never=_NO_FINDINGS),
 )
 SUBJECT = (
     Scope(
         label="family",
         before=Role.FAMILY_BEFORE,
         ends=Role.SENTENCE_ENDS | Role.PATIENT | Role.FAMILY_ENDS | Role.ITEM_NUMBERS,
-        later_ends=Role.PATIENT_AGAIN,
-        after=Role.FAMILY_AFTER,
+        later_ends=Role.PATIENT_AGAIN | Role.OUTSIDE_LIST,
+        after="family_after",
     ),
     Scope(label="patient", before=Role.PATIENT, ends=Role.SENTENCE_ENDS | Role.DENIED_BEFORE),
-    Scope(label="family", sections=("family_history",), never=("test",)),
+    Scope(
+        label="family", sections=("family_history",), section_ends=views.new_fields, never=("test",)
+    ),
 )
-_NOW = Role.SENTENCE_ENDS | Role.CURRENT | Role.ITEM_NUMBERS
 TEMPORALITY = (
     Scope(
         label="past",
-        before=Role.PAST_BEFORE,
+        before="past_before",
         ends=_NOW | CLAUSE_ENDS,
         after=Role.PAST_AFTER,
         reach_back=4,
     ),
+    Scope(label="past", after="over_after"),
     # A drug further on in a history is most often still taken: 既往高血压，口服硝苯地平.
     Scope(
         label="past",
-        before=Role.PAST_BEFORE,
+        before="past_before",
         ends=_NOW,
         later_ends=Role.FAMILY_ENDS | Role.PATIENT,
         reach=20,
         never=("drug",),
     ),
+    *_STOPPED,
+    Scope(label="current", before="ongoing", only=("drug",)),
     Scope(label="past", before=Role.EARLIER, ends=_NOW, reach=20, never=("symptom", "exam")),
-    Scope(
-        label="past",
-        status="stopped",
-        before=Role.STOPPED_BEFORE,
-        later_ends=_NEW_STATEMENT | Role.AFTERWARDS,
-        reach=2,
-        after=Role.STOPPED_AFTER,
-        only=("therapy",),
-    ),
     Scope(label="past", dated="long_ago", never=("symptom", "exam")),
     Scope(label="current", before=Role.CURRENT, ends=Role.SENTENCE_ENDS | Role.EARLIER),
     Scope(label="past", sections=("past_history", "family_history"), never=("drug",)),
     Scope(label="past", sections=("medication_history",)),
 )
+STATUS = (
+    ("allergy", (_ALLERGEN,)),
+    ("tested", (_TESTED,)),
+    ("withheld", (*_DENIED, *_WITHHELD)),
+    ("stopped", _STOPPED),
+    ("given", (_GOES_ON,)),
+    ("planned", _PLANNED),
+)
+"""What became of a therapy. One that no scope holds was given."""

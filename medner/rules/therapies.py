@@ -10,20 +10,22 @@ from numpy.typing import NDArray
 from medner.arrays import Ints, Mask
 from medner.batch import Batch
 from medner.entities import Relations
+from medner.rules.cue_words import DIGITS, CueWords
 from medner.rules.pack import RulePack
 from medner.rules.roles import LIST_MARKS, Role
-from medner.rules.tokens import DIGITS, Tokens, compile_cues
+from medner.rules.tokens import Tokens
 
 # Tokens are spelled as letters, so that a wording is a regular expression. Later rows win.
 # Besides these, D is a drug, F a finding, _ a few other words, and # anything else.
-_LETTERS = (
+_LETTERS: tuple[tuple[int | str, str], ...] = (
     (Role.FILLERS | Role.OBJECTS | Role.CURRENT | Role.EARLIER, "_"),
     (Role.PAST_AFTER, "h"),
     (LIST_MARKS, "&"),
-    (Role.RELIEVED | Role.TREATING, "t"),
+    ("relieved", "t"),
+    ("treating", "t"),
     (Role.AFTERWARDS, "a"),
     (Role.GIVING, "g"),
-    (Role.REASONS, "b"),
+    ("reasons", "b"),
     (Role.COMMAS, ","),
 )
 _DRUGS = "(?P<drugs>D(?:&?D){0,15})"
@@ -66,10 +68,10 @@ def _is_one_of(strings: pa.Array, *wanted: str) -> Mask:
 
 
 def _spell_cues(rules: RulePack) -> NDArray[np.uint8]:
-    _, word_roles = rules.compiled(compile_cues)
-    letters = np.full(len(word_roles), ord("#"), np.uint8)
-    for roles, letter in _LETTERS:
-        letters[word_roles & roles != 0] = ord(letter)
+    words = rules.compiled(CueWords)
+    letters = np.full(len(words.roles), ord("#"), np.uint8)
+    for cues, letter in _LETTERS:
+        letters[words.among(cues)] = ord(letter)
     return letters
 
 
@@ -90,5 +92,7 @@ def _spell(
     letters = np.stack([gaps, words], axis=1).ravel()
     places = np.flatnonzero(letters)
     spelled = letters[places]
-    is_new = np.append(True, (spelled[1:] != ord("_")) | (spelled[:-1] != ord("_")))
-    return spelled[is_new].tobytes().decode(), tokens.entity[places[is_new] // 2]
+    is_filler = spelled == ord("_")
+    is_repeat = is_filler & np.append(False, is_filler[:-1])
+    token = places[~is_repeat] // 2  # Each has two places: its gap's, and its own.
+    return spelled[~is_repeat].tobytes().decode(), tokens.entity[token]

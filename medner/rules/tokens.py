@@ -6,8 +6,8 @@ import numpy as np
 
 from medner.arrays import Ints, Mask, kernel
 from medner.batch import Batch
-from medner.codes import NEWLINE, SPACE, character_class
-from medner.folding import FoldedText
+from medner.codes import character_class
+from medner.rules.cue_words import CueWords
 from medner.rules.pack import RulePack
 from medner.rules.roles import (
     CLAUSE_ENDS,
@@ -22,10 +22,8 @@ from medner.rules.roles import (
 from medner.spans import Spans
 from medner.text.lexicon import MISSING, Lexicon
 
-DIGITS = character_class("0123456789")
-_ENDS_PHRASE = character_class(',。.;!?、)"” \n0123456789')
+_ENDS_PHRASE = character_class(',。.;!?、()】]"” \n0123456789')
 _AFTER_ITEM = LIST_MARKS | Role.LIST_ENDS
-_BLANK = 0
 _OUT_OF_REACH = 1 << 20
 _LONGEST_UNTAGGED_ITEM = 8
 # A classical character says about as much as this many modern ones.
@@ -49,9 +47,31 @@ class Tokens:
     of_entity: Ints
     """The token of each of the batch's entities."""
     roles_in_use: int
+    cue_words: CueWords
+    words_in_use: Mask
 
-    def has(self, roles: int) -> Mask:
-        return self.roles & int(roles) != 0
+    def has(self, cues: int | str) -> Mask:
+        """Which tokens have one of some roles, or are in the list of cues.toml with this name."""
+        if isinstance(cues, str):
+            return self.cue_words.among(cues)[self.word]
+        return self.roles & int(cues) != 0
+
+    def uses(self, cues: int | str) -> bool:
+        """Whether any token may have them. Much quicker than `has`."""
+        if isinstance(cues, str):
+            return bool(self.words_in_use.dot(self.cue_words.among(cues)))
+        return self.roles_in_use & cues != 0
+
+    def of(self, entities: Mask) -> Mask:
+        """Which tokens stand for one of some entities."""
+        return np.append(entities, False)[self.entity]
+
+    def comes_after(self, others: Mask, reach: int = 0) -> Mask:
+        """Which tokens have one of `others` as the token before, with at most `reach` between."""
+        return np.append(False, others[:-1]) & (self.gap <= reach)
+
+    def comes_before(self, others: Mask, reach: int = 0) -> Mask:
+        return np.append((others & (self.gap <= reach))[1:], False)
 
     def following(self, cues: Mask, *, ends: int, later_ends: int = 0, reach: int) -> Ints:
         """For each token, the earlier cue that reaches it, or MISSING.
@@ -72,11 +92,11 @@ class Tokens:
 
 
 def read_tokens(batch: Batch, rules: RulePack) -> Tokens:
-    lexicon, word_roles = rules.compiled(compile_cues)
+    cue_words = rules.compiled(CueWords)
     text, entities = batch.text, batch.entities
     rows = np.flatnonzero(~entities.is_type("degree", "effect"))
     start, end, word, entity, gap = _interleave(
-        *_find_cues(lexicon, word_roles, text, entities.spans[rows]),
+        *cue_words.find(text, entities.spans[rows]),
         entities.spans.start[rows],
         entities.spans.end[rows],
     )
@@ -84,8 +104,8 @@ def read_tokens(batch: Batch, rules: RulePack) -> Tokens:
     is_entity = np.flatnonzero(entity != MISSING)
     entity[is_entity] = rows[entity[is_entity]]
     # An entity may be a cue as well, as 过敏 is.
-    word[is_entity] = lexicon.lookup(text.codes, spans[is_entity])
-    roles = word_roles[word]
+    word[is_entity] = cue_words.lexicon.lookup(text.codes, spans[is_entity])
+    roles = cue_words.roles[word]
     is_site = entities.is_type("body_part")[entity[is_entity]]
     roles[is_entity] |= np.where(is_site, Role.SITE.value, Role.ITEM.value)
 
@@ -102,54 +122,43 @@ def read_tokens(batch: Batch, rules: RulePack) -> Tokens:
     settle_commas(roles, gap, group, is_classical)
     settle_items(roles, gap, length, is_classical)
 
-    of_entity = np.cumsum(np.bincount(entity[is_entity], minlength=len(entities)))
-    return Tokens(
+    # An entity belongs to the last token that began at or before its row.
+    tokens_begun = np.cumsum(np.bincount(entity[is_entity], minlength=len(entities)))
+    words_in_use = np.zeros(len(cue_words.roles), np.bool_)
+    words_in_use[word] = True
+    tokens = Tokens(
         spans,
         roles,
         gap,
         word,
         entity,
-        np.append(entities.type, MISSING)[entity],
-        np.append(MISSING, is_entity)[of_entity],
-        int(np.bitwise_or.reduce(roles)),
+        type=np.append(entities.type, MISSING)[entity],
+        of_entity=np.append(MISSING, is_entity)[tokens_begun],
+        roles_in_use=int(np.bitwise_or.reduce(roles)),
+        cue_words=cue_words,
+        words_in_use=words_in_use,
     )
+    _settle_spaces(tokens, batch)
+    return tokens
 
 
-def compile_cues(rules: RulePack) -> tuple[Lexicon, Ints]:
-    """The cue words and their roles. The last role serves MISSING."""
-    table = rules["cues"]
-    roles = np.zeros(len(table.words), np.int64)
-    for name in table.lists.keys() - {"ignored"}:
-        roles[table.among(name)] |= Role[name.upper()].value
-    others = dict.fromkeys(rules["routes"].words, Role.GIVING | Role.ACTIONS)
-    others |= {"\n": Role.SENTENCE_ENDS, " ": Role.SPACES | Role.FILLERS}
-    return Lexicon([*table.words, *others]), np.append(roles, [*others.values(), 0])
+def _settle_spaces(tokens: Tokens, batch: Batch) -> None:
+    """Where spaces part the phrases, a list goes on only by bare findings: 无发热 咳嗽 诊断肺炎."""
+    if not tokens.uses(Role.SPACES):
+        return
+    is_after_space = np.append(False, tokens.has(Role.SPACES)[:-1])
+    is_other_entity = tokens.has(Role.SITE) | tokens.of(batch.are("therapy", "ordered"))
+    is_new_phrase = is_after_space & ((tokens.gap > 0) | is_other_entity)
+    # 否认高血压、 糖尿病 and "no fever or new cough" have marks of their own.
+    is_marked = tokens.comes_after(tokens.comes_after(tokens.has(LIST_MARKS)), _OUT_OF_REACH)
+    tokens.roles[is_new_phrase & ~is_marked] |= Role.OUTSIDE_LIST.value
 
 
 def _compile_companions(rules: RulePack) -> tuple[Lexicon, Ints]:
     table = rules["companions"]
     names = list(table.lists)
-    return table.lexicon, np.array([*(names.index(table.name_of[w]) for w in table.words), MISSING])
-
-
-def _find_cues(
-    lexicon: Lexicon, word_roles: Ints, text: FoldedText, entities: Spans
-) -> tuple[Ints, Ints, Ints]:
-    codes = text.codes.copy()
-    codes[entities.positions()] = _BLANK
-    # The marks in 1.5 and L4、5 neither end a sentence nor number an item.
-    marks = np.flatnonzero((codes == ord(".")) | (codes == ord("、")))
-    codes[marks[DIGITS[codes[marks - 1]] & DIGITS[codes[marks + 1]]]] = _BLANK
-    # A list goes on after a line that ends in 、, but not into the next document.
-    after = marks[codes[marks] == ord("、")] + 1
-    for blank in (SPACE, NEWLINE):
-        is_blank = codes[after] == blank
-        codes[after[is_blank]] = ord("、")
-        after += is_blank
-    codes[text.documents.end - 1] = NEWLINE
-    spans, word = lexicon.longest(codes)
-    cues = np.flatnonzero(word_roles[word])
-    return spans.start[cues], spans.end[cues], word[cues]
+    groups = [names.index(table.name_of[word]) for word in table.words]
+    return table.lexicon, np.array([*groups, MISSING])
 
 
 def _note_section_starts(batch: Batch, rules: RulePack) -> Ints:

@@ -12,11 +12,11 @@ from medner.arrays import Ints, Mask
 from medner.batch import Batch, Sections
 from medner.codes import NEWLINE, SPACE, character_class
 from medner.folding import FoldedText
-from medner.spans import Spans
+from medner.spans import Spans, last_before
 from medner.text.lexicon import Lexicon
 
-_CLOSES_HEADING = character_class(":】]\n")
-_BRACKETED_LINE = re.compile(r"【([^\n【】]+?):?】:?(?=\n)")
+_CLOSES_HEADING = character_class(":】],\n")
+_BRACKETED_LINE = re.compile(r"【([^\n【】]{1,60}?):?】:?(?=\n)")
 # The start of a phrase, then perhaps a number and a bracket. The 78 of P:78 numbers nothing.
 _OPENING = re.compile(
     r"(?<![^\n。;,!?:)\]】”\"])(?!(?<=:)\d+\Z)[#*]*"
@@ -25,6 +25,8 @@ _OPENING = re.compile(
 _LONGEST_OPENING = 10
 # Shorter headings, such as 诊断 and 病史, also end ordinary phrases.
 _UNMISTAKABLE_LENGTH = 3
+# Some exports turn every colon into a comma. Other headings also stand in lists: 手术史，输血史.
+_SET_OFF_BY_COMMAS = ("现病史", "入院症见", "既往史", "个人史", "婚育史", "月经史", "家族史")
 
 
 class _Heading(NamedTuple):
@@ -54,7 +56,8 @@ class Headings:
         text = text.without(text.codes == SPACE)
         spans, words = self._lexicon.longest(text.codes)
         closed = _CLOSES_HEADING[text.codes[spans.end]] | _follows_space(text, spans.end)
-        known = [*zip(*(a[closed].tolist() for a in (spans.start, spans.end, words)), strict=True)]
+        spans, words = spans[closed], words[closed]
+        known = [*zip(spans.start.tolist(), spans.end.tolist(), words.tolist(), strict=True)]
         found = {heading.opening: heading for heading in self._listed(text, known)}
         found = _with_bracketed_lines(text, found, {end: self._kinds[w] for _, end, w in known})
         headings = [found[opening] for opening in sorted(found)]
@@ -70,6 +73,8 @@ class Headings:
             elif string[end] == ":":
                 is_long = end - start >= _UNMISTAKABLE_LENGTH
                 is_heading = bool(opening or is_long or _follows_space(text, start))
+            elif string[end] == ",":
+                is_heading = opening is not None and string[start:end] in _SET_OFF_BY_COMMAS
             elif string[end] in "】]":
                 is_heading, at = string[start - 1] in "【[", min(at, start - 1)
             else:  # Only a space follows.
@@ -115,7 +120,7 @@ def _sections(text: FoldedText, headings: list[_Heading], documents: Mask) -> Se
         "".join(name.split()) if not name.isascii() else name
         for name in text.mentions(Spans(start, end)).to_pylist()
     ]
-    outer = np.maximum.accumulate(np.where(is_outer, np.arange(len(names)), -1))
+    outer = last_before(np.flatnonzero(is_outer), np.arange(len(names)))
     nested = (outer >= 0) & ~is_outer & (document[outer] == document)
     paths = [
         [names[parent], name] if is_nested else [name]

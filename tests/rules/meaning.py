@@ -1,6 +1,10 @@
 """The tables that the rules make of marked sentences."""
 
+from dataclasses import replace
+from datetime import datetime
 from functools import cache
+
+import pyarrow as pa
 
 from medner.rules.files import load_rules
 from medner.text.note_sections import Headings, add_note_sections
@@ -9,10 +13,14 @@ from tests.helpers import apply_rules, marked_batch, to_tables
 bundled_rules = cache(load_rules)
 
 
-def tables_of(*marked, profile="emr", rules=None):
+def tables_of(*marked, profile="emr", rules=None, date=None):
     rules = rules or bundled_rules()
     headings = rules.compiled(_headings)
     batch = add_note_sections(marked_batch(*marked, profile=profile), headings)
+    if date:
+        dates = pa.array([datetime.fromisoformat(date)] * len(marked), pa.timestamp("us"))
+        column = batch.documents.column_names.index("date")
+        batch = replace(batch, documents=batch.documents.set_column(column, "date", dates))
     return to_tables(apply_rules(batch, rules), rules=rules)
 
 

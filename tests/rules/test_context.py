@@ -1,5 +1,6 @@
 import pytest
 
+from medner.rules.roles import Role
 from tests.rules.meaning import entities_of
 
 ASSERTIONS = {
@@ -18,7 +19,10 @@ ASSERTIONS = {
     # Lists, and where they end
     "无{压痛|exam}，{反跳痛|exam}及{肌紧张|exam}，{腹胀|symptom}": "absent absent absent present",
     "无{恶心|symptom}，{呕吐|symptom}。": "absent absent",
-    "无{发热|symptom}，{咳嗽|symptom}。": "absent present",
+    "无{发热|symptom}，{咳嗽|symptom}。": "absent absent",
+    "无{发热|symptom}，{胸痛|symptom}，{腹泻|symptom}，无{皮疹|symptom}": "absent absent absent absent",
+    "无{发热|symptom}，{纳差|symptom}。": "absent present",
+    "无{发热|symptom}，{咳嗽|symptom}，夜间为著": "absent present",
     "无{咳嗽|symptom}，{咳痰|symptom}三天": "absent present",
     "无{发热|symptom}，{咳嗽|symptom}、{咳痰|symptom}等症状好转": "absent present present",
     "否认{糖尿病|disease}，{高血压|disease}病等病史": "absent absent",
@@ -87,6 +91,46 @@ ASSERTIONS = {
     "建议{冠脉造影|procedure}，必要时{支架植入术|procedure}": "possible conditional",
     "予{肝素|drug}预防{血栓|disease}及{补液|treatment}": "present conditional present",
     "鉴别诊断：{肺结核|disease}，多有{盗汗|symptom}，无{咯血|symptom}": "possible possible absent",
+    # Answers and ticks
+    "{高血压|disease}【否】{糖尿病|disease}【是】": "absent present",
+    "{高血压|disease}(×) {糖尿病|disease}(√) {哮喘|disease}[-]": "absent present absent",
+    "有无{高血压|disease}(√)": "present",
+    "{高血压|disease}：不详；{糖尿病|disease}：否认；{结核|disease}：未见": "possible absent absent",
+    "{咳嗽|symptom}:无,{发热|symptom}:有": "absent present",
+    "{移动性浊音|exam}-，{冠心病|disease}-{心绞痛|disease}": "absent present present",
+    # Phrases parted by spaces, and denials of a quality
+    "无{脓肿|symptom} 小肠镜 {溃疡|symptom}": "absent present",
+    "未见{积气|symptom} 诊断{骨髓炎|disease}": "absent present",
+    "肝内见类圆形无{强化|symptom}{低密度灶|symptom}": "absent present",
+    "非{犬吠样咳嗽|symptom}，不带{血丝|symptom}": "absent absent",
+    "否认E.{coli感染|disease}、{肺炎|disease}": "absent absent",
+    # Gone, ruled out, or still to be
+    "原{右侧气胸|disease}已吸收": "absent",
+    "{胸水|symptom}较前吸收": "present",
+    "外院误诊为{癫痫|disease}": "absent",
+    "建议增强CT除外{夹层|disease}": "possible",
+    "经增强CT除外{夹层|disease}": "absent",
+    "B超提示{肝硬化|disease}可能(具体不详)": "possible",
+    # Warnings, teaching and delusions
+    "可能发生：\n1.{出血|symptom}，需输血；\n2.{感染|disease}。\n现{发热|symptom}": (
+        "conditional conditional present"
+    ),
+    "可能发生:①{出血|symptom}②{窒息|disease}": "conditional conditional",
+    "1.告知{出血|symptom}风险；2.{咳嗽|symptom}": "conditional present",
+    "可能损伤输尿管，导致{尿瘘|disease}": "conditional",
+    "当心{低血压|disease}，垫高床头防{误吸|disease}": "conditional conditional",
+    "已向患者讲解{深静脉血栓|disease}的危害": "conditional",
+    "告知患者{肺癌|disease}诊断": "present",
+    "交代病情后，患者出现{胸痛|symptom}": "present",
+    "患者坚信自己得了{癌症|disease}，{失眠|symptom}": "conditional present",
+    "{高血压3级|disease}高危": "present",
+    # English
+    "No {胸痛|symptom}, denied {發燒|symptom}": "absent absent",
+    "denies {fever|symptom}, {cough|symptom} or {dyspnea|symptom}, but {nausea|symptom}": (
+        "absent absent absent present"
+    ),
+    "{Af|disease}，r/o {NSTEMI|disease}": "present possible",
+    "Nodule with {effusion|symptom}": "present",
     # Users' own labels
     "无{发热|症状}、{黄疸|体征项}，未用{激素|药物}": "absent absent absent",
 }
@@ -116,6 +160,13 @@ SUBJECTS = {
     "母患{乙肝|disease}，患者现{乏力|symptom}": "family patient",
     "有{高血压|disease}、{冠心病|disease}家族史": "family family",
     "否认{高血压|disease}及家族遗传病史": "patient",
+    "供者有{乙肝|disease}": "family",
+    "因乳母恚怒患{发热|symptom}，儿患{目痛|symptom}": "family patient",
+    "女儿说最近{牙龈出血|symptom}": "patient",
+    "父亲患{糖尿病|disease}，3天前出现{头痛|symptom}": "family patient",
+    "mother had {DM|disease}": "family",
+    "家族史：\n父亲：{胃癌|disease}\n口内：{溃疡|symptom}": "family patient",
+    "家族史，{胃癌|disease}，现病史，{头痛|symptom}": "family patient",
     "父母体健，{高血压|disease}病史三年": "patient",
     "家族史：父母体健，否认{糖尿病|disease}。\n查体：{水肿|symptom}": "family patient",
     "家族史：患者否认{肿瘤|disease}。患者{咳嗽|symptom}": "family patient",
@@ -127,6 +178,51 @@ TIMES = {
     "既往史：{高血压|disease}，口服{硝苯地平|drug}。现病史：{头痛|symptom}": "past current current",
     "停用{华法林|drug}后{血尿|symptom}好转": "past current",
     "结合{肺炎|disease}现病史": "current",
+    "随时可能出现{心力衰竭|disease}、死亡": "current",
+    "因胃肠不适已停用{西格列汀|drug}": "past",
+    "s/p {appendectomy|procedure}": "past",
+    "2019年{剖宫产|procedure}1次": "past",
+    "3月前行{胃切除术|procedure}，3天前行{胃镜|imaging}": "past current",
+    "2016-3-1行{胃切除术|procedure}。2016-9-1复查{CT|imaging}": "past current",
+    "5年前开始口服{阿司匹林|drug}": "current",
+}
+STATUSES = {
+    "予{头孢|drug}，未用{激素|drug}": "given withheld",
+    "暂停{二甲双胍|drug}，予{胰岛素|drug}": "stopped given",
+    "{美托洛尔|drug} 47.5mg qd  05-03 停止\n{阿司匹林|drug} 100mg qd": "stopped given",
+    "{培哚普利|drug}因{干咳|symptom}停用": "stopped",
+    "{阿司匹林|drug}、{氯吡格雷|drug}已停用，{他汀|drug}续服": "stopped stopped given",
+    "予{止血敏|drug}后{出血|symptom}停止": "given",
+    "口服{华法林|drug}3年，出现{黑便|symptom}后自行停药": "stopped",
+    "口服{华法林|drug}，切勿自行停药": "given",
+    "将{头孢|drug}改为{美罗培南|drug}": "stopped given",
+    "{美托洛尔|drug}改为每日两次": "given",
+    "拟下周行第9周期{化疗|treatment}": "planned",
+    "明日行{胆囊切除术|procedure}": "planned",
+    "定于2024年7月16日全麻下行{腺样体切除术|procedure}": "planned",
+    "按计划行{化疗|treatment}": "given",
+    "完善术前准备后行{胃切除术|procedure}": "given",
+    "若复发，再用{利妥昔单抗|drug}": "planned",
+    "建议：①{速尿|drug}；②继续{华法林|drug}；③{瓣膜置换术|procedure}": "planned given planned",
+    "考虑{化疗|treatment}后骨髓抑制，可能与{顺铂|drug}有关": "given given",
+    "原定{胃癌根治术|procedure}因{发热|symptom}取消": "withheld",
+    "建议{化疗|treatment}，患者及家属拒绝。": "withheld",
+    "行{胃切除术|procedure}，术后拒绝{化疗|treatment}": "given withheld",
+    "痰培养示鲍曼不动杆菌，对{美罗培南|drug}耐药": "tested",
+    "药敏：{头孢他啶|drug} S，{庆大霉素|drug} R。予{头孢他啶|drug}": "tested tested given",
+    "根据药敏予{美罗培南|drug}": "given",
+    "{吉非替尼|drug}耐药后": "given",
+    "藥物過敏：{盤尼西林|drug}、{阿斯匹靈|drug}。": "allergy allergy",
+    "否认{青霉素|drug}过敏，{头孢|drug}皮试阴性": "allergy allergy",
+    "过敏史：无。今予{头孢|drug}": "given",
+}
+TAKEN = ("given", "stopped")
+SIDES = {
+    "{左肾囊肿|disease}、{右肾结石|disease}、{肝囊肿|disease}": ["left", "right", None],
+    "{双下肢|body_part}{麻木|symptom}、{疼痛|symptom}": ["both", "both", "both"],
+    "左侧{气胸|disease}，{耳鸣|symptom}(右)，Rt {effusion|symptom}": ["left", "right", "right"],
+    "{左、右肾积水|disease}": ["both"],
+    "3cm左右{肿块|symptom}，{左心衰|disease}，{左氧氟沙星|drug}，{双相障碍|disease}": [None] * 4,
 }
 
 
@@ -152,6 +248,24 @@ def test_subject(marked, expected):
 @pytest.mark.parametrize(("marked", "expected"), TIMES.items())
 def test_temporality(marked, expected):
     assert labels(marked, "temporality") == expected
+
+
+@pytest.mark.parametrize(("marked", "expected"), STATUSES.items())
+def test_the_status_of_a_therapy(marked, expected):
+    rows = [row for row in entities_of(marked) if "status" in row]
+    assert " ".join(row["status"] for row in rows) == expected
+    assert all(row["assertion"] != "present" for row in rows if row["status"] not in TAKEN)
+
+
+@pytest.mark.parametrize(("marked", "expected"), SIDES.items())
+def test_side(marked, expected):
+    assert [row["side"] for row in entities_of(marked)] == expected
+
+
+def test_there_is_no_role_beyond_the_bits_of_an_integer():
+    assert max(Role) < 2**63
+    with pytest.raises(OverflowError, match="no bit left"):
+        Role._generate_next_value_("ONE_TOO_MANY", 1, 63, [])
 
 
 def test_a_list_does_not_run_into_the_next_document():

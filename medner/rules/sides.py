@@ -1,0 +1,50 @@
+"""Which side of the body an entity is on."""
+
+import numpy as np
+import pyarrow as pa
+
+from medner.arrays import Ints
+from medner.batch import Batch
+from medner.codes import SPACE
+from medner.entities import Annotations, Relations
+from medner.rules.pack import RulePack
+from medner.spans import Spans
+
+_LEFT, _RIGHT = 1, 2
+_BITS = {"left": _LEFT, "right": _RIGHT, "both": _LEFT | _RIGHT}
+_NAMES = pa.array([None, *_BITS], pa.string())
+"""By those bits."""
+
+
+def find_sides(batch: Batch, rules: RulePack, sites: Relations) -> Annotations:
+    """The side in an entity's name; else one that touches the name; else that of its sites."""
+    words, word = rules["sides"].lexicon.longest(batch.text.codes)
+    bits = rules.compiled(_compile_sides)[word]
+    words, bits = words[bits > 0], bits[bits > 0]
+    if not len(words):
+        return Annotations()
+    spans, codes = batch.entities.spans, batch.text.codes
+    side = _sides_in(spans, words, bits)
+    touched = spans.start - 1 - (codes[spans.start - 1] == SPACE)
+    before = _sides_in(Spans(touched, spans.start), words, bits)
+    side = np.where(side, side, before)
+    # 耳鸣(左)
+    is_bracketed = (codes[words.start - 1] == ord("(")) & (codes[words.end] == ord(")"))
+    after = _sides_in(Spans(spans.end + 1, spans.end + 2), words[is_bracketed], bits[is_bracketed])
+    side = np.where(side | (codes[spans.end] != ord("(")), side, after)
+
+    of_sites = np.zeros_like(side)
+    np.bitwise_or.at(of_sites, sites.head, side[sites.tail])
+    side = np.where(side, side, of_sites)
+    side[batch.are("drug", "remedy", "effect", "degree", "syndrome", "cause")] = 0
+    return Annotations({"side": _NAMES.take(side)})
+
+
+def _sides_in(spans: Spans, words: Spans, bits: Ints) -> Ints:
+    has_left, has_right = (spans.overlaps(words[bits & bit > 0]) for bit in (_LEFT, _RIGHT))
+    return has_left * _LEFT + has_right * _RIGHT
+
+
+def _compile_sides(rules: RulePack) -> Ints:
+    table = rules["sides"]
+    return np.array([_BITS.get(table.name_of[word], 0) for word in table.words], np.int64)
