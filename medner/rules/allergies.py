@@ -1,4 +1,4 @@
-"""Allergies, stated or denied. They are read from the wording, since no tagger knows 粉尘 or 芒果."""
+"""Allergies, stated or denied. The wording finds them, since no tagger knows 粉尘 or 芒果."""
 
 import re
 from collections.abc import Iterator
@@ -99,12 +99,12 @@ class _Reader:
             return
         if text.startswith("史,", end) and self._classes.fullmatch(text, clause, start):
             return  # a label whose colon became a comma
-        label = self._label.match(text, end)
-        if label and not self._denial.search(text, clause, start):
-            yield from self._answer(text, clause, (start, end), label.end())
-            return
         own = self._own_start.match(text, clause, start)
         first = own.end() if own else clause
+        label = self._label.match(text, end)
+        if label and not self._denial.search(text, first, start):
+            yield from self._answer(text, first, (start, end), label.end())
+            return
         is_denied = self._denial.search(text, first, start) or self._denied_after.match(text, end)
         # The denial may stand further back: 无药物过敏史及食物过敏史, 无外伤，输血及药物过敏史.
         if not is_denied and self._in_denied_list.match(text, first, start):

@@ -92,7 +92,7 @@ class _Reader:
             r"(?:[及、和][^,。]{1,8}?)?(?:[^,。\d]{0,3}[后时]|[^,。]{0,12}(?:诱发|加重|所致|有关))|\d+次"
         )
         self._own_clauses = rules.regex(
-            r"[^,。;\n]*(?:[,。;] ?(?:[约现已未平每日量主以多偶少戒共一半曾后累最]|目前|具体|近\d|\d(?![、.]\D))[^,。;\n]*)*"
+            r"[^,。;\n]*(?:[,。;] ?(?:{habit_words.goes_on}|近?\d(?![、.]\D))[^,。;\n]*)*"
         )
         self._quit = rules.regex("(?P<goes_on>{habit_words.not_quit})|{habit_words.quit}|戒")
         self._years = re.compile(rf"{_NUMBER}[余多+]? ?(?:年|载|YEARS?|YRS?)(?![余多]?前|支|\d+月)")

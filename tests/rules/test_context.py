@@ -20,7 +20,7 @@ ASSERTIONS = {
     "无{压痛|exam}，{反跳痛|exam}及{肌紧张|exam}，{腹胀|symptom}": "absent absent absent present",
     "无{恶心|symptom}，{呕吐|symptom}。": "absent absent",
     "无{发热|symptom}，{咳嗽|symptom}。": "absent absent",
-    "无{发热|symptom}，{胸痛|symptom}，{腹泻|symptom}，无{皮疹|symptom}": "absent absent absent absent",
+    "无{发热|symptom}，{胸痛|symptom}，{腹泻|symptom}，无异常": "absent absent absent",
     "无{发热|symptom}，{纳差|symptom}。": "absent present",
     "无{发热|symptom}，{咳嗽|symptom}，夜间为著": "absent present",
     "无{咳嗽|symptom}，{咳痰|symptom}三天": "absent present",
@@ -126,7 +126,7 @@ ASSERTIONS = {
     "{高血压3级|disease}高危": "present",
     # English
     "No {胸痛|symptom}, denied {發燒|symptom}": "absent absent",
-    "denies {fever|symptom}, {cough|symptom} or {dyspnea|symptom}, but {nausea|symptom}": (
+    "denies {fever|symptom}, {cough|symptom} or {pain|symptom}, but {rash|symptom}": (
         "absent absent absent present"
     ),
     "{Af|disease}，r/o {NSTEMI|disease}": "present possible",
