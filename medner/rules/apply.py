@@ -3,10 +3,11 @@
 from medner.batch import Batch
 from medner.rules.books.entries import add_entries
 from medner.rules.books.uses import relate_entries
+from medner.rules.allergies import read_allergies
 from medner.rules.clinical import annotate_meaning
 from medner.rules.cued_relations import relate_by_cues
 from medner.rules.degrees import add_degrees
-from medner.rules.denials import trim_denials
+from medner.rules.denials import drop_labels, trim_denials
 from medner.rules.matching import apply_patterns
 from medner.rules.pack import RulePack
 from medner.rules.prescriptions.annotations import annotate_prescriptions
@@ -14,10 +15,12 @@ from medner.rules.prescriptions.reading import add_prescriptions
 
 FINDERS = (
     trim_denials,
+    drop_labels,
     add_degrees,
     add_prescriptions,
     add_entries,
     apply_patterns,
+    read_allergies,
 )
 ANNOTATORS = (
     annotate_meaning,

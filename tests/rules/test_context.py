@@ -96,6 +96,7 @@ ASSERTIONS = {
     "{高血压|disease}(×) {糖尿病|disease}(√) {哮喘|disease}[-]": "absent present absent",
     "有无{高血压|disease}(√)": "present",
     "{高血压|disease}：不详；{糖尿病|disease}：否认；{结核|disease}：未见": "possible absent absent",
+    "{咳嗽|symptom}：无{咳嗽|symptom}": "absent",
     "{咳嗽|symptom}:无,{发热|symptom}:有": "absent present",
     "{移动性浊音|exam}-，{冠心病|disease}-{心绞痛|disease}": "absent present present",
     # Phrases parted by spaces, and denials of a quality
@@ -126,7 +127,7 @@ ASSERTIONS = {
     "{高血压3级|disease}高危": "present",
     # English
     "No {胸痛|symptom}, denied {發燒|symptom}": "absent absent",
-    "denies {fever|symptom}, {cough|symptom} or {pain|symptom}, but {rash|symptom}": (
+    "denies {pain|symptom}, {rash|symptom} or {SOB|symptom}, but {DOE|symptom}": (
         "absent absent absent present"
     ),
     "{Af|disease}，r/o {NSTEMI|disease}": "present possible",

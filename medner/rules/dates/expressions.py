@@ -173,6 +173,8 @@ class Expressions:
             age = self._age.match(text, at)
             return age and Expression(at, age.end(), Time(PRESENTATION, is_distant=True))
         prefix = self._prefix.search(text, max(at - _LONGEST_PREFIX, floor), at)
+        if prefix and prefix["only_nth"] and text[prefix.start() - 1] not in ",。;于\n":
+            return None  # 顺铂第8天 is a day of the cycle.
         time = self._read_interval(match[0], prefix[0] if prefix else "")
         is_own = prefix and time and not time.is_duration and time.anchor != PRESENTATION
         return time and Expression(prefix.start() if prefix and is_own else at, match.end(), time)

@@ -1,6 +1,5 @@
 """Which words of a note each of its times speaks of."""
 
-import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -8,7 +7,9 @@ from typing import NamedTuple
 from medner.rules.dates.expressions import LAST, PRESENTATION, TODAY, Expression, Time
 from medner.rules.dates.periods import Period, is_finer
 from medner.rules.dates.timeline import Timeline
+from medner.rules.dates.wordings import Wordings
 from medner.rules.pack import RulePack
+from medner.rules.statements import sentence_start
 
 _LONGEST_LABEL = 10
 _LONGEST_REACH = 2000
@@ -39,35 +40,6 @@ class Landmarks(NamedTuple):
     is_test: list[bool]
 
 
-class Wordings:
-    def __init__(self, rules: RulePack) -> None:
-        labels = "|".join(
-            f"(?P<{name}>{{dates.{name}}})"
-            for name in ("written", "admitted", "performed", "unrelated", "compared")
-        )
-        self.label = rules.regex(rf"(?:{labels})(?:时间|日期)?[】\]]?[为是:( \n]{{0,3}}\Z")
-        self.entry = rules.regex(r"[^\n,。]{0,16}{dates.entries}[^\n,。]{0,6}[\n:。]")
-        self.end = rules.regex(
-            r"(?P<continued>[。;]? ?{dates.continues}|[。;] ?\(?\d{1,2}[、.)](?!\d))"
-            r"|(?P<semicolon>;)|[。!\n]|{dates.ends}|,(?!现场|后[背颈枕腰壁循穹叶]){dates.opening_ends}"
-        )
-        self.report = re.compile("[示:见]")
-        self.clause_end = re.compile(r"[,。;:\n]")
-        self.range = re.compile(r" ?(?:[-~—–至到、,及和]{1,2}|起至|开始至|(?P<bracket>\(即?))? ?")
-        self.before_duration = rules.regex(r"[\"”) :]*(?:{dates.before_duration}[\"” :]*){0,4}")
-        self.before_date = rules.regex(
-            r"[\"”]?(?:检查|治疗|病?史)?"
-            r"(?:(?P<bracket> ?\([^()。\n]{0,14})|(?:时间|日期)?[为是于: ]{0,2})"
-        )
-        self.ends_phrase = re.compile(r"[,。;、)\n]| ?(?:提?示|进行|施行|完成|确诊|发病)")
-        self.in_list = rules.regex(r"[\"“” ]*(?:{dates.in_lists}[\"“” ]*){0,2}")
-        self.admission = rules.regex(
-            r"(?:[因以][^。\n]{1,40}?)?(?:急诊|门诊)?{dated_events.admission}(?![前后])"
-        )
-        self.ongoing = rules.regex("{dates.ongoing}")
-        self.advice = rules.regex(r"(?:{dates.advice}|医嘱:)[^。\n]*\Z")
-
-
 class NoteReader:
     """Reads one note's expressions in order."""
 
@@ -80,24 +52,26 @@ class NoteReader:
         self._words = rules.compiled(Wordings)
         self._timeline = Timeline(text, today, rules)
         self._governing: Dating | None = None
+        self._read_to = bounds.start
 
     def read(self, expressions: Sequence[Expression]) -> Iterator[Dating]:
         expressions = self._joined(expressions)
         self._find_admission(expressions)
-        limit, limits = self._bounds.stop, []
-        for expression in reversed(expressions):
-            limits.append(limit)
-            limit = limit if expression.time.is_duration else expression.start
-        section = None
-        for expression, limit in zip(expressions, reversed(limits), strict=True):
+        points = [each for each in expressions if not each.time.is_duration]
+        starts, section = [point.start for point in points], None
+        for expression in expressions:
+            later = bisect_right(starts, expression.start)
+            next_point = points[later] if later < len(points) else None
             now_in = bisect_right(self._marks.section_starts, expression.start)
             if now_in != section:
                 self._timeline.begin_section()
                 section = now_in
             if expression.time.is_duration:
-                yield from self._duration(expression)
+                yield from self._duration(expression, next_point)
             else:
+                limit = next_point.start if next_point else self._bounds.stop
                 yield from self._point(expression, limit)
+            self._read_to = expression.end
 
     def _joined(self, expressions: Sequence[Expression]) -> list[Expression]:
         """A range or a list of dates counts as its first, and 3天前(3月12日) as its date."""
@@ -124,21 +98,44 @@ class NoteReader:
         if period and period.precision == "day" and self._timeline.is_of_this_stay(period):
             self._timeline.admission = period
 
-    def _duration(self, expression: Expression) -> Iterator[Dating]:
+    def _duration(self, expression: Expression, next_point: Expression | None) -> Iterator[Dating]:
         """咳嗽5天 dates the onset, unless it is the length of an episode that has its date."""
         row = self._entity_before(expression.start)
         ends, text = self._marks.entity_ends, self._text
         if row is None:
             return
         gap = self._words.before_duration.fullmatch(text, ends[row], expression.start)
-        if not gap or ("史" not in gap[0] and self._is_of_episode(expression)):
+        if not gap:
             return
-        period = self._timeline.period_of(expression.time)
+        is_history, length = "史" in gap[0], expression.time.shift
+        if not is_history and (visit := self._visit(expression, next_point)):
+            period = self._timeline.period_of(visit)
+            period = period and length and period.shifted(length)
+            if not period and self._is_governed(expression):
+                return
+        elif not is_history and self._is_of_episode(expression):
+            return
+        else:
+            period = self._timeline.period_of(expression.time)
         start, today = self._list_start(row), self._timeline.today
         yield Dating(start, ends[row], expression, period, today, looks_back=True, goes_on=True)
 
+    def _visit(self, duration: Expression, next_point: Expression | None) -> Time | None:
+        """When the patient came with a complaint: 因腹痛2月于2012年10月就诊."""
+        text, floor = self._text, max(duration.start - 2 * _NEAR, self._bounds.start)
+        if not self._words.reason.search(text, floor, duration.start):
+            return None
+        if self._governing and self._is_governed(duration):
+            return self._governing.expression.time
+        if next_point and self._words.before_visit.fullmatch(text, duration.end, next_point.start):
+            return next_point.time
+        return None
+
+    def _is_governed(self, expression: Expression) -> bool:
+        return self._governing is not None and expression.start <= self._governing.end
+
     def _is_of_episode(self, duration: Expression) -> bool:
-        if not self._governing or self._governing.end < duration.start:
+        if not self._governing or not self._is_governed(duration):
             return False
         time, length = self._governing.expression.time, duration.time.shift
         if time.anchor not in (PRESENTATION, TODAY) or not time.shift or not length:
@@ -162,6 +159,10 @@ class NoteReader:
             return
         if time.anchor == "operation" and (row := self._operation_named(expression)) is not None:
             yield self._since_operation(expression, row)
+            return
+        if not label and (clause := self._clause_before(expression)):
+            yield Dating(*clause, expression, period, timeline.today, looks_back=True)
+            timeline.record(time, period, *clause)
             return
         row = None if label else self._dated_before(expression)
         if row is not None:
@@ -209,12 +210,28 @@ class NoteReader:
             at += 1
         is_day = period.precision == "day" if period else False
         for end in self._words.end.finditer(text, at, limit):
-            is_numbered = end["continued"] and not end[0][-1].isalpha()
-            if is_numbered and not self._words.report.search(text, at, end.start()):
-                return end.start()
-            if not (end["continued"] or (end["semicolon"] and is_day)):
+            if end.lastgroup == "numbered":  # the items of a report
+                goes_on = bool(self._words.report.search(text, at, end.start()))
+            elif end.lastgroup is None:  # 5月3日为求进一步诊治
+                goes_on = end.start() - at <= len(",患者")
+            else:
+                goes_on = end.lastgroup == "continued" or (end.lastgroup == "semicolon" and is_day)
+            if not goes_on:
                 return end.start()
         return limit
+
+    def _clause_before(self, expression: Expression) -> tuple[int, int] | None:
+        """The clause that a bracket closes with its date: 肌酐598μmol/L(2014-9-10，外院)。"""
+        text, (start, end, time) = self._text, expression
+        floor = max(start - _LONGEST_LABEL, self._read_to)
+        if time.anchor or not self._words.last_bracket.match(text, end):
+            return None
+        if not (bracket := self._words.open_bracket.search(text, floor, start)):
+            return None
+        clause = max(sentence_start(text, bracket.start(), ",。;\n"), self._read_to)
+        # 胸部CT(2016-3-1)，示结节 is left to the entity, so that the date goes on to the result.
+        row = self._dated_before(expression)
+        return None if row is not None and self._marks.is_test[row] else (clause, bracket.start())
 
     def _dated_before(self, expression: Expression) -> int | None:
         """The entity whose date follows it: 胃镜(2016-3-1), 末次化疗时间为2016-3-1。"""
