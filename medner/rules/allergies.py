@@ -76,11 +76,11 @@ class _Reader:
             "|[、 ](?!{.like_openings})(?=有|对|自[述诉]|否认|无))",
         )
         self._opening = regex(
-            r"(?:.*(?!{.like_openings})(?:对|时|[年月天]前|出现))?",
+            r"(?:.*(?!{.like_openings})(?:对|时|[年月天]前|出现|患者))?",
             r'(?:[ "“]|(?!{.like_openings}){.openings}(?!(?<=[A-Z])[A-Z]))*',
         )
         self._closing = regex(r'(?:[ "”]|{.closings})*\Z')
-        self._class = regex(r"(?<![他它余种中痛炎生菌醉压糖疗])类?等?(?:药物|食物|抗生素)\Z")
+        self._class = regex(r"(?<![他它余种中痛炎生菌醉压糖疗])类?(?:药物|食物|抗生素)\Z")
         self._item = regex(r'(?:\([^()]*\)|[^、,/+及和与或()"“”])+')
         self._classes = regex("{.classes}")
         self._only_classes = regex("{.classes}{2,}")
@@ -163,8 +163,9 @@ class _Reader:
         return names
 
     def _trimmed(self, words: str, start: int, end: int) -> _Span:
-        bracket = words.find("(", start, end)
-        end = bracket if bracket > start else end
+        for mark in "(等":  # 洛铂等化疗药物
+            at = words.find(mark, start, end)
+            end = at if at > start else end
         opening = self._opening.match(words, start, end)
         start = opening.end() if opening else start
         closing = self._closing.search(words, start, end)

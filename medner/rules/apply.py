@@ -1,9 +1,9 @@
 """All rules, in order. Those that add or remove entities come before those that describe them."""
 
 from medner.batch import Batch
+from medner.rules.allergies import read_allergies
 from medner.rules.books.entries import add_entries
 from medner.rules.books.uses import relate_entries
-from medner.rules.allergies import read_allergies
 from medner.rules.clinical import annotate_meaning
 from medner.rules.cued_relations import relate_by_cues
 from medner.rules.degrees import add_degrees

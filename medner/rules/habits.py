@@ -18,7 +18,7 @@ _SAME_STATEMENT = 60
 _LONGEST_DETAILS = 50
 _MOST_YEARS = 100
 _ADVISING_SECTIONS = ("plan", "discharge_instructions")
-_NUMBER = r"(?<![\d.~至到-])(?P<number>\d+(?:\.\d+)?|[一二两三四五六七八九十]{1,3}?|半)"
+_NUMBER = r"(?<![\d.~至到数几-])(?P<number>\d+(?:\.\d+)?|[一二两三四五六七八九十]{1,3}?|半)"
 
 
 class _Said(NamedTuple):
@@ -82,14 +82,15 @@ class _Reader:
             r"(?<![A-Z]){habit_words.never}(?![A-Z])(?:(?![但有诱]|\d).){0,24}\Z|[不未]再?\Z"
         )
         self._advice = rules.regex(r"{habit_words.advice}(?!酬)|是否\Z|有无\Z")
-        self._often = rules.regex("{habit_words.often}|既往|曾")
+        self._often = rules.regex("{habit_words.often}")
         self._formerly = rules.regex(r"(?:已|曾经?|现|前|EX-|FORMER )\Z")
         self._listed = rules.regex(r"(?:史?[、及和与/ ]?{habits})?(?:史|嗜好|习惯|情况| HISTORY)*")
         self._no = rules.regex(r"[ :】【]*{habit_words.no}(?=[,。;、.】\s]|$|吸|饮|抽|喝|嗜)")
         self._unknown = rules.regex(r"[ :]*{habit_words.unknown}")
         self._label = rules.regex(r"[】]?:\s*(?:\Z|{habit_words.never}?有?{habits}|[^\s,。]{2,5}:)")
         self._occasion = rules.regex(
-            r"(?:[及、和][^,。]{1,8}?)?(?:[^,。\d]{0,3}[后时]|[^,。]{0,12}(?:诱发|加重|所致|有关))|\d+次"
+            r"(?:[及、和][^,。]{1,8}?)?(?:[^,。\d]{0,3}[后时]|[^,。]{0,12}(?:诱发|加重|所致|有关|出现))"
+            r"|\d+次"
         )
         self._own_clauses = rules.regex(
             r"[^,。;\n]*(?:[,。;] ?(?:{habit_words.goes_on}|近?\d(?![、.]\D))[^,。;\n]*)*"
@@ -162,7 +163,8 @@ class _Reader:
 
     def _described(self, before: str, details: str, name: str, *, is_history: bool) -> _Said | None:
         quit = self._quit.search(details)
-        told = details[: quit.start()] if quit else details
+        # The years of 戒烟5年 and of 咳嗽病史30年 are not the habit's.
+        told = details[: quit.start() if quit else None].partition("病")[0]
         years = self._years.search(told) or re.search(rf"{_NUMBER}余?年的?\Z", before)
         per_day, unit = self._amount(before[-4:] + details, name)
         is_habit = is_history or years or per_day or quit or self._often.search(before)

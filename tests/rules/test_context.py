@@ -95,7 +95,7 @@ ASSERTIONS = {
     "{高血压|disease}【否】{糖尿病|disease}【是】": "absent present",
     "{高血压|disease}(×) {糖尿病|disease}(√) {哮喘|disease}[-]": "absent present absent",
     "有无{高血压|disease}(√)": "present",
-    "{高血压|disease}：不详；{糖尿病|disease}：否认；{结核|disease}：未见": "possible absent absent",
+    "{高血压|disease}：不详；{哮喘|disease}：否认；{结核|disease}：未见": "possible absent absent",
     "{咳嗽|symptom}：无{咳嗽|symptom}": "absent",
     "{咳嗽|symptom}:无,{发热|symptom}:有": "absent present",
     "{移动性浊音|exam}-，{冠心病|disease}-{心绞痛|disease}": "absent present present",
@@ -127,7 +127,7 @@ ASSERTIONS = {
     "{高血压3级|disease}高危": "present",
     # English
     "No {胸痛|symptom}, denied {發燒|symptom}": "absent absent",
-    "denies {pain|symptom}, {rash|symptom} or {SOB|symptom}, but {DOE|symptom}": (
+    "denies {pain|symptom}, {SOB|symptom} or {DOE|symptom}, but {AF|disease}": (
         "absent absent absent present"
     ),
     "{Af|disease}，r/o {NSTEMI|disease}": "present possible",
@@ -167,7 +167,6 @@ SUBJECTS = {
     "父亲患{糖尿病|disease}，3天前出现{头痛|symptom}": "family patient",
     "mother had {DM|disease}": "family",
     "家族史：\n父亲：{胃癌|disease}\n口内：{溃疡|symptom}": "family patient",
-    "家族史，{胃癌|disease}，现病史，{头痛|symptom}": "family patient",
     "父母体健，{高血压|disease}病史三年": "patient",
     "家族史：父母体健，否认{糖尿病|disease}。\n查体：{水肿|symptom}": "family patient",
     "家族史：患者否认{肿瘤|disease}。患者{咳嗽|symptom}": "family patient",

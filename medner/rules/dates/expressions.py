@@ -106,7 +106,7 @@ class Expressions:
         self._short_dates = [*map(rules.regex, _SHORT_DATES)]
         self._may_be_date = re.compile(r"\d{4}|\d+ ?[-./—–] ?\d|\S{1,4} ?[年月日号]")
         self._interval = rules.regex(
-            rf"{_INTERVAL}(?:(?P<ago>[以之]?前|以?来| AGO)|(?P<later>[以之]?后| LATER))?"
+            rf"{_INTERVAL}(?:(?P<ago> ?[以之]?前(?!臂|额|胸|列)|以?来| AGO)|(?P<later>[以之]?后| LATER))?"
         )
         self._age = re.compile(rf"(?:{_COUNT})余?岁[时那]")
         self._name = rules.regex(

@@ -20,7 +20,7 @@ class Wordings:
         # Between an entity and its time, or between two entities or times
         self.before_duration = rules.regex(r'["”) :]*(?:{dates.before_duration}["” :]*){0,4}')
         self.before_date = rules.regex(
-            r'["”]?(?:检查|治疗|病?史)?'
+            r'["”]?(?:\([^()]{1,12}\))?(?:检查|治疗|病?史)?(?:提?示|回报|结果)?'
             r"(?:(?P<bracket> ?\([^()。\n]{0,14})|(?:时间|日期)?[为是于: ]{0,2})"
         )
         self.in_list = rules.regex(r'["“” ]*(?:{dates.in_lists}["“” ]*){0,2}')
@@ -38,7 +38,7 @@ class Wordings:
         self.end = rules.regex(
             r"(?P<continued>[。;,]? ?{dates.continues})|(?P<numbered>[。;] ?\(?\d{1,2}[、.)](?!\d))"
             r"|(?P<semicolon>;)|(?P<stop>[。!\n])|(?<![表发出呈]){dates.ends}"
-            r"|,(?!现场|后[背颈枕腰壁循穹叶]){dates.opening_ends}"
+            r"|,(?!现场|后[背颈枕腰壁循穹叶]){dates.opening_ends}|,(?=[^,。;]{0,14}(?:过敏|病史))"
         )
         self.report = re.compile("[示:见]")
         self.clause_end = re.compile(r"[,。;:\n]")
