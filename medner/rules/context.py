@@ -14,7 +14,7 @@ from medner.rules.cue_words import CueWords
 from medner.rules.dates.events import Events
 from medner.rules.pack import RulePack
 from medner.rules.roles import CLAUSE_ENDS, Role
-from medner.rules.scopes import ASSERTION, STATUS, SUBJECT, TEMPORALITY, Cues, Scope
+from medner.rules.scopes import ASSERTION, STATUS, SUBJECT, TEMPORALITY, Cues, Scope, View
 from medner.rules.tokens import Tokens
 from medner.rules.views import over_items
 from medner.spans import last_before
@@ -69,9 +69,10 @@ class _Claims:
         self._events = events
         self._kinds = batch.sections.kind.to_pylist()
         self._section = batch.section_of(batch.entities.spans.start)
+        self._kinds_in_use = set(self._kinds)
         self._claims: dict[Scope, list[_Claim]] = {}
-        self._types = cache(batch.are)
-        self._seen_by = cache(lambda view: replace(tokens, roles=view(tokens, batch)))
+        self._masks: dict[tuple[str, ...], Mask] = {}
+        self._views: dict[View | None, Tokens] = {None: tokens}
         words = rules.compiled(_cue_names)
         self._first_heading = len(words)
         self._first_time = len(words) + len(self._kinds)
@@ -91,40 +92,48 @@ class _Claims:
 
     def _of(self, scope: Scope) -> Iterator[_Claim]:
         """Stronger claims come later."""
-        if scope.only and not self._types(*scope.only).any():
+        if scope.only and not self._types(scope.only).any():
             return
-        if any(kind in self._kinds for kind in scope.sections):
+        if not self._kinds_in_use.isdisjoint(scope.sections):
             rows = self._allowed(scope, self._in_sections(scope))
             yield rows, self._first_heading + self._section[rows]
         if scope.dated and self._events:
             rows = self._allowed(scope, getattr(self._events, scope.dated))
             yield rows, self._first_time + rows
         if (cues := self._cues(scope.after)) is not None:
-            reached = self._seen_from(scope).preceding(
+            reached = self._seen_by(scope.view).preceding(
                 cues, joins=scope.joins, reach=scope.reach_back, mixed=scope.mixed
             )
             yield self._reached(scope, reached)
         if (cues := self._cues(scope.before)) is not None:
             if scope.heads_lists and (listed := self._listed_under(cues)) is not None:
                 yield self._reached(scope, listed)
-            reached = self._seen_from(scope).following(
+            reached = self._seen_by(scope.view).following(
                 cues, ends=scope.ends, later_ends=scope.later_ends, reach=scope.reach
             )
             yield self._reached(scope, reached)
 
     def _cues(self, cues: Cues) -> Mask | None:
         """None if the batch has none."""
-        if not callable(cues):
-            return self._tokens.has(cues) if self._tokens.uses(cues) else None
-        chosen = cues(self._tokens, self._batch)
-        return chosen if chosen.any() else None
+        if callable(cues):
+            return cues(self._tokens, self._batch)
+        return self._tokens.has(cues) if cues and self._tokens.uses(cues) else None
 
-    def _seen_from(self, scope: Scope) -> Tokens:
-        return self._seen_by(scope.view) if scope.view else self._tokens
+    def _seen_by(self, view: View | None) -> Tokens:
+        if view and view not in self._views:
+            self._views[view] = replace(self._tokens, roles=view(self._tokens, self._batch))
+        return self._views[view]
+
+    def _types(self, kinds: tuple[str, ...]) -> Mask:
+        if kinds not in self._masks:
+            self._masks[kinds] = self._batch.are(*kinds)
+        return self._masks[kinds]
 
     def _listed_under(self, cues: Mask) -> Ints | None:
         """For each token, the cue that heads its list: 可能出现以下情况：1.出血；2.感染."""
         tokens = self._tokens
+        if not tokens.uses(Role.COLONS):
+            return None
         lead = tokens.following(cues, ends=CLAUSE_ENDS | Role.ITEM, reach=_LONGEST_LEAD)
         colons = tokens.has(Role.COLONS) & (lead != MISSING)
         if not colons.any():
@@ -157,16 +166,17 @@ class _Claims:
         if scope.unless_before:
             is_named = tokens.cue_words.among(scope.unless_before)[tokens.word[own + 1]]
             is_held &= ~is_named | (tokens.gap[own + 1] > 0)
-        if scope.label == "possible":  # 发热待查 doesn't doubt the fever.
+        if scope.label == "possible" and tokens.uses("certain_for_symptoms"):
+            # 发热待查 doesn't doubt the fever.
             is_about_cause = tokens.cue_words.among("certain_for_symptoms")[cue]
-            is_held &= ~(is_about_cause & self._types("symptom")[rows])
+            is_held &= ~(is_about_cause & self._types(("symptom",))[rows])
         return rows[is_held], cue[is_held]
 
     def _allowed(self, scope: Scope, held: Mask) -> Ints:
         if scope.only:
-            held = held & self._types(*scope.only)
+            held = held & self._types(scope.only)
         if scope.never:
-            held = held & ~self._types(*scope.never)
+            held = held & ~self._types(scope.never)
         return np.flatnonzero(held)
 
 

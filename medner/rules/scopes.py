@@ -10,8 +10,9 @@ from medner.rules import views
 from medner.rules.roles import CLAUSE_ENDS, ENTITY, LIST_MARKS, Role
 from medner.rules.tokens import Tokens
 
-Cues: TypeAlias = int | str | Callable[[Tokens, Batch], Mask]
+Cues: TypeAlias = int | str | Callable[[Tokens, Batch], Mask | None]
 """Some roles, the name of a list in cues.toml, or a function that picks the tokens."""
+View: TypeAlias = Callable[[Tokens, Batch], Ints]
 
 _LIST = ENTITY | LIST_MARKS | Role.LIST_ENDS
 _STATEMENT_ENDS = CLAUSE_ENDS | Role.CONTRASTS
@@ -35,7 +36,7 @@ class Scope:
     reach_back: int = 0
     mixed: bool = False
     """Whether the list before a cue may mix types, as 出血、肺栓塞等风险 does."""
-    view: Callable[[Tokens, Batch], Ints] | None = None
+    view: View | None = None
     sections: tuple[str, ...] = ()
     """The kinds of section that give the label without a cue."""
     section_ends: Cues = 0

@@ -8,7 +8,7 @@ from medner.batch import Batch
 from medner.codes import SPACE
 from medner.entities import Annotations, Relations
 from medner.rules.pack import RulePack
-from medner.spans import Spans
+from medner.spans import Spans, is_at
 
 _LEFT, _RIGHT = 1, 2
 _BITS = {"left": _LEFT, "right": _RIGHT, "both": _LEFT | _RIGHT}
@@ -24,14 +24,15 @@ def find_sides(batch: Batch, rules: RulePack, sites: Relations) -> Annotations:
     if not len(words):
         return Annotations()
     spans, codes = batch.entities.spans, batch.text.codes
+    marked = np.zeros(len(codes), np.int8)
+    marked[words.positions()] = bits.repeat(words.length)
     side = _sides_in(spans, words, bits)
-    touched = spans.start - 1 - (codes[spans.start - 1] == SPACE)
-    before = _sides_in(Spans(touched, spans.start), words, bits)
-    side = np.where(side, side, before)
+    before = spans.start - 1 - (codes[spans.start - 1] == SPACE)
+    side = np.where(side, side, marked[before])
     # 耳鸣(左)
     is_bracketed = (codes[words.start - 1] == ord("(")) & (codes[words.end] == ord(")"))
-    after = _sides_in(Spans(spans.end + 1, spans.end + 2), words[is_bracketed], bits[is_bracketed])
-    side = np.where(side | (codes[spans.end] != ord("(")), side, after)
+    is_named_after = is_at(spans.end + 1, words.start[is_bracketed]) & (side == 0)
+    side[is_named_after] = marked[spans.end[is_named_after] + 1]
 
     of_sites = np.zeros_like(side)
     np.bitwise_or.at(of_sites, sites.head, side[sites.tail])

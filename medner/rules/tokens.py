@@ -48,19 +48,17 @@ class Tokens:
     """The token of each of the batch's entities."""
     roles_in_use: int
     cue_words: CueWords
-    words_in_use: Mask
+    lists_in_use: set[str]
 
     def has(self, cues: int | str) -> Mask:
         """Which tokens have one of some roles, or are in the list of cues.toml with this name."""
         if isinstance(cues, str):
-            return self.cue_words.among(cues)[self.word]
+            return self.cue_words.among(cues).take(self.word)
         return self.roles & int(cues) != 0
 
     def uses(self, cues: int | str) -> bool:
         """Whether any token may have them. Much quicker than `has`."""
-        if isinstance(cues, str):
-            return bool(self.words_in_use.dot(self.cue_words.among(cues)))
-        return self.roles_in_use & cues != 0
+        return cues in self.lists_in_use if isinstance(cues, str) else self.roles_in_use & cues != 0
 
     def of(self, entities: Mask) -> Mask:
         """Which tokens stand for one of some entities."""
@@ -124,8 +122,6 @@ def read_tokens(batch: Batch, rules: RulePack) -> Tokens:
 
     # An entity belongs to the last token that began at or before its row.
     tokens_begun = np.cumsum(np.bincount(entity[is_entity], minlength=len(entities)))
-    words_in_use = np.zeros(len(cue_words.roles), np.bool_)
-    words_in_use[word] = True
     tokens = Tokens(
         spans,
         roles,
@@ -136,7 +132,7 @@ def read_tokens(batch: Batch, rules: RulePack) -> Tokens:
         of_entity=np.append(MISSING, is_entity)[tokens_begun],
         roles_in_use=int(np.bitwise_or.reduce(roles)),
         cue_words=cue_words,
-        words_in_use=words_in_use,
+        lists_in_use=cue_words.lists_of(word),
     )
     _settle_spaces(tokens, batch)
     return tokens

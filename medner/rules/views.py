@@ -1,7 +1,7 @@
 """What the table of scopes can't say by roles alone.
 
 Some cues reach over what stops the others: a view gives each token the roles that it has to them.
-Other words are cues only in some company.
+Other words are cues only in some company: a function picks those, or says that there are None.
 """
 
 import numpy as np
@@ -20,6 +20,8 @@ _LONGEST_OFFER = 24
 
 def over_consequences(tokens: Tokens, batch: Batch) -> Ints:
     """A risk goes on to what it would lead to: 可能损伤输尿管，导致尿瘘."""
+    if not tokens.uses("consequences"):
+        return tokens.roles
     leads_on = tokens.has("consequences")
     is_comma_before = tokens.has(Role.COMMAS) & tokens.comes_before(leads_on)
     return np.where(leads_on | is_comma_before, 0, tokens.roles)
@@ -50,8 +52,10 @@ def over_clauses(tokens: Tokens, batch: Batch) -> Ints:
     return _as_fillers(tokens, batch, but=tokens.has(Role.SENTENCE_ENDS))
 
 
-def endings(tokens: Tokens, batch: Batch) -> Mask:
+def endings(tokens: Tokens, batch: Batch) -> Mask | None:
     """停药, and the 改为 that another drug follows and not another dose."""
+    if not (tokens.uses("replacing") or tokens.uses("stopped_later")):
+        return None
     is_drug = tokens.of(batch.are("drug"))
     leads_to_drug = tokens.comes_before(is_drug) & tokens.has(Role.GIVING | Role.FILLERS)
     replaces = tokens.has("replacing") & tokens.comes_before(is_drug | leads_to_drug)
@@ -59,25 +63,24 @@ def endings(tokens: Tokens, batch: Batch) -> Mask:
     return (replaces | tokens.has("stopped_later")) & ~is_warned_of
 
 
-def refusals(tokens: Tokens, batch: Batch) -> Mask:
+def refusals(tokens: Tokens, batch: Batch) -> Mask | None:
     """The 拒绝 that names nothing, and so refuses what was offered: 建议手术，患者拒绝。"""
+    if not (tokens.uses("refused_later") and tokens.uses("planned_before")):
+        return None
     is_refusal = tokens.has("refused_later") & tokens.comes_before(tokens.has(CLAUSE_ENDS))
     offers = tokens.has("planned_before")
-    if not is_refusal.any():
-        return is_refusal
     offer = tokens.following(offers, ends=Role.SENTENCE_ENDS, reach=_LONGEST_OFFER)
     return is_refusal & (offer != MISSING)
 
 
-def exclusions_to_come(tokens: Tokens, batch: Batch) -> Mask:
+def exclusions_to_come(tokens: Tokens, batch: Batch) -> Mask | None:
     """The 排除 that is asked for, and has not been done: 建议增强CT除外夹层."""
-    excludes = tokens.has("excluding")
-    if not excludes.any():
-        return excludes
+    if not tokens.uses("excluding"):
+        return None
     requests = tokens.has("planned_before") | tokens.has("requesting")
     ends = Role.SENTENCE_ENDS | Role.CONTRASTS
     is_asked = tokens.following(requests, ends=ends, reach=_LONGEST_OFFER) != MISSING
-    return excludes & is_asked
+    return tokens.has("excluding") & is_asked
 
 
 def after_a_field(tokens: Tokens, batch: Batch) -> Mask:

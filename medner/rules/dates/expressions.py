@@ -12,7 +12,7 @@ from medner.codes import character_class
 from medner.rules.dates.periods import Interval
 from medner.rules.pack import RulePack
 from medner.rules.patterns import read_number
-from medner.spans import runs
+from medner.spans import first_after, is_at, runs
 from medner.text.lexicon import Lexicon
 
 TODAY, LAST, PRESENTATION = "today", "last", "presentation"
@@ -48,8 +48,12 @@ _AS_DIGITS = str.maketrans("〇○零O一二三四五六七八九", "00001234567
 _WEEKDAYS = "一二三四五六日天"
 _FIRST_YEAR_OF_REPUBLIC = 1912
 _FIRST_OF_LAST_CENTURY = 50
-_LONGEST_PREFIX = 8
-_COMPACT_DATE = len("20190312")
+_LONGEST_PREFIX = 6
+_OPENS_PHRASE = ",。;\n( "
+_JOINS_DATE = character_class("-./—–")
+# Between a number and its unit: the 余个 of 3余个月, or the -5 of 3-5天.
+_OPENS_INFIX = character_class("-~至到、./余+个 ")
+_LONGEST_INFIX = 4
 
 _ONES = "一二三四五六七八九"
 _HAN_YEAR = rf"(?:一九|二[〇○零O])[〇○零O{_ONES}]{{2}}"
@@ -62,7 +66,7 @@ _NUMERIC = r"(?P<month>\d{1,2}) ?[-./—–] ?(?P<day>\d{1,2})"
 _COUNT = r"\d{1,3}(?:\.\d)?|[一二三四五六七八九十两廿卅]{1,3}|[半数几多]|数十|十[数几]"
 _INTERVAL = (
     rf"(?P<count>{_COUNT})(?P<upto>[-~至到、]\d{{1,3}})?[余多+]?个?(?P<half>半)?[余多+]? ?"
-    r"(?P<unit>{time_units})(?![A-Z]|期|岁|龄|制|经)(?P<and_half>半)?[余多+]?(?:左右|许)?"
+    r"(?P<unit>{time_units})(?![A-Z]|[期岁龄制经初底末份]|[上中下]旬)(?P<and_half>半)?[余多+]?(?:左右|许)?"
 )
 # In the order in which they are tried.
 _DATES = (
@@ -99,14 +103,16 @@ class Expressions:
             for anchor, table in ((TODAY, "times_from_today"), (LAST, "times_from_last"))
             for word, name in rules[table].name_of.items()
         }
-        self._lexicon = Lexicon([*self._named, *rules["dates"]["ignored"]])
-        initials = "".join(word[0] for word in rules["time_units"].words)
-        self._follows_number = character_class(f"{initials}-./—–~至到、余+个号岁 ")
+        words = [*self._named, *rules["dates"]["ignored"]]
+        self._first_unit = len(words)
+        self._lexicon = Lexicon([*words, *rules["time_units"].words, "号", "岁时", "岁那"])
+        leads = "".join(word[-1] for word in rules["dates"]["before_short"])
+        self._leads_date = character_class(leads + _OPENS_PHRASE)
         self._dates = [*map(rules.regex, _DATES)]
         self._short_dates = [*map(rules.regex, _SHORT_DATES)]
-        self._may_be_date = re.compile(r"\d{4}|\d+ ?[-./—–] ?\d|\S{1,4} ?[年月日号]")
         self._interval = rules.regex(
-            rf"{_INTERVAL}(?:(?P<ago> ?[以之]?前(?!臂|额|胸|列)|以?来| AGO)|(?P<later>[以之]?后| LATER))?"
+            _INTERVAL + r"(?:(?P<ago> ?[以之]?前(?![臂额胸列])|以?来| AGO)"
+            r"|(?P<later>[以之]?后| LATER))?"
         )
         self._age = re.compile(rf"(?:{_COUNT})余?岁[时那]")
         self._name = rules.regex(
@@ -125,13 +131,20 @@ class Expressions:
         self._read_interval = lru_cache(4096)(self._interval_of)
 
     def starts(self, codes: Codes) -> Ints:
-        """Where an expression may start: at a named time, or at a number before a unit or mark."""
+        """Where an expression may start. Most numbers in a note are none, and Python is slow."""
+        words, word = self._lexicon.longest(codes)
+        names, units = words.start[word < len(self._named)], words.start[word >= self._first_unit]
         numbers = runs(_IS_NUMERAL.take(codes))
-        is_followed = self._follows_number[codes[numbers.end]]
-        is_year_or_date = (numbers.length == _COMPACT_DATE) | (numbers.length == len("2019"))
-        names, word = self._lexicon.longest(codes)
-        starts = numbers.start[is_followed | is_year_or_date], names.start[word < len(self._named)]
-        return np.sort(np.concatenate(starts))
+        start, end = numbers.start, numbers.end
+        to_unit = first_after(units, end, len(codes) + _LONGEST_INFIX) - end
+        has_unit = (to_unit == 0) | ((to_unit <= _LONGEST_INFIX) & _OPENS_INFIX[codes[end]])
+        is_long = np.isin(numbers.length, (len("2019"), len("20190312")))
+        is_year = is_long & (codes[start] <= ord("2"))
+        # 3-12 is a date only at the start of a phrase or after 于, and 19.3.12 anywhere.
+        is_joined = _JOINS_DATE[codes[end]] & is_at(end + 1, start)
+        is_next_joined = np.append(is_joined[1:], False)
+        is_short_date = is_joined & (is_next_joined | self._leads_date[codes[start - 1]])
+        return np.sort(np.append(start[has_unit | is_year | is_short_date], names))
 
     def read(self, text: str, starts: list[int], first: int) -> Iterator[Expression]:
         """The expressions of the document that begins at `first`."""
@@ -144,19 +157,28 @@ class Expressions:
             elif text[at - 1] in "./-" and text[at - 2].isdigit() and at - 1 > reached:
                 continue  # the rest of a number
             else:
-                found = self._date(text, at, reached) or self._counted(text, at, reached)
+                found = self._numeric(text, at, reached)
             if found:
                 reached = found.end
                 yield found
 
+    def _numeric(self, text: str, at: int, floor: int) -> Expression | None:
+        interval = self._interval.match(text, at)
+        if interval and (interval["ago"] or interval["unit"] not in "年月日"):
+            return self._counted(interval, floor)
+        if found := self._date(text, at, floor):
+            return found
+        if interval:
+            return self._counted(interval, floor)
+        age = self._age.match(text, at)
+        return age and Expression(at, age.end(), Time(PRESENTATION, is_distant=True))
+
     def _date(self, text: str, at: int, floor: int) -> Expression | None:
-        if not self._may_be_date.match(text, at):
-            return None
         for pattern in self._dates:
             if match := pattern.match(text, at):
                 return Expression(at, match.end(), _calendar(match, text[at - 2 : at] == "民国"))
         is_led = self._opens_short.search(text, max(at - 1, floor), at)
-        if not is_led and text[at - 1] not in ",。;\n( ":
+        if not is_led and text[at - 1] not in _OPENS_PHRASE:
             return None
         for pattern in self._short_dates:
             match = pattern.match(text, at)
@@ -166,18 +188,18 @@ class Expressions:
                     return Expression(at, match.end(), time)
         return None
 
-    def _counted(self, text: str, at: int, floor: int) -> Expression | None:
+    def _counted(self, match: re.Match[str], floor: int) -> Expression | None:
         """An interval, with the words that say what it is counted from."""
-        match = self._interval.match(text, at)
-        if not match:
-            age = self._age.match(text, at)
-            return age and Expression(at, age.end(), Time(PRESENTATION, is_distant=True))
-        prefix = self._prefix.search(text, max(at - _LONGEST_PREFIX, floor), at)
+        text, at = match.string, match.start()
+        prefix = self._prefix_before(text, at, floor)
         if prefix and prefix["only_nth"] and text[prefix.start() - 1] not in ",。;于\n":
             return None  # 顺铂第8天 is a day of the cycle.
         time = self._read_interval(match[0], prefix[0] if prefix else "")
         is_own = prefix and time and not time.is_duration and time.anchor != PRESENTATION
         return time and Expression(prefix.start() if prefix and is_own else at, match.end(), time)
+
+    def _prefix_before(self, text: str, at: int, floor: int) -> re.Match[str] | None:
+        return self._prefix.search(text, max(at - _LONGEST_PREFIX, floor), at)
 
     def _interval_of(self, words: str, before: str) -> Time | None:
         match = self._interval.match(words)
@@ -216,7 +238,7 @@ class Expressions:
             day=_number(match["day"] or match["date"]),
             weekday=match["weekday"] and min(_WEEKDAYS.index(match["weekday"]), 6),
         )
-        prefix = self._prefix.search(text, max(at - _LONGEST_PREFIX, floor), at)
+        prefix = self._prefix_before(text, at, floor)
         if prefix and prefix["event"] and time.anchor == LAST:  # 入院当天, 术后次日
             time = time._replace(anchor=self._rules["counted_from"].name_of[prefix["event"]])
             at = prefix.start()

@@ -35,10 +35,13 @@ class Wordings:
         self.last_bracket = re.compile(r"[^()。\n]{0,12}\)(?=[,。;\n])")
         self.ongoing = rules.regex("{dates.ongoing}")
         # Where its reach may end
+        words = rules["dates"]["continues"] + rules["dates"]["ends"]
+        initials = re.escape("".join({word[0] for word in words}))
         self.end = rules.regex(
+            rf"(?=[,。;!\n {initials}])(?:"  # This only lets the search skip ahead.
             r"(?P<continued>[。;,]? ?{dates.continues})|(?P<numbered>[。;] ?\(?\d{1,2}[、.)](?!\d))"
             r"|(?P<semicolon>;)|(?P<stop>[。!\n])|(?<![表发出呈]){dates.ends}"
-            r"|,(?!现场|后[背颈枕腰壁循穹叶]){dates.opening_ends}|,(?=[^,。;]{0,14}(?:过敏|病史))"
+            r"|,(?!现场|后[背颈枕腰壁循穹叶]){dates.opening_ends}|,(?=[^,。;]{0,14}(?:过敏|病史)))"
         )
         self.report = re.compile("[示:见]")
         self.clause_end = re.compile(r"[,。;:\n]")
