@@ -4,6 +4,7 @@
 
 The files in data/ are model-labelled. A line is a profile, a tab, and a text with marks such as
 {咳嗽|symptom absent family}. A mention without labels is present, the patient's, and current.
+The findings of labels/ have only a status: present, absent or other.
 """
 
 import argparse
@@ -24,9 +25,13 @@ from medner.settings import Profile
 from medner.spans import Spans
 from medner.text.note_sections import Headings, add_note_sections
 from medner.text.segmentation import as_documents, segment
+from medner.training.bundled import labels as labelled
 
 SETS = Path(__file__).parent / "data"
 LABELS = ("absent", "possible", "conditional", "family", "past")
+FINDINGS = ("disease", "symptom", "sign", "syndrome", "cause", "pulse", "tongue")
+THERAPIES = ("drug", "procedure", "treatment")
+IDENTIFIERS = ("name", "number", "contact", "place", "organisation", "date")
 _MARK = re.compile(r"\{([^|]+)\|([^}]+)\}")
 
 
@@ -99,6 +104,20 @@ def report(name: str, examples: list[Example], labels: tuple[str, ...], *, error
             print(f"    {'missed' if gold[row] else 'false '} {context!r}")
 
 
+def report_statuses(name: str, passages: list[labelled.Passage]) -> None:
+    rules, is_right = load_rules(), {FINDINGS: [], THERAPIES: []}
+    for passage in passages:
+        gold = sorted(mention for mention in passage.mentions if mention.type not in IDENTIFIERS)
+        given = [Mention(m.start, m.end, m.type.replace("sign", "exam"), frozenset()) for m in gold]
+        found = predict(Example("emr", passage.text, given), rules) if given else []
+        for mention, labels in zip(gold, found, strict=True):
+            plain = labels & {"present", "absent"} if "patient" in labels else set()
+            for types, own in is_right.items():
+                own += [mention.status == min(plain, default="other")] * (mention.type in types)
+    shares = (f"{100 * np.mean(own):.1f}% of {len(own):,}" for own in is_right.values())
+    print("\n{}: the status is right for {} findings, and {} therapies".format(name, *shares))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds emr/assertion")
@@ -108,6 +127,9 @@ def main() -> None:
     parser.add_argument("--errors", action="store_true", help="list the errors on the dev half")
     arguments = parser.parse_args()
     report("dev half", [*read_marked(SETS / "assertion_dev.tsv")], LABELS, errors=arguments.errors)
+    part = "test" if arguments.held_out else "dev"
+    report_statuses(f"invented notes, {part}", labelled.invented_notes(part))
+    report_statuses(f"real notes, {part}", labelled.real_notes(arguments.data, part))
     if arguments.held_out:
         held_out = read_marked(SETS / "assertion_held_out.tsv")
         report("held-out half", [*held_out], LABELS, errors=False)

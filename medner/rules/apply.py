@@ -12,10 +12,12 @@ from medner.rules.matching import apply_patterns
 from medner.rules.pack import RulePack
 from medner.rules.prescriptions.annotations import annotate_prescriptions
 from medner.rules.prescriptions.reading import add_prescriptions
+from medner.rules.values import add_by_layout
 
 FINDERS = (
     trim_denials,
     drop_labels,
+    add_by_layout,
     add_degrees,
     add_prescriptions,
     add_entries,

@@ -14,7 +14,7 @@ from medner.text.lexicon import Lexicon
 
 DIGITS = character_class("0123456789")
 _LETTERS = character_class("ABCDEFGHIJKLMNOPQRSTUVWXYZ")
-_ENDS_RESULT = character_class(",。;、\n")
+_ENDS_RESULT = character_class(",。;、 \n")
 _BLANK = 0
 
 

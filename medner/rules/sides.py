@@ -5,11 +5,12 @@ import pyarrow as pa
 
 from medner.arrays import Ints
 from medner.batch import Batch
-from medner.codes import SPACE
+from medner.codes import character_class
 from medner.entities import Annotations, Relations
 from medner.rules.pack import RulePack
 from medner.spans import Spans, is_at
 
+_MAY_PART = character_class(" :")
 _LEFT, _RIGHT = 1, 2
 _BITS = {"left": _LEFT, "right": _RIGHT, "both": _LEFT | _RIGHT}
 _NAMES = pa.array([None, *_BITS], pa.string())
@@ -17,17 +18,20 @@ _NAMES = pa.array([None, *_BITS], pa.string())
 
 
 def find_sides(batch: Batch, rules: RulePack, sites: Relations) -> Annotations:
-    """The side in an entity's name; else one that touches the name; else that of its sites."""
+    """The side in an entity's name; else that of a word that touches it; else that of its sites."""
     words, word = rules["sides"].lexicon.longest(batch.text.codes)
     bits = rules.compiled(_compile_sides)[word]
     words, bits = words[bits > 0], bits[bits > 0]
     if not len(words):
         return Annotations()
     spans, codes = batch.entities.spans, batch.text.codes
-    marked = np.zeros(len(codes), np.int8)
-    marked[words.positions()] = bits.repeat(words.length)
     side = _sides_in(spans, words, bits)
-    before = spans.start - 1 - (codes[spans.start - 1] == SPACE)
+    # The side of each character of those words, and of the last of each body part.
+    marked = np.zeros(len(codes), np.int8)
+    is_part = batch.are("body_part") & (side > 0)
+    marked[spans.end[is_part] - 1] = side[is_part]
+    marked[words.positions()] = bits.repeat(words.length)
+    before = spans.start - 1 - _MAY_PART[codes[spans.start - 1]]
     side = np.where(side, side, marked[before])
     # 耳鸣(左)
     is_bracketed = (codes[words.start - 1] == ord("(")) & (codes[words.end] == ord(")"))

@@ -130,12 +130,23 @@ def read_tokens(batch: Batch, rules: RulePack) -> Tokens:
         entity,
         type=np.append(entities.type, MISSING)[entity],
         of_entity=np.append(MISSING, is_entity)[tokens_begun],
-        roles_in_use=int(np.bitwise_or.reduce(roles)),
+        roles_in_use=int(np.bitwise_or.reduce(roles)) | Role.POSSIBLE_AFTER,
         cue_words=cue_words,
         lists_in_use=cue_words.lists_of(word),
     )
     _settle_spaces(tokens, batch)
+    _settle_run_ons(tokens)
     return tokens
+
+
+def _settle_run_ons(tokens: Tokens) -> None:
+    """Reports that lost their line breaks: 肺炎可能双侧胸腔积液."""
+    if not tokens.uses("closing_doubts"):
+        return
+    is_entity = tokens.has(ENTITY)
+    is_between = tokens.comes_after(is_entity) & tokens.comes_before(is_entity, len("双侧少量"))
+    rows = np.flatnonzero(tokens.has("closing_doubts") & is_between)
+    tokens.roles[rows] = Role.POSSIBLE_AFTER
 
 
 def _settle_spaces(tokens: Tokens, batch: Batch) -> None:

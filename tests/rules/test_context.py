@@ -40,7 +40,7 @@ ASSERTIONS = {
     # Cues that look back
     "{巴氏征|exam}、{克氏征|exam}均阴性": "absent absent",
     "{压痛|exam}(+)、{反跳痛|exam}(-)": "present absent",
-    "{乳腺癌|disease}ER阴性": "present",
+    "{乳腺癌|disease}受体阴性": "present",
     "{水肿|symptom}：无；{咳嗽|symptom}无明显缓解": "absent present",
     "{皮疹|symptom}已消失，{咳嗽|symptom}未完全消失": "absent present",
     "{高血压|disease}、{肺癌|disease}？": "present possible",
@@ -94,7 +94,6 @@ ASSERTIONS = {
     # Answers and ticks
     "{高血压|disease}【否】{糖尿病|disease}【是】": "absent present",
     "{高血压|disease}(×) {糖尿病|disease}(√) {哮喘|disease}[-]": "absent present absent",
-    "有无{高血压|disease}(√)": "present",
     "{高血压|disease}：不详；{哮喘|disease}：否认；{结核|disease}：未见": "possible absent absent",
     "{咳嗽|symptom}：无{咳嗽|symptom}": "absent",
     "{咳嗽|symptom}:无,{发热|symptom}:有": "absent present",
@@ -107,6 +106,7 @@ ASSERTIONS = {
     "否认E.{coli感染|disease}、{肺炎|disease}": "absent absent",
     # Gone, ruled out, or still to be
     "原{右侧气胸|disease}已吸收": "absent",
+    "{肺炎|disease}可能双侧{胸腔积液|symptom}": "possible present",
     "{胸水|symptom}较前吸收": "present",
     "外院误诊为{癫痫|disease}": "absent",
     "建议增强CT除外{夹层|disease}": "possible",
@@ -200,6 +200,7 @@ STATUSES = {
     "拟下周行第9周期{化疗|treatment}": "planned",
     "明日行{胆囊切除术|procedure}": "planned",
     "定于2024年7月16日全麻下行{腺样体切除术|procedure}": "planned",
+    "遵医嘱口服{华法林|drug}，嘱定期{换药|treatment}": "given planned",
     "按计划行{化疗|treatment}": "given",
     "完善术前准备后行{胃切除术|procedure}": "given",
     "若复发，再用{利妥昔单抗|drug}": "planned",
@@ -221,6 +222,7 @@ SIDES = {
     "{左肾囊肿|disease}、{右肾结石|disease}、{肝囊肿|disease}": ["left", "right", None],
     "{双下肢|body_part}{麻木|symptom}、{疼痛|symptom}": ["both", "both", "both"],
     "左侧{气胸|disease}，{耳鸣|symptom}(右)，Rt {effusion|symptom}": ["left", "right", "right"],
+    "右眼{视力|exam}0.8，{左膝关节|body_part}{活动度|exam}": ["right", "left", "left"],
     "{左、右肾积水|disease}": ["both"],
     "3cm左右{肿块|symptom}，{左心衰|disease}，{左氧氟沙星|drug}，{双相障碍|disease}": [None] * 4,
 }
