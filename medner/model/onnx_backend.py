@@ -77,8 +77,9 @@ class OnnxBackend:
             binding.bind_cpu_input(f"operands{way}", operands[way])
             place = sums[way].shape, sums[way].ctypes.data
             binding.bind_output(f"sums{way}", "cpu", 0, np.int32, *place)
+        wide_inputs, wide_operands = inputs.view(np.uint64), operands.view(np.uint64)
         for step in range(steps):
-            _load_inputs(inputs, lengths, step, operands)
+            _load_inputs(wide_inputs, lengths, step, wide_operands)
             self._gates.run_with_iobinding(binding)
             _work_gates(
                 sums, self._scales, self._biases, lengths, step, gates, cells, operands, states
@@ -114,7 +115,7 @@ def _embed(
     """The clipped sum of each character's vectors, by window, step and unit."""
     width = table.shape[1]
     inputs = np.empty((len(start), lengths.max() * width), np.uint8)
-    totals = np.empty(inputs.shape[1], np.int32)
+    totals = np.empty(inputs.shape[1], np.int16)
     for window in range(len(start)):
         own = totals[: lengths[window] * width]
         _add_vectors(table, first_rows, ids[start[window] :][: lengths[window]], own)
@@ -125,7 +126,7 @@ def _embed(
 
 @vector_kernel
 def _add_vectors(
-    table: NDArray[np.int16], first_rows: Ints, ids: FeatureIds, totals: NDArray[np.int32]
+    table: NDArray[np.int16], first_rows: Ints, ids: FeatureIds, totals: NDArray[np.int16]
 ) -> None:
     # Feature by feature, many of the rows that miss the cache are fetched at once.
     for n in range(len(totals)):
@@ -139,7 +140,10 @@ def _add_vectors(
 
 
 @vector_kernel
-def _load_inputs(inputs: Bytes, lengths: Ints, step: int, operands: Bytes) -> None:
+def _load_inputs(
+    inputs: NDArray[np.uint64], lengths: Ints, step: int, operands: NDArray[np.uint64]
+) -> None:
+    """Copy each direction's next input, eight bytes at a time."""
     for window in range(len(lengths)):
         if step < lengths[window]:
             for way, at in enumerate((step, lengths[window] - 1 - step)):

@@ -14,6 +14,8 @@ from medner.model.tags import Tags, TagScheme
 from medner.model.windows import Windows
 
 _NEVER = np.float32(-np.inf)
+_LOWEST = np.float32(-1e30)
+_LANES, _CHARACTERS_IN_CACHE = 32, 2_048
 
 
 class Transitions(NamedTuple):
@@ -40,42 +42,52 @@ def decode(
     scores: Floats, windows: Windows, transitions: Transitions, type_counts: Ints, out: Tagging
 ) -> None:
     """Write the kept part of each window to `out`. Scores are by step, window, layer and tag."""
-    read, kept = windows.read, windows.kept
+    start, lengths, kept = windows.read.start, windows.read.length, windows.kept
+    at_once = _LANES * max(1, _CHARACTERS_IN_CACHE // (_LANES * len(scores)))
     for layer, types in enumerate(type_counts.tolist()):
         count = 1 + 4 * types
         first, last = transitions.start[layer, :count], transitions.end[layer, :count]
         step = transitions.step[layer, :count, :count].copy()
-        best, margins = _best_tags(scores, layer, read.length, first, step, last)
-        _write(best, margins, read.start, kept.start, kept.end, layer, *out)
+        for offset in range(0, len(start), at_once):
+            rows = slice(offset, offset + at_once)
+            best, margins = _best_tags(scores, offset, layer, lengths[rows], first, step, last)
+            _write(best, margins, start[rows], kept.start[rows], kept.end[rows], layer, *out)
 
 
 @kernel
 def _best_tags(
-    scores: Floats, layer: int, lengths: Ints, first: Floats, step: Floats, last: Floats
+    scores: Floats,
+    offset: int,
+    layer: int,
+    lengths: Ints,
+    first: Floats,
+    step: Floats,
+    last: Floats,
 ) -> tuple[NDArray[np.int32], Floats]:
-    """Tags and margins by step and window.
+    """Tags and margins by step and window, for the windows from `offset` on.
 
     With the windows innermost, every loop below works on many of them at once.
     """
     steps, windows, count = len(scores), len(lengths), len(step)
-    sources, targets = np.nonzero(step > _NEVER)
+    back = step.T.copy()
+    moves, moves_back = _valid_moves(step), _valid_moves(back)
     own = np.empty((steps, count, windows), np.float32)
     before = np.empty((steps, count, windows), np.float32)
     paths = np.empty((count, windows), np.float32)
     for at in range(steps):
         for window in range(windows):
             for tag in range(count):
-                own[at, tag, window] = scores[at, window, layer, tag]
+                own[at, tag, window] = scores[at, offset + window, layer, tag]
         if at:
             _add(before[at - 1], own[at - 1], paths)
-            _advance(paths, sources, targets, step, before[at])
+            _advance(paths, moves, step, before[at])
         else:
             for window in range(windows):
                 _begin(before[at], window, first)
 
     best = np.empty((steps, windows), np.int32)
     margins = np.empty((steps, windows), np.float32)
-    after, back = np.zeros((count, windows), np.float32), step.T.copy()
+    after = np.zeros((count, windows), np.float32)
     top = np.empty(windows, np.float32)
     for at in range(steps - 1, -1, -1):
         for window in range(windows):
@@ -83,7 +95,7 @@ def _best_tags(
                 _begin(after, window, last)
         _add(after, own[at], paths)
         _rank(before[at], paths, best[at], top, margins[at])
-        _advance(paths, targets, sources, back, after)
+        _advance(paths, moves_back, back, after)
     return best, margins
 
 
@@ -101,16 +113,34 @@ def _add(one: Floats, other: Floats, out: Floats) -> None:
 
 
 @vector_kernel
-def _advance(paths: Floats, sources: Ints, targets: Ints, step: Floats, arriving: Floats) -> None:
-    """The best score that arrives at each tag from `paths`, by one of the valid moves."""
+def _advance(paths: Floats, moves: Ints, step: Floats, arriving: Floats) -> None:
+    """The best score that arrives at each tag from `paths`. For `moves`, see _valid_moves."""
     for tag in range(len(arriving)):
         for window in range(arriving.shape[1]):
             arriving[tag, window] = _NEVER
-    for move in range(len(sources)):
-        gain = step[sources[move], targets[move]]
-        source, target = paths[sources[move]], arriving[targets[move]]
-        for window in range(len(target)):
-            target[window] = max(target[window], source[window] + gain)
+    for row in range(len(moves)):
+        tag, a, b, c, d = moves[row, 0], moves[row, 1], moves[row, 2], moves[row, 3], moves[row, 4]
+        to_a, to_b, to_c, to_d = step[a, tag], step[b, tag], step[c, tag], step[d, tag]
+        for window in range(arriving.shape[1]):
+            one = max(paths[a, window] + to_a, paths[b, window] + to_b)
+            other = max(paths[c, window] + to_c, paths[d, window] + to_d)
+            arriving[tag, window] = max(max(arriving[tag, window], one), other)
+
+
+@kernel
+def _valid_moves(step: Floats) -> Ints:
+    """Rows of a tag and four that may come before it. A short row repeats its last."""
+    moves, count = np.empty((step.size, 5), np.int64), 0
+    for tag in range(len(step)):
+        place = 1
+        for source in range(len(step)):
+            if step[source, tag] > _NEVER:
+                count += place == 1
+                moves[count - 1, 0] = tag
+                for rest in range(place, 5):
+                    moves[count - 1, rest] = source
+                place = place % 4 + 1
+    return moves[:count]
 
 
 @vector_kernel
@@ -120,13 +150,16 @@ def _rank(
     """For each window, the tag with the best whole path, and that path's lead."""
     second = lead
     for window in range(len(best)):
-        top[window] = second[window] = _NEVER
+        top[window] = second[window] = _LOWEST
+        best[window] = 0
     for tag in range(len(before)):
         for window in range(len(best)):
             score = before[tag, window] + onward[tag, window]
-            best[window] = np.int32(tag) if score > top[window] else best[window]
-            second[window] = max(second[window], min(top[window], score))
-            top[window] = max(top[window], score)
+            highest = top[window]
+            # Each store is made to look unconditional, as a masked one is very slow on some CPUs.
+            second[window] = max(max(second[window], min(highest, score)), _LOWEST)
+            top[window] = max(max(highest, score), _LOWEST)
+            best[window] = max(best[window], np.int32(tag * (score > highest)))
     for window in range(len(best)):
         lead[window] = top[window] - second[window]
 
