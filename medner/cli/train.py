@@ -37,7 +37,7 @@ def main(parser: ArgumentParser, arguments: Sequence[str]) -> int:
         device=options.device,
         seed=options.seed,
     )
-    print(f"Saved {options.out}. Its strict F1 on dev data is {train(job, options.out):.1f}.")
+    print(f"Saved {options.out}. {train(job, options.out)}")
     return 0
 
 
@@ -51,7 +51,12 @@ def _add_options(parser: ArgumentParser) -> None:
     several("--train", "FILE", "labelled texts")
     several("--partial", "FILE", "texts in which only some mentions are labelled")
     several("--dev", "FILE", "texts to stop early on (default: a tenth of --train)")
-    several("--unlabelled", "INPUT", "text to pretrain on, or for the teachers to label", str)
+    several(
+        "--unlabelled",
+        "INPUT",
+        "text for --teacher or --from to label, or else to pretrain on",
+        str,
+    )
     several("--teacher", "DIR", "models that label the unlabelled text")
     parser.add_argument("--vectors", type=Path, metavar="DIR", help="the output of medner embed")
     parser.add_argument("--out", type=Path, required=True, metavar="MODEL_DIR")

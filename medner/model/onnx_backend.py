@@ -5,6 +5,7 @@ as ONNX Runtime's own 8-bit LSTM, whose scales would also make a text's result d
 other texts of its group. Here the scales are fixed, because inputs and states are bounded.
 """
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -55,11 +56,15 @@ class OnnxBackend:
         self._transitions = model.transitions
 
     def tag(self, batch: Batch, windows: Windows, out: Tagging) -> None:
+        for group, scores in self.scores(batch, windows):
+            decode(scores, group, self._transitions, self._scheme.type_counts, out)
+
+    def scores(self, batch: Batch, windows: Windows) -> Iterator[tuple[Windows, Floats]]:
+        """Groups of windows, and their scores by step, window, layer and tag."""
         ids = self._features(batch)
         for rows in group_by_length(windows.read.length, _BUDGET, multiple=_WINDOWS_A_VECTOR):
             group = windows[rows]
-            scores = self._scores(self._encode(ids, group.read))
-            decode(scores, group, self._transitions, self._scheme.type_counts, out)
+            yield group, self._decoded(self._encode(ids, group.read))
 
     def _encode(self, ids: FeatureIds, windows: Spans) -> Bytes:
         """The states by step, window, direction and unit."""
@@ -86,8 +91,7 @@ class OnnxBackend:
             )
         return states
 
-    def _scores(self, states: Bytes) -> Floats:
-        """By step, window, layer and tag."""
+    def _decoded(self, states: Bytes) -> Floats:
         rows = states.reshape(-1, 2 * self._units)
         parts = (rows[at : at + _DECODED_AT_ONCE] for at in range(0, len(rows), _DECODED_AT_ONCE))
         scores = [self._decoder.run(["scores"], {"states": part})[0] for part in parts]

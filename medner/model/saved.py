@@ -21,6 +21,7 @@ VOCABULARIES = "vocabularies.json"
 WEIGHTS = "weights.safetensors"
 GATES_GRAPH = "gates.onnx"
 DECODER_GRAPH = "decoder.onnx"
+REPLAY = "replay.txt"
 CARD = "README.md"
 
 BUNDLED_MODELS = BUNDLED / "models"

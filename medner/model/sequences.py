@@ -20,4 +20,5 @@ def reverse(sequences: Tensor, lengths: Tensor) -> Tensor:
 def gather_windows(rows: Tensor, start: Tensor, steps: int) -> Tensor:
     """`steps` rows from each start. What lies past a window's end serves as its padding."""
     positions = start + torch.arange(steps, device=start.device)[:, None]
-    return rows[positions.clamp(max=len(rows) - 1)]
+    flat = rows.index_select(0, positions.clamp(max=len(rows) - 1).flatten())
+    return flat.view(*positions.shape, *rows.shape[1:])

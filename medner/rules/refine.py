@@ -1,7 +1,6 @@
 """Settling the entities: what a dictionary adds to a model's, and which types exclude which."""
 
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 
@@ -10,12 +9,10 @@ from medner.batch import Batch
 from medner.codes import character_class
 from medner.entities import Entities, Origin
 from medner.entity_types import standard_type
-from medner.rules.files import load_rules
 from medner.rules.pack import RulePack
 from medner.spans import Spans, first_after
 from medner.text.lexicon import MISSING
 
-_bundled = cache(load_rules)
 _OPEN, _CLOSE = ord("("), ord(")")
 _LAST_ASCII = 0x7F
 _DIGITS = character_class("0123456789")
@@ -25,9 +22,8 @@ _SEPARATORS = character_class(": 为")
 _NEVER_AT_AN_EDGE = tuple(map(ord, ' "“”,、:;。'))
 
 
-def refine_bundled(batch: Batch, rules: RulePack | None = None) -> Batch:
+def refine_bundled(batch: Batch, rules: RulePack) -> Batch:
     """Bring the bundled models' entities to the published types."""
-    rules = rules or _bundled()
     found = batch.entities
     found = replace(
         found, spans=Spans(*_repair(batch.text.codes, found.spans.start, found.spans.end))

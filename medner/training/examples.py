@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import NamedTuple, Self
 from zlib import crc32
 
@@ -29,12 +30,18 @@ class Corpus:
     """What the labellers looked for. Any other type is unknown here, not absent."""
     partial: bool = False
     """Whether mentions of those types may be unlabelled too."""
+    imitated: tuple[Path, ...] = ()
+    """For the first layers of a network, a small model each, whose scores are learned here."""
 
     @classmethod
     def of(cls, name: str, examples: Iterable[Example]) -> Self:
         """A corpus that is taken to label exactly the types that occur in it."""
         examples = list(examples)
         return cls(name, examples, frozenset(x.type for e in examples for x in e.labels))
+
+    @classmethod
+    def unlabelled(cls, name: str, texts: Iterable[str], *imitated: Path) -> Self:
+        return cls(name, [Example(text, ()) for text in texts], frozenset(), imitated=imitated)
 
     @property
     def texts(self) -> list[str]:

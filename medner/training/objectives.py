@@ -7,12 +7,13 @@ from medner.model.architecture import Architecture
 from medner.model.network import Network
 from medner.model.sequences import within
 from medner.training.dataset import Minibatch
+from medner.training.imitation import imitation_loss
 
 _HIDDEN_SHARE = 0.2
 
 
 class Labelling(nn.Module):
-    """The tags should be among those that the labels leave possible."""
+    """The tags should be among those that the labels leave possible, at a teacher's odds."""
 
     dropout: Tensor
 
@@ -24,11 +25,15 @@ class Labelling(nn.Module):
         self.register_buffer("dropout", by_column, persistent=False)
 
     def forward(self, minibatch: Minibatch) -> Tensor:
-        ids, lengths, possible = minibatch
+        ids, lengths, possible, odds = minibatch
         ids = ids * (torch.rand(ids.shape, device=ids.device) >= self.dropout)
         with _mixed_precision(self.network.architecture, ids):
             scores = self.network(ids, lengths)
-        return self.network.decoder.loss(scores, lengths, possible)
+        decoder = self.network.decoder
+        loss = scores.new_zeros(()) if odds is None else imitation_loss(scores, odds, decoder.used)
+        if labelled := possible.shape[1]:
+            loss = loss + decoder.loss(scores[:, :labelled], lengths[:labelled], possible)
+        return loss
 
 
 class GuessingCharacters(nn.Module):

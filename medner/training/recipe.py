@@ -24,6 +24,8 @@ class Schedule(Spec):
     pretrained_rate: PositiveFloat = 1e-3
     """For weights that come from a published encoder or from the model that training starts at."""
     weight_decay: NonNegativeFloat = 0.01
+    replay: NonNegativeFloat = 1.0
+    """With --from: how much of the base model's own labels an epoch holds, against the user's."""
     batch_characters: PositiveInt = 2_400
     """At most. A small corpus gets smaller batches, so that an epoch has enough steps."""
 

@@ -18,7 +18,7 @@ class Validation:
     def __init__(self, network: Network, dev: Sequence[Prepared], device: str) -> None:
         backend = torch_backend(network, device)
         window = network.architecture.window
-        self._tagger = Tagger(network.scheme, window, backend, {})
+        self.tagger = Tagger(network.scheme, window, backend, {})
         self._dev = dev
 
     def f1(self) -> float:
@@ -44,9 +44,9 @@ class Validation:
 
     def _check(self, part: Prepared) -> tuple[Mask, Floats]:
         """For each found entity of a type that the corpus labels: is it right, and its margin."""
-        spans, types, margins = self._tagger.find(part.batch, part.batch.sentences)
+        spans, types, margins = self.tagger.find(part.batch, part.batch.sentences)
         names = part.gold.type_names
-        number = [names.index(name) if name in names else -1 for name in self._tagger.scheme.types]
+        number = [names.index(name) if name in names else -1 for name in self.tagger.scheme.types]
         types = np.array(number)[types]
         found = Entities.of(spans[types >= 0], types[types >= 0], names, Origin.MODEL)
         return np.isin(found.keys(), part.gold.keys()), margins[types >= 0]

@@ -87,5 +87,8 @@ def _copy_tags(donor: Network, network: Network, hidden: Tensor) -> None:
         was, now = torch.tensor(tags).T
         new.weight[target, now] = (old.weight[source, was] - old.weight[source, OUTSIDE])[:, hidden]
         new.bias[target, now] = old.bias[source, was] - old.bias[source, OUTSIDE]
-        steps = old.crfs[source].get_parameter("transitions")[was][:, was]
-        new.crfs[target].get_parameter("transitions")[now[:, None], now] = steps
+        theirs, ours = old.crfs[source], new.crfs[target]
+        steps = theirs.get_parameter("transitions")[was][:, was]
+        ours.get_parameter("transitions")[now[:, None], now] = steps
+        for edge in ("start_transitions", "end_transitions"):
+            ours.get_parameter(edge)[now] = theirs.get_parameter(edge)[was]

@@ -88,7 +88,7 @@ def test_a_recipe_learns_and_is_the_same_after_saving(name, device, recipe, tmp_
     job = trainer.Training(
         recipe=recipe(name, **settings), corpora=[CORPUS], dev=[CORPUS], device=device
     )
-    assert trainer.train(job, tmp_path) == 100
+    assert trainer.train(job, tmp_path).f1 == 100
 
     for module in ("PIL.ImageFont", "pywubi"):  # a saved model needs neither
         monkeypatch.setitem(sys.modules, module, None)

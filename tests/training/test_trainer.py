@@ -1,14 +1,18 @@
+import os
 from dataclasses import replace
 
 import pytest
+import torch
 
 import medner
 from medner.cli.main import main
 from medner.model.saved import BUNDLED_MODELS, SavedModel
 from medner.training import loop
-from medner.training.examples import Example
+from medner.training.examples import Corpus, Example
+from medner.training.machine import threads_for
 from medner.training.recipe import load_recipe
 from medner.training.trainer import Training, train
+from tests.model.test_tagger import NOTE
 from tests.training import toy
 
 TEXT = "患者头痛三天，服用布洛芬。"
@@ -99,10 +103,55 @@ def test_pretraining_lowers_the_loss_of_guessing_characters(tmp_path, caplog):
 def test_fine_tuning_renames_known_types_adds_new_ones_and_keeps_the_rest(tmp_path):
     notes = toy.notes().renamed({"药物": "用品"})
     notes = replace(notes, examples=[Example(f"{t}诊断为糖尿病。", x) for t, x in notes.examples])
-    train(job([notes], start=BUNDLED_MODELS / "emr"), tmp_path)
+    train(job([notes], {"training.replay": 0.1}, start=BUNDLED_MODELS / "emr"), tmp_path)
     assert {"症状", "用品", "disease"} <= set(SavedModel(tmp_path).scheme.types)
     found = tagged(tmp_path, TEXT + "诊断为高血压。")
     assert {("头痛", "症状"), ("布洛芬", "用品"), ("高血压", "disease")} <= set(found)
+
+
+def test_a_few_corrections_are_learned_and_little_else_changes(tmp_path):
+    marked = ("患者{头晕|symptom}三天，予{星河露|symptom}。", "今日{星河露|symptom}加重。")
+    recipe = load_recipe("small", {"training.epochs": 4, "training.pretrained_rate": 2e-3})
+    base = BUNDLED_MODELS / "emr"
+    corrections = toy.corpus(*marked * 10)
+    outcome = train(
+        Training(recipe=recipe, corpora=[corrections], start=base, device="cpu"), tmp_path
+    )
+    assert ("星河露", "symptom") in tagged(tmp_path, "今日星河露加重。")
+    before, after = (set(tagged(folder, NOTE)) for folder in (base, tmp_path))
+    assert len(before & after) > 0.9 * len(before)
+    assert outcome.change.lost < 0.1 * outcome.change.before
+    assert "says nothing of others" in str(outcome)
+    assert "are gone or changed" in (tmp_path / "README.md").read_text("utf-8")
+    assert SavedModel(tmp_path).calibration == SavedModel(base).calibration
+
+
+def test_a_narrower_network_learns_from_a_donor_and_its_scores(model, tmp_path):
+    notes = toy.notes()
+    imitation = Corpus.unlabelled("text", notes.texts, model)
+    one = replace(notes, examples=notes.examples[-1:])
+    settings = {"model.encoder.hidden": 8, "layers": SavedModel(model).scheme.layers}
+    train(job([one, imitation], settings, dev=[notes], donor=model), tmp_path)
+    assert tagged(tmp_path) == ANSWER
+
+
+def test_a_donor_of_the_same_shape_gives_its_own_results(model, tmp_path):
+    train(job(settings={"training.epochs": 0}, donor=model), tmp_path)
+    assert tagged(tmp_path) == ANSWER
+
+
+@pytest.mark.parametrize(
+    ("encoder", "load", "threads"), [("rnn", 0, 1), ("bert", 5, 3), ("bert", 20, 1)]
+)
+def test_training_takes_only_idle_cores(encoder, load, threads, monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    monkeypatch.setattr(os, "cpu_count", lambda: 8)
+    monkeypatch.setattr(os, "getloadavg", lambda: (load, 0, 0))
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 8)
+    monkeypatch.setattr(torch, "set_num_threads", (given := []).append)
+    with threads_for(encoder):
+        assert given == [threads]
+    assert given == [threads, 8]
 
 
 def test_a_folder_with_other_files_is_not_overwritten(model):

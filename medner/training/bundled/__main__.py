@@ -1,14 +1,14 @@
 """Rebuild a bundled model. Finished steps are kept in the work folder, and not done again."""
 
 import logging
+import re
 from argparse import ArgumentParser
 from pathlib import Path
-from random import Random
 
-from medner.model.saved import DESCRIPTION
-from medner.training.bundled import emr, tcm
+from medner.model.saved import DESCRIPTION, REPLAY
+from medner.training.bundled import emr, labels, tcm
 from medner.training.bundled.breaks import breaks_job
-from medner.training.bundled.material import Material, finished
+from medner.training.bundled.material import Material
 from medner.training.examples import Corpus
 from medner.training.recipe import load_recipe
 from medner.training.trainer import Training, train
@@ -33,8 +33,11 @@ def main() -> None:
         teacher = options.work / f"{options.name}-teacher"
         if not (teacher / DESCRIPTION).exists():
             train(teacher_job(material, earlier), teacher)
-        job = student_job(material, teacher)
-    print(f"dev F1 {train(job, options.work / options.name):.2f}")
+        job = student_job(material, teacher, earlier)
+    print(train(job, options.work / options.name))
+    if options.name == "emr":  # Of all its texts, only the invented ones are ours to publish.
+        notes = (re.sub(r"\n+", "\n", note.text) for note in labels.invented_notes("train"))
+        (options.work / "emr" / REPLAY).write_text("\n\n".join(notes), "utf-8")
 
 
 def teacher_job(material: Material, earlier: Path) -> Training:
@@ -44,14 +47,13 @@ def teacher_job(material: Material, earlier: Path) -> Training:
     return Training(recipe=recipe, corpora=corpora, dev=material.dev, donor=earlier)
 
 
-def student_job(material: Material, teacher: Path) -> Training:
+def student_job(material: Material, teacher: Path, earlier: Path) -> Training:
     """The teacher's strongest units learn to do its work, on far more text than is labelled."""
-    taught = [
-        e for corpus in material.unfinished for e in finished(corpus, teacher, material.layers)
-    ]
-    taught = material.vary(taught, Random(0))
     recipe = load_recipe("student", {"layers": material.layers, **material.student})
-    corpora = [*material.labelled, Corpus.of("model-labelled text", taught)]
+    teachers = [teacher] * len(material.layers)
+    corpora = [*material.labelled, Corpus.unlabelled("other text", material.unlabelled, *teachers)]
+    if material.as_before:
+        corpora.append(Corpus.unlabelled("notes", material.as_before, earlier, *teachers[1:]))
     return Training(recipe=recipe, corpora=corpora, dev=material.dev, donor=teacher)
 
 

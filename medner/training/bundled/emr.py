@@ -35,6 +35,8 @@ CCKS_2019 = {
 LAYERS = (tuple(CCKS_2019), ("symptom", "exam", "treatment"))
 _TYPES = frozenset(LAYERS[0] + LAYERS[1])
 _OURS = {"sign": "exam", "herb": "drug", "formula": "drug"}
+# People and places are no entities here, which only their variety can teach.
+_NAMED = {"name": "name", "place": "address", "organisation": "company|organization"}
 _LIKE_CCKS = ("emr/unlabelled/oncology.jsonl", "emr/tumours/train.jsonl")
 _TABLES = ("icd10", "icd9cm3", "nhsa_drugs", "nhsa_lab_tests", "medical_kg_lexicon", "chpo")
 _SWAPPED_TYPES = ("disease", "procedure", "drug", "lab_test", "symptom")
@@ -51,7 +53,8 @@ def material(data: Path, earlier: Path) -> Material:
     ours, our_dev = (_ours(data, part, earlier) for part in ("train", "dev"))
     held = [ccks_dev, *(_corpus("held out", _ours(data, p, earlier)) for p in ("dev", "test"))]
 
-    terms = with_mentions(_terms(data), ours)
+    news = read_as(data / "names" / "cluener.jsonl", **_NAMED)
+    terms = with_mentions(_terms(data) | with_mentions({}, news.examples), ours)
     terms = {name: own for name, own in terms.items() if name != "body_part"}
     swapped = substituted(ours * _COPIES_WITH_OTHER_TERMS, terms, 0.5, Random(0))
     oncology, general, reports = (
@@ -63,33 +66,24 @@ def material(data: Path, earlier: Path) -> Material:
         )
     )
     prose, admissions = _prose(notes), apart_from(held, hospital_sections(data))
-    remembered = _as_ccks(oncology, earlier)
-    others = substituted(remembered + ccks, with_mentions({}, ccks), 0.5, Random(0))
-    remembered += _as_ccks([example.text for example in others[::2]], earlier)
-    unlabelled = [*general[::2], *reports[::2], *admissions[::3], *prose.texts]
+    like_ccks = _with_other_mentions([*oncology, *as_published.texts], ccks, earlier)
 
     return Material(
         layers=LAYERS,
         labelled=[
             replace(as_published, examples=ccks),
+            _corpus("news", news.examples[::8]),
             _corpus("our labels", ours * _COPIES_OF_OURS),
             _corpus("our labels, with other terms", _with_inner_parts(swapped, earlier)),
         ],
         for_teacher=[
-            replace(as_published, name="model-labelled notes", examples=remembered[::4]),
+            Corpus.unlabelled("notes like CCKS's", like_ccks[::4], earlier),
             replace(prose, examples=prose.examples[::2], partial=True),
         ],
         dev=[ccks_dev, _corpus("our dev labels", our_dev)],
-        unfinished=[
-            replace(as_published, examples=ccks + remembered),
-            Corpus.of("unlabelled text", (Example(text, ()) for text in unlabelled)),
-        ],
-        vary=_vary,
+        unlabelled=[*general[::2], *reports[::2], *admissions[::3], *prose.texts],
+        as_before=like_ccks,
     )
-
-
-def _vary(examples: Sequence[Example], random: Random) -> list[Example]:
-    return [mirrored(example) if random.random() < 0.2 else example for example in examples]
 
 
 def split(corpus: Corpus) -> tuple[Corpus, Corpus]:
@@ -105,7 +99,7 @@ def split(corpus: Corpus) -> tuple[Corpus, Corpus]:
 
 
 def _corpus(name: str, examples: Sequence[Example]) -> Corpus:
-    return Corpus(name, examples, _TYPES)
+    return Corpus(name, [only(example, _TYPES) for example in examples], _TYPES)
 
 
 def _ours(data: Path, part: str, earlier: Path) -> list[Example]:
@@ -120,14 +114,18 @@ def _ours(data: Path, part: str, earlier: Path) -> list[Example]:
             merged.append(completed(only(ours, LAYERS[1]), only(found, CCKS_2019), LAYERS))
         else:
             first = completed(
-                only(ours, _TYPES - {"body_part"}), only(found, ["body_part"]), LAYERS
+                only(ours, own.types - {"body_part"}), only(found, ["body_part"]), LAYERS
             )
             merged.append(completed(first, ours, LAYERS))
     return merged
 
 
-def _as_ccks(texts: Sequence[str], earlier: Path) -> list[Example]:
-    return [only(example, CCKS_2019) for example in tagged_by(earlier, texts)]
+def _with_other_mentions(texts: list[str], ccks: Sequence[Example], earlier: Path) -> list[str]:
+    """Some texts as they are, and with mentions from elsewhere in CCKS."""
+    found = [only(example, CCKS_2019) for example in tagged_by(earlier, texts)]
+    others = substituted(found, with_mentions({}, ccks), 0.5, Random(0))
+    random = Random(0)
+    return [(mirrored(e) if random.random() < 0.3 else e).text for e in found + others]
 
 
 def _with_inner_parts(examples: Sequence[Example], earlier: Path) -> list[Example]:

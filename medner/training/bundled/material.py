@@ -3,10 +3,9 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from random import Random
 
 import numpy as np
 import pyarrow as pa
@@ -28,7 +27,7 @@ _MOST_SHARED = 0.5
 _NOT_AS_WRITTEN = re.compile(r"其他|特指|[,，(（\[\s]|^.{16,}$")
 
 Layers = tuple[tuple[str, ...], ...]
-Terms = Mapping[str, Sequence[str]]
+Terms = dict[str, list[str]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,12 +36,12 @@ class Material:
     labelled: Sequence[Corpus]
     """Both the teacher and the student learn these as they are."""
     for_teacher: Sequence[Corpus]
-    """Public sets that leave mentions out, and text that an earlier model has labelled."""
+    """Public sets that leave mentions out, and text on which to imitate the earlier model."""
     dev: Sequence[Corpus]
-    unfinished: Sequence[Corpus]
-    """Text with some labels or none. The teacher adds the rest, and the student learns from it."""
-    vary: Callable[[Sequence[Example], Random], list[Example]]
-    """The finished texts in all the forms that the student must read."""
+    unlabelled: Sequence[str]
+    """Text on which the student imitates the teacher."""
+    as_before: Sequence[str] = ()
+    """The same, but in its first layer the student imitates the earlier model."""
     teacher: Mapping[str, object] = field(default_factory=dict)
     student: Mapping[str, object] = field(default_factory=dict)
     """Where their settings differ from their recipes'."""
@@ -53,15 +52,6 @@ def tagged_by(model: Path, texts: Sequence[str]) -> list[Example]:
     tagger = Tagger.load(SavedModel(model), "auto")
     prepare = shared_extractor(Settings()).prepare
     return list(teach(texts, [tagger], tagger.scheme.types, prepare).examples)
-
-
-def finished(corpus: Corpus, teacher: Path, layers: Layers) -> list[Example]:
-    """A corpus's labels, and the teacher's for whatever it leaves unknown."""
-    unknown = {
-        name for layer in layers for name in layer if corpus.partial or name not in corpus.types
-    }
-    pairs = zip(corpus.examples, tagged_by(teacher, corpus.texts), strict=True)
-    return [completed(own, only(found, unknown), layers) for own, found in pairs]
 
 
 def completed(first: Example, second: Example, layers: Layers) -> Example:

@@ -62,6 +62,7 @@ def material(data: Path, earlier: Path) -> Material:
     public = _public(data / "tcm")
     records = list(read_texts([str(data / "tcm" / "cases" / "train.jsonl")]))
     texts = _passages(data) + records + apart_from(held, hospital_sections(data))[::8]
+    texts += [text for corpus in public for text in corpus.texts]
 
     return Material(
         layers=LAYERS,
@@ -71,11 +72,7 @@ def material(data: Path, earlier: Path) -> Material:
         ],
         for_teacher=public,
         dev=[dev],
-        unfinished=[
-            *public,
-            Corpus.of("unlabelled text", (Example(text, ()) for text in texts)),
-        ],
-        vary=_vary,
+        unlabelled=[e.text for e in _vary([Example(text, ()) for text in texts], Random(0))],
     )
 
 
