@@ -23,9 +23,15 @@ schemas: .venv/base
 bench: .venv/bench
 	$(BIN)/python -m benchmarks.speed $(DATA)
 
-# Needs a GPU. The results are left in $(WORK), to be copied to medner/bundled/models.
-models: .venv/transformers
-	for name in emr tcm breaks; do \
+# On a CPU. emr and tcm go on from the first release's weights, which git's history holds.
+# Add breaks to MODELS only with a GPU or a night to spare. The results are left
+# in $(WORK), to be copied to medner/bundled/models.
+MODELS ?= emr tcm
+FIRST_RELEASE := d03635d
+models: .venv/base
+	mkdir -p $(WORK)/earlier
+	git archive $(FIRST_RELEASE):medner/bundled/models emr tcm | tar -x -C $(WORK)/earlier
+	for name in $(MODELS); do \
 	  test -f $(WORK)/$$name/model.json || \
 	  $(BIN)/python -m medner.training.bundled $$name $(DATA) $(WORK) || exit; \
 	done

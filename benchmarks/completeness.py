@@ -9,7 +9,7 @@ notes a finding's label is its status: present, absent or other.
 import argparse
 import json
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -107,7 +107,7 @@ def treats(gold: Passage, found: Passage) -> Count:
     return Count(len(wanted & given), len(given), len(wanted))
 
 
-def score_classics(extractor: Extractor, passages: Sequence[Passage]) -> dict[str, object]:
+def score_classics(extractor: Extractor, passages: Sequence[Passage]) -> dict[str, Count]:
     both = [*zip(passages, extract(extractor, [p.text for p in passages]), strict=True)]
     return {
         "findings": Count.total(by_overlap(*pair, FINDINGS) for pair in both),
@@ -183,7 +183,7 @@ def read_passage(record: dict) -> Passage:
     return Passage("", text, mentions, pairs)
 
 
-def show(title: str, scores: dict[str, object]) -> None:
+def show(title: str, scores: Mapping[str, object]) -> None:
     for name, score in scores.items():
         print(f"{title:20}{name:22}{score}")
 

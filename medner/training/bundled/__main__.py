@@ -1,4 +1,7 @@
-"""Rebuild a bundled model. Finished steps are kept in the work folder, and not done again."""
+"""Rebuild a bundled model. Finished steps are kept in the work folder, and not done again.
+
+emr and tcm go on from the models of their names in WORK/earlier, which `make models` puts there.
+"""
 
 import logging
 import re
@@ -19,16 +22,13 @@ def main() -> None:
     parser.add_argument("name", choices=["emr", "tcm", "breaks"])
     parser.add_argument("data", type=Path, help="the folder of public data")
     parser.add_argument("work", type=Path, help="the model is left here, under its name")
-    parser.add_argument(
-        "--earlier", type=Path, default=Path(), help="the folder of the models to go on from"
-    )
     options = parser.parse_args()
     logging.basicConfig(format="%(asctime)s %(message)s")
     logging.getLogger("medner").setLevel(logging.INFO)
     if options.name == "breaks":
         job = breaks_job(options.data)
     else:
-        earlier = options.earlier / options.name
+        earlier = options.work / "earlier" / options.name
         material = {"emr": emr, "tcm": tcm}[options.name].material(options.data, earlier)
         teacher = options.work / f"{options.name}-teacher"
         if not (teacher / DESCRIPTION).exists():

@@ -22,7 +22,7 @@ from medner.training.bundled.material import (
     with_mentions,
 )
 from medner.training.bundled.variations import mirrored, substituted
-from medner.training.examples import Corpus, Example
+from medner.training.examples import Corpus, Example, Label
 
 CCKS_2019 = {
     "disease": "疾病和诊断",
@@ -41,8 +41,9 @@ _LIKE_CCKS = ("emr/unlabelled/oncology.jsonl", "emr/tumours/train.jsonl")
 _TABLES = ("icd10", "icd9cm3", "nhsa_drugs", "nhsa_lab_tests", "medical_kg_lexicon", "chpo")
 _SWAPPED_TYPES = ("disease", "procedure", "drug", "lab_test", "symptom")
 _VARYING = re.compile(r"[^\u4e00-\u9fff]|[上下左右两双]")
+_PLUS = ("+", "＋")
 _COPIES_OF_OURS = 2
-_COPIES_WITH_OTHER_TERMS = 4
+_COPIES_WITH_OTHER_TERMS = 3
 
 
 def material(data: Path, earlier: Path) -> Material:
@@ -83,6 +84,7 @@ def material(data: Path, earlier: Path) -> Material:
         dev=[ccks_dev, _corpus("our dev labels", our_dev)],
         unlabelled=[*general[::2], *reports[::2], *admissions[::3], *prose.texts],
         as_before=like_ccks,
+        student={"training.epochs": 10},
     )
 
 
@@ -105,7 +107,7 @@ def _corpus(name: str, examples: Sequence[Example]) -> Corpus:
 def _ours(data: Path, part: str, earlier: Path) -> list[Example]:
     """Our labels, in which CCKS-2019's conventions have the last word on its own kind of note."""
     passages = labels.real_notes(data, part) + labels.invented_notes(part)
-    own = Corpus.of("", (passage.example for passage in passages)).renamed(_OURS)
+    own = Corpus.of("", (_joined(passage.example) for passage in passages)).renamed(_OURS)
     merged = []
     for passage, ours, found in zip(
         passages, own.examples, tagged_by(earlier, own.texts), strict=True
@@ -118,6 +120,17 @@ def _ours(data: Path, part: str, earlier: Path) -> list[Example]:
             )
             merged.append(completed(first, ours, LAYERS))
     return merged
+
+
+def _joined(example: Example) -> Example:
+    """In CCKS-2019, operations with a plus sign between them are one mention."""
+    joined: list[Label] = []
+    for label in example.labels:
+        last = joined[-1] if joined else label
+        if last.type == label.type == "procedure" and example.text[last.end : label.start] in _PLUS:
+            label = label._replace(start=joined.pop().start)
+        joined.append(label)
+    return Example(example.text, joined)
 
 
 def _with_other_mentions(texts: list[str], ccks: Sequence[Example], earlier: Path) -> list[str]:
