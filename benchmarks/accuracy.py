@@ -2,7 +2,7 @@
 
 python -m benchmarks.accuracy DATA_DIR [PART...]
 
-The parts are dev, test, other-corpora, breaks, eight-bits, fine-tuning and ablation.
+The parts are dev, test, other-corpora, breaks, eight-bits, fine-tuning, forgetting and ablation.
 """
 
 import argparse
@@ -17,13 +17,16 @@ import numpy as np
 import medner
 from medner.extractor import Extractor
 from medner.model.saved import BUNDLED_MODELS, GATES_GRAPH
+from medner.sources.texts import read_texts
 from medner.training.bundled import emr, tcm
 from medner.training.bundled.breaks import breaks_corpus
-from medner.training.bundled.material import read_as
+from medner.training.bundled.labels import from_marks
+from medner.training.bundled.material import read_as, tagged_by
 from medner.training.bundled.variations import mirrored, unpunctuated
 from medner.training.evaluation import compare
 from medner.training.examples import Corpus, Example
 from medner.training.recipe import load_recipe
+from medner.training.scores import Comparison
 from medner.training.trainer import Training, train
 
 
@@ -50,11 +53,9 @@ def ccks_2019(data: Path) -> tuple[Corpus, Corpus]:
 
 def dev(data: Path) -> None:
     extractor = medner.load()
-    symptoms = emr.split(read_as(data / "emr/ccks2017/train.jsonl", symptom="症状和体征"))[1]
     evahan = read_as(data / "tcm/evahan/dev.jsonl", **tcm.EVAHAN)
     cases = read_as(data / "tcm/mc_tcmner/dev.jsonl", **tcm.MC_TCMNER)
     show("CCKS-2019 dev", ccks_2019(data)[1], extractor)
-    show("CCKS-2017 dev, symptoms", symptoms, extractor)
     show("evahan dev", evahan, extractor, by_type=True)
     show("evahan dev, without punctuation", changed(evahan, unpunctuated), extractor)
     show("mc_tcmner dev", cases, extractor, by_type=True)
@@ -131,6 +132,26 @@ def fine_tuning(data: Path) -> None:
     )
 
 
+def forgetting(data: Path) -> None:
+    """What tuning on twenty corrected sentences changes in real notes."""
+    drugs = ("康复新", "星瑞宁", "舒维他", "百洛汀", "克林美")
+    forms = (
+        "患者[头晕|s]三天，予[{}|g]治疗。",
+        "因[高血压|d]长期口服[{}|g]。",
+        "今日加用[{}|g]，[咳嗽|s]好转。",
+        "[{}|g]已停，诉[乏力|s]。",
+    )
+    marked = (form.format(drug) for drug in drugs for form in forms)
+    corpus = Corpus.of("corrections", (from_marks(text).example for text in marked))
+    base = BUNDLED_MODELS / "emr"
+    notes = [*read_texts([str(data / "emr/unlabelled/general.jsonl")])][::40]
+    with tempfile.TemporaryDirectory() as folder:
+        job = Training(recipe=load_recipe("small"), corpora=[corpus], start=base)
+        print(train(job, Path(folder)))
+        kept = Comparison(tagged_by(base, notes), tagged_by(Path(folder), notes)).score().recall
+    print(f"In {len(notes)} real notes, {100 - kept:.1f}% of the mentions are gone or changed")
+
+
 def ablation(data: Path) -> None:
     """The small recipe on CCKS-2019 alone, with and without each kind of knowledge."""
     rest, held = ccks_2019(data)
@@ -153,7 +174,7 @@ def _train_and_show(name: str, job: Training, held: Corpus) -> None:
 
 PARTS = {
     part.__name__.replace("_", "-"): part
-    for part in (dev, test, other_corpora, breaks, eight_bits, fine_tuning, ablation)
+    for part in (dev, test, other_corpora, breaks, eight_bits, fine_tuning, forgetting, ablation)
 }
 
 if __name__ == "__main__":

@@ -26,7 +26,9 @@ SIZES = ((16, 32), (32, 48), (48, 64))
 
 def products(model: SavedModel) -> int:
     """The multiplications that a character takes."""
-    names = [f"encoder.{way}.weight_{of}_l0" for way in ("onward", "backward") for of in ("ih", "hh")]
+    names = [
+        f"encoder.{way}.weight_{of}_l0" for way in ("onward", "backward") for of in ("ih", "hh")
+    ]
     return sum(model.tensor(n).size for n in (*names, "decoder.hidden.weight", "decoder.weight"))
 
 

@@ -59,17 +59,17 @@ def add_terms(batch: Batch, terms: Entities) -> Batch:
 
 
 def _from_dictionary(batch: Batch) -> Entities:
-    """What the public corpora teach badly, since their labellers passed over it.
+    """What the model passed over in a note, where the ontology's word can be trusted.
 
-    In notes these are treatments, many symptoms, some diseases, and tests that stand right before
-    a number.
+    These are treatments, tests right before a number, and findings that are a whole clause.
     """
     matches, found, codes = batch.matches, batch.entities, batch.text.codes
     in_note = ~batch.is_tcm[batch.text.document_of(matches.spans.start)]
     measured = matches.is_type("exam", "lab_test") & _before_number(codes, matches.spans)
-    wanted = (matches.is_type("treatment", "symptom") | measured) & (matches.spans.length > 1)
-    # A disease that is a clause by itself leaves the model no context to go by.
-    alone = matches.is_type("disease") & _ENDS_CLAUSE[codes[matches.spans.start - 1]]
+    wanted = (matches.is_type("treatment") | measured) & (matches.spans.length > 1)
+    # A finding that is a clause by itself leaves the model no context to go by.
+    alone = matches.is_type("disease", "symptom") & (matches.spans.length > 1)
+    alone &= _ENDS_CLAUSE[codes[matches.spans.start - 1]]
     alone &= _ENDS_CLAUSE[codes[matches.spans.end]]
     added = matches[(wanted | alone) & in_note]
     added = added[~added.spans.overlaps(found.spans[~found.is_type("body_part")])]
