@@ -17,7 +17,7 @@ _OPEN, _CLOSE = ord("("), ord(")")
 _LAST_ASCII = 0x7F
 _DIGITS = character_class("0123456789")
 _ENDS_CLAUSE = character_class("。,;:\n")
-_ENDS_HEADING = character_class(":】]\n ")
+_ENDS_HEADING = character_class(":】],\n ")
 _SEPARATORS = character_class(": 为")
 _NEVER_AT_AN_EDGE = tuple(map(ord, ' "“”,、:;。'))
 
