@@ -1,11 +1,10 @@
 """Floors under the bundled models' scores, on texts that they have not learned."""
 
-from dataclasses import replace
-
 import pytest
 
 import medner
 from medner.training.bundled.labels import from_marks, invented_notes
+from medner.training.bundled.material import only
 from medner.training.bundled.variations import unpunctuated
 from medner.training.evaluation import compare
 from medner.training.examples import Corpus
@@ -36,7 +35,7 @@ def test_tcm_on_classical_text(change, floor):
 
 
 def test_emr_on_specialties_that_it_has_not_learned():
-    notes = Corpus.of("notes", (note.example for note in invented_notes("dev")))
-    notes = replace(notes, types=frozenset({"disease", "symptom", "drug", "procedure", "lab_test"}))
+    types = frozenset({"disease", "symptom", "drug", "procedure", "lab_test"})
+    notes = Corpus("notes", [only(note.example, types) for note in invented_notes("dev")], types)
     score = compare(notes, medner.load(device="cpu")).score(strict=False)
     assert min(score.precision, score.recall) > 85
