@@ -32,5 +32,11 @@ class Units:
         listed = dict(zip(fold_terms([*table.lists]).to_pylist(), table.lists, strict=True))
         listed |= table.name_of
         # Some exports lose every slash.
-        self.standard = {word.replace("/", ""): unit for word, unit in listed.items()} | listed
+        bare = {word.replace("/", ""): unit for word, unit in listed.items() if word != "/MIN"}
+        self.standard = bare | listed
         self.pattern = re.compile(any_of(self.standard))
+
+    def past(self, text: str, start: int, end: int) -> int:
+        """Where a name starts that has run into the unit before it: 3.1mmol/LNa."""
+        found = text[start - 1].isdigit() and self.pattern.match(text, start, end - 1)
+        return found.end() if found else start

@@ -5,11 +5,13 @@ from typing import Generic, TypeVar
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from medner.arrays import Codes, Ints, Mask, kernel
 from medner.codes import character_class
 from medner.folding import FoldedText
 from medner.rules.columns import NONE, take
+from medner.rules.patterns import any_of
 from medner.rules.quantities import Place
 from medner.schemas import STRING
 from medner.spans import Spans
@@ -59,7 +61,7 @@ class Sheet(Generic[_Reading]):
 
     def column(self, values: Iterable[object], kind: pa.DataType = STRING) -> pa.Array:
         """`values` has an entry for each reading."""
-        return take(pa.array(values, kind), self.which)
+        return take(pa.array([*values], kind), self.which)
 
     def spans(self, places: Iterable[Place | None]) -> Spans:
         """In the whole text. They are empty where a row has no such place."""
@@ -74,6 +76,10 @@ def quoted(text: FoldedText, spans: Spans) -> pa.Array:
     """The source's own words for each span, and null for an empty one."""
     has_words = spans.length > 0
     return take(text.mentions(spans[has_words]), np.where(has_words, has_words.cumsum() - 1, NONE))
+
+
+def end_in(strings: pa.Array, endings: Iterable[str]) -> Mask:
+    return pc.match_substring_regex(strings, f"{any_of(endings)}$").to_numpy(zero_copy_only=False)
 
 
 def spread(columns: dict[str, pa.Array], rows: Ints, count: int) -> dict[str, pa.Array]:

@@ -1,6 +1,7 @@
 """Each drug's dosage and regimen, as its columns and attributes."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -8,7 +9,7 @@ import pyarrow as pa
 from medner.batch import Batch
 from medner.entities import Annotations
 from medner.rules.drugs.regimens import Course, CourseReader
-from medner.rules.drugs.runs import Drug, read_runs
+from medner.rules.drugs.runs import Drug, are_other_names, read_runs
 from medner.rules.pack import RulePack
 from medner.rules.quantities import Place
 from medner.rules.tails import quoted, spread
@@ -19,8 +20,17 @@ from medner.spans import Spans
 def annotate_drugs(batch: Batch, rules: RulePack) -> Annotations:
     rows = np.flatnonzero(batch.are("drug"))
     rows = rows[batch.entities.spans[rows].is_outermost()]
-    runs = read_runs(batch, rules, rows) if len(rows) else []
-    return _dosages(batch, [drug for run in runs for drug in run]) | _courses(batch, rules, runs)
+    if not len(rows):
+        return _courses(batch, rules, [])
+    is_other_name = are_other_names(batch, rules, rows)
+    runs = read_runs(batch, rules, rows[~is_other_name])
+    drugs = [drug for run in runs for drug in run]
+    named = np.cumsum(~is_other_name) - 1
+    for row, number in zip(
+        rows[is_other_name].tolist(), named[is_other_name].tolist(), strict=True
+    ):
+        drugs.append(replace(drugs[number], row=row))
+    return _dosages(batch, drugs) | _courses(batch, rules, runs)
 
 
 def _dosages(batch: Batch, drugs: list[Drug]) -> Annotations:

@@ -73,7 +73,7 @@ class DosageReader:
         amount = rf"{COUNT}[ ]?{unit}"
         self._link = re.compile(
             rf"""(?P<of_order>{_DAYS} | [×X*]?\d+[ ]?{words["packs"]} | ^{_INSULIN_MIX})
-            | [ ,:"”]++ | {words["dose_links"]} | [由从]
+            | [ ,:"”]++ | {words["dose_links"]} | [由从] | /(?=[BTQ])
             | \((?![^()]*\d)[^()]{{1,12}}\)(?<![服滴注]\)) | [()]""",
             re.VERBOSE,
         )
@@ -90,7 +90,7 @@ class DosageReader:
             | (?:(?:(?P<when>{words["times_of_day"]}) | (?P<total>{words["daily_totals"]}))[ :]?)?
               (?P<amount>(?P<count>{COUNT})
                 (?: [ ]? (?P<unit>{unit}) (?=[^A-Z] | $ | [DXQ] | {route} | {frequency})
-                  | (?<=\d) (?=[ ]?(?:{frequency}|{route}|D\d)) ) )  # 0.5 tid
+                  | (?<=\d) (?=(?:[ ]|(?<=\.\d),)?(?:{frequency}|{route}|D\d|\d日{route})) ) )  # 0.5 tid
               (?: (?P<each>/{piece}) | (?P<a_day_total>/(?:[日天]|D(?![A-Z\d])))
                 | [ ]?[×X*][ ]?(?P<number>\d++)(?![ ]?[天日周次D.])[ ]?(?P<pack>{piece}|S)? )?""",
             re.VERBOSE,

@@ -6,7 +6,7 @@ import numpy as np
 
 from medner.batch import Batch
 from medner.codes import character_class
-from medner.rules.drugs.dosage import DosageReader
+from medner.rules.drugs.dosage import Dosage, DosageReader
 from medner.rules.layouts import Known, Name, in_notes, with_names
 from medner.rules.pack import RulePack
 from medner.rules.patterns import any_of
@@ -94,7 +94,7 @@ class _Finder:
             (?P<name>(?P<form>{forms})? (?:(?!{openers})[一-鿿A-Z-] | \d++(?=[A-Z])){{2,20}}+)""",
             re.VERBOSE,
         )
-        self._no_name = rules.regex(r"{drugs.not_in_names}|^{frequencies}$|^D\d")
+        self._no_name = rules.regex(r"{drugs.not_in_names}|^(?:{frequencies}|{units})$|^D\d")
         self._reader = rules.compiled(DosageReader)
 
     def before(self, text: str, dose: int, drugs: Known) -> Name | None:
@@ -103,12 +103,12 @@ class _Finder:
             return None
         start, end = dose - found.end("name"), dose - found.start("name")
         tagged = drugs.last_in(start, dose)
-        if tagged and tagged.end >= end:
+        if tagged and (tagged.end >= end or self._order(text, tagged.end).dose):
             return None
         start = tagged.start if tagged else start
         if self._no_name.search(text[start:end]):
             return None
-        order = self._reader.after(_TAIL.match(text, end)[0])  # type: ignore[index]
+        order = self._order(text, end)
         is_ordered = order.frequency or order.route or (tagged and end - tagged.end <= 3)
         if not (order.dose or order.strength) or not (is_ordered or found["form"]):
             return None
@@ -116,3 +116,7 @@ class _Finder:
         if tagged and not found["form"] and end - tagged.end > 3:
             return None
         return Name(start, end, "drug")
+
+    def _order(self, text: str, at: int) -> Dosage:
+        found = _TAIL.match(text, at)
+        return self._reader.after(found[0] if found else "")

@@ -8,10 +8,12 @@ from medner.rules.patterns import NUMERALS
 from medner.rules.quantities import value_of
 
 _REACH = 40
-_MOST_CYCLES = 99
+_MOST_CUE = re.compile("方案|周期|[疗\\d]程|化疗")
+_ENDS_COURSE = re.compile(r"[。;\n]|,(?!共|\d\d?个?(?:周期|疗程))")
+_CYCLES = 99
 _NAME = r"(?<![A-Z\d])(?P<name>[A-Z][A-Z\d]*+(?:[-→/+][A-Z\d]++){0,3})(?<![A-Z\d]{13})"
 _CYCLES = re.compile(
-    rf"""(?<![第\d{NUMERALS}、,~.每-]) (?P<count>\d\d?|[{NUMERALS}两]{{1,3}}) [ ]? 个?
+    rf"""(?<![第\d{NUMERALS}、,~.每日天周-]) (?P<count>\d\d?|[{NUMERALS}两]{{1,3}}) [ ]? 个?
     (?: 周期 | 疗程 | 程 | 次(?=[^,。;]{{0,12}}化疗) )
     | (?:化疗|方案)共?(?P<times>\d\d?|[{NUMERALS}两]{{1,3}})次
     | ,(?P<listed>\d\d?)个?(?:周期|疗程)(?![后前])""",
@@ -30,15 +32,15 @@ class CourseReader:
         self._named = rules.regex(
             rf'{named}|方案[为是:( "“]+(?P<listed>{{drugs.regimens}})(?![A-Z])'
         )
+        self._routes = rules["routes"].name_of
         self._known = set(rules["drugs"]["regimens"])
-        self._other_drugs = rules.regex("{drugs.regimen_ends}")
+        self._other_drugs = rules.regex(r"{drugs.regimen_ends}|,[后再遂分别于]*(?:19|20)\d\d")
         self._details = rules.regex("{drugs.regimen_details}")
-        self._cue = re.compile("方案|周期|疗程|化疗")
 
     def around(self, text: str, start: int, end: int, bounds: range) -> Course | None:
         """For the drugs or the treatment from `start` to `end`, within `bounds`."""
         first, last = max(start - _REACH, bounds.start), min(end + _REACH, bounds.stop)
-        if not self._cue.search(text, first, last):
+        if not _CUE.search(text, first, last):
             return None
         first = self._opening(text, first, start)
         last = self._closing(text, end, last)
@@ -54,7 +56,12 @@ class CourseReader:
         return Course(regimen, cycles) if regimen or cycles else None
 
     def _fits(self, found: re.Match[str]) -> bool:
-        return "方案" in found[0] or found["name"] in self._known
+        """The last drug of 甲+S1方案 is no regimen, nor is the route of 甲ivdrip方案."""
+        name = found["name"]
+        if name is None or name in self._known:
+            return True
+        is_drug = found.string[found.start() - 1] in "+." or name in self._routes
+        return "方案" in found[0] and len(name) > 1 and not is_drug
 
     def _opening(self, text: str, first: int, start: int) -> int:
         """Back to a full stop, unless the details follow it, or to where other drugs begin."""
@@ -66,7 +73,7 @@ class CourseReader:
 
     def _closing(self, text: str, end: int, last: int) -> int:
         """To the end of the clause, and on through one that only counts: ，共6周期."""
-        found = re.compile(r"[。;\n]|,(?!共|\d\d?个?(?:周期|疗程))").search(text, end, last)
+        found = _ENDS_COURSE.search(text, end, last)
         return found.start() if found else last
 
     def _cycles(self, text: str, start: int, end: int) -> int | None:

@@ -6,16 +6,18 @@ from typing import TypeVar
 
 import numpy as np
 
-from medner.arrays import Ints
+from medner.arrays import Ints, Mask
 from medner.batch import Batch
+from medner.folding import IS_HAN
 from medner.rules.drugs.dosage import Amount, Coded, DosageReader
 from medner.rules.pack import RulePack
-from medner.rules.tails import ENDS_SENTENCE, tails_of
+from medner.rules.tails import ENDS_SENTENCE, end_in, tails_of
 
 _LONGEST_HEAD = 16
+_LONGEST_FORM = 3
 _JOINS = re.compile(
     r"""[ "“”()]* (?:\([^()]{1,16}\))? [-~,\d]{0,5} [ "“”()]*
-    (?P<joiner>[、,+/] | 以?及 | [和与] | 联合 | 加[入用]? | 配 | ) [ "“”(]* (?:[\d.]+%)?""",
+    (?P<joiner>[、,+/] | 以?及 | [和与] | 联合 | 加[入用]? | 配 | 入 | 溶于 | ) [ "“”(]* (?:[\d.]+%)?""",
     re.VERBOSE,
 )
 _CLOSES_LIST = re.compile(r'["”等均]')
@@ -47,6 +49,7 @@ def read_runs(batch: Batch, rules: RulePack, rows: Ints) -> list[list[Drug]]:
     runs: list[list[Drug]] = []
     lead: Coded | None = None
     read_to = 0
+    injected = rules.compiled(_injected).search
     for row, start, end, limit in np.stack([rows, spans.start, spans.end, tails.end], 1).tolist():
         after = reader.after(text[end:limit])
         parts = [_moved(p, end) for p in (after.dose, after.strength, after.frequency, after.route)]
@@ -67,13 +70,27 @@ def read_runs(batch: Batch, rules: RulePack, rows: Ints) -> list[list[Drug]]:
         else:
             runs.append([drug])
             lead = route
-        drug.route = drug.route or lead
+        if lead and not drug.route and not (lead.code == "oral" and injected(text, start, end)):
+            drug.route = lead
         read_to = drug.end
     solvent = rules.compiled(_solvent)
     for run in runs:
         if len(run) > 1:
             _share_backwards(text, run, solvent)
     return runs
+
+
+def are_other_names(batch: Batch, rules: RulePack, rows: Ints) -> Mask:
+    """Which drugs only name the one before them again: 多西他赛注射液(泰索帝)120mg."""
+    spans, codes = batch.entities.spans[rows], batch.text.codes
+    found = (codes[spans.start - 1] == ord("(")) & (codes[spans.end] == ord(")"))
+    earlier = np.flatnonzero(found) - 1
+    if len(earlier):
+        is_class = end_in(batch.text.terms(spans[earlier]), rules["drugs"]["class_endings"])
+        gap = spans.start[found] - spans.end[earlier]
+        is_form = IS_HAN[codes[spans.end[earlier]]] & (gap <= _LONGEST_FORM + 1)
+        found[found] = (earlier >= 0) & ((gap == 1) | is_form) & ~is_class
+    return found
 
 
 def _settle_route_between(
@@ -112,6 +129,10 @@ def _moved(part: _Part | None, by: int) -> _Part | None:
     if isinstance(part, Coded):
         return Coded(words, part.code)
     return Amount(words, (part.count[0] + by, part.count[1] + by), part.value, part.unit)
+
+
+def _injected(rules: RulePack) -> re.Pattern[str]:
+    return rules.regex("{drugs.injected}")
 
 
 def _solvent(rules: RulePack) -> re.Pattern[str]:

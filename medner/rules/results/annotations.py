@@ -17,7 +17,7 @@ from medner.spans import Spans
 
 
 def annotate_results(batch: Batch, rules: RulePack) -> Annotations:
-    found = collect_results(batch, rules, of_parts=True)
+    found = collect_results(batch, rules, of_findings=False)
     if not found or not len(found.entity):
         return find_specimens(batch, rules, units=None)
     rows, sheet, words, is_single = _own_results(found)

@@ -11,19 +11,25 @@ from medner.arrays import Ints, Mask, offsets_of
 from medner.batch import Batch
 from medner.codes import character_class
 from medner.rules.columns import Groups, following, preceding
+from medner.rules.layouts import in_notes
 from medner.rules.pack import RulePack
 from medner.rules.results.prose import ProseReader, Results
 from medner.rules.results.result import Result
-from medner.rules.tails import ENDS_CLAUSE, Sheet, read_distinct, tails_of
+from medner.rules.tails import ENDS_CLAUSE, ENDS_SENTENCE, Sheet, read_distinct, tails_of
 from medner.spans import Spans
-from medner.text.lexicon import MISSING
+from medner.text.lexicon import MISSING, Lexicon
 
 # A label that medner doesn't know may well be a test's.
 WITHOUT_RESULTS = ("finding", "imaging", "therapy", "qualifier")
 
 _GOES_ON = character_class("0123456789左右参正O最平一现目控维波细阳约")
 _JOINS_NAMES = character_class("/、及和与")
-_SCALE = re.compile("(?:评分|量表|分级|分类|指数)$")
+_KINDS = {
+    "scale": re.compile("(?:评分|量表|分级|分类|指数)$"),
+    "marker": re.compile("(?:基因|染色)$"),
+    "pressure": re.compile("血压|收缩压|舒张压|眼压|分压"),
+    "angle": re.compile("角|试验|活动|屈|伸|外展|旋|电轴|[斜近远]视"),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,21 +77,29 @@ class _Collector:
         )
 
 
-def collect_results(batch: Batch, rules: RulePack, *, of_parts: bool) -> Collection | None:
-    """With `of_parts`, also what is said of the parts of the body: 气管居中."""
+def collect_results(batch: Batch, rules: RulePack, *, of_findings: bool) -> Collection | None:
+    """Those of tests, and what is said of parts of the body: 气管居中.
+
+    With `of_findings`, the readings of a fever or a high blood pressure come instead of the latter.
+    """
     spans, text = batch.entities.spans, batch.text
     # What follows the 腹 of 腹痛 is not about it.
     is_last = np.maximum.accumulate(spans.end) == spans.end
     tests = np.flatnonzero(is_last & ~batch.are(*WITHOUT_RESULTS))
-    parts = np.flatnonzero(is_last & batch.are("body_part")) if of_parts else tests[:0]
-    parts = parts[~batch.is_tcm[text.document_of(spans.start[parts])]]
-    if not len(tests) + len(parts):
+    others = _findings_with_readings(batch, rules) if of_findings else _described(batch, rules)
+    others = others[is_last[others] & in_notes(batch, spans.start[others])]
+    if not len(tests) + len(others):
         return None
     reader, collector = rules.compiled(ProseReader), _Collector(batch)
 
-    parts = parts[rules.compiled(_opens_description)[text.codes[spans.end[parts]]]]
-    tails = tails_of(text, spans.end[parts], spans.start, ENDS_CLAUSE)
-    collector.read(reader.description, parts, tails)
+    if of_findings:
+        limits = spans.start[np.union1d(tests, others)]
+        collector.read(
+            reader.peak, others, tails_of(text, spans.end[others], limits, ENDS_SENTENCE)
+        )
+    else:
+        tails = tails_of(text, spans.end[others], spans.start, ENDS_CLAUSE)
+        collector.read(reader.description, others, tails)
 
     # A bracket after a name is read through: 白细胞(WBC)12.
     names = spans.start[~batch.are("qualifier", "finding")]
@@ -102,6 +116,20 @@ def collect_results(batch: Batch, rules: RulePack, *, of_parts: bool) -> Collect
         for row in tests[np.isin(spans.end[tests], [*laid.results])].tolist():
             collector.give(row, laid.results[spans.end[row]], 0)
     return collector.collection()
+
+
+def _described(batch: Batch, rules: RulePack) -> Ints:
+    follows = batch.text.codes[batch.entities.spans.end]
+    return np.flatnonzero(batch.are("body_part") & rules.compiled(_opens_description)[follows])
+
+
+def _findings_with_readings(batch: Batch, rules: RulePack) -> Ints:
+    listed = rules.compiled(_measured_findings).lookup(batch.text.codes, batch.entities.spans)
+    return np.flatnonzero(batch.are("finding") & (listed != MISSING))
+
+
+def _measured_findings(rules: RulePack) -> Lexicon:
+    return Lexicon(rules["results"]["measured_findings"])
 
 
 def _lists_of_names(batch: Batch, tests: Ints, tails: Spans) -> Iterator[tuple[slice, slice]]:
@@ -144,11 +172,8 @@ class _Kinds:
         }
 
     def of(self, name: str) -> str:
-        if kind := self._listed.get(name):
-            return kind
-        if _SCALE.search(name):
-            return "scale"
-        return "marker" if name.endswith(("基因", "染色")) else "test"
+        by_words = (kind for kind, words in _KINDS.items() if words.search(name))
+        return self._listed.get(name) or next(by_words, "test")
 
 
 def _opens_description(rules: RulePack) -> Mask:

@@ -9,17 +9,19 @@ from medner.batch import Batch
 from medner.rules.layouts import Name, in_notes, with_names
 from medner.rules.pack import RulePack
 from medner.rules.patterns import any_of
-from medner.rules.quantities import Place
+from medner.rules.quantities import Place, Units
 from medner.rules.results.names import Stretches
 from medner.rules.results.prose import ProseReader
+from medner.rules.results.result import STAIN
 from medner.text.lexicon import Lexicon
 
 _SCORES = ("评分", "量表", "分级")
 _TAIL = re.compile(r"[^,。;\n]{0,40}.?", re.DOTALL)
-_SCALE_ENDS = re.compile(r"[ ]?(?:评分|量表|评估|分级|分类|指数|心功能分级)*")
+_SCALE_ENDS = re.compile(r"[ ]?(?:评分|量表|评估|分级|分类|指数|心功能分级)+")
 _LATIN_BEFORE = re.compile(r"[A-Z][A-Z\d-]*(?:[ ]?(?:II|I|Ⅱ|PS))?[ ]?$")
-_VERDICT = re.compile(r"\((?:[^()\n]{0,20}(?:[+±]|[阴阳]性)[^()\n]{0,24}|[-—–−]|0|约?\d\d?%)\)")
+_VERDICT = re.compile(STAIN)
 _LETTER = r"[A-Z\dΑ-Ω]"
+_STAINS_NAME = re.compile(r"(?:\d\d?-?)?[A-ZΑ-Ω](?<!\d[GM])")
 _REACH = 24
 
 
@@ -63,8 +65,8 @@ class _Finder:
             if results and (not results[0].is_number or results[0].unit == "%"):
                 yield Name(start, end, "lab_test"), (end, end + results[0].end)
             return
-        end = _SCALE_ENDS.match(text, end).end()  # type: ignore[union-attr]
-        end -= text[end - 1] == " "
+        if more := _SCALE_ENDS.match(text, end):
+            end = more.end()
         results = reader.scale(_tail(text, end))
         if not results or results[0].unit not in (None, "分", "级", "类"):
             return
@@ -79,13 +81,13 @@ class _Finder:
             at = verdict.start()
             if found := self._stain.match(text[max(at - _REACH, 0) : at][::-1]):
                 start, end = at - found.end(1), at - found.start(1)
-                if not text[start:end].replace(".", "").isdigit() and text[start] not in "-/.":
+                if _STAINS_NAME.match(text, start, end):
                     yield Name(start, end, "lab_test"), (end, verdict.end())
 
     def _start_of_scale(self, text: str, at: int) -> int:
         first = max(at - _REACH, text.rfind("\n", max(at - _REACH, 0), at) + 1)
         if latin := _LATIN_BEFORE.search(text, first, at):
-            return latin.start()
+            return self._rules.compiled(Units).past(text, latin.start(), at)
         stretches = self._rules.compiled(Stretches)
         start = stretches.at_end(text[first:at])[0]
         words = text[first + start : at]
@@ -94,4 +96,5 @@ class _Finder:
 
 
 def _tail(text: str, at: int) -> str:
-    return _TAIL.match(text, at)[0]  # type: ignore[index]
+    found = _TAIL.match(text, at)
+    return found[0] if found else ""

@@ -32,7 +32,7 @@ _LONGEST_NAME = 20
 _AT_THE_BEDSIDE = ("℃", "mmHg", "次/分", "kg/m2", "cm", "mm", "kg", "mL")
 _COMMON_UNITS = ("%", "s", "ms", "cm", "mm", "kg", "mL", "g", "m/s", "cm/s", "L/min")
 """Many things besides tests have these."""
-_ABBREVIATION = re.compile(r"(?!(?:[CTLS]\d|[IVX]+|DT|[PGC]TV|CM|MM)$)[A-Z][A-Z\d-]+%?")
+_ABBREVIATION = re.compile(r"(?![CM]M|(?:[CTLS]\d|[IVX]+|DT|[PGC]TV)$)[A-Z][A-Z\d-]+%?")
 _LATIN_PAIR = re.compile(r"[A-Z][A-Z\d-]|(?<=[A-Z])[\d-][A-Z]")
 _PAIR = re.compile(
     r"((?:/[^\W\d][\w-]{0,9}?){1,3})(?:\([^()]{1,12}\))?"
@@ -141,10 +141,11 @@ class Stretches:
         openers = any_of(word[::-1] for word in results["name_openers"])
         # Text is read backwards here, so that each search starts at the name's end.
         self._backwards = re.compile(
-            rf"""(?:[ :=("“] | (?!%){links} | \)[^()]{{1,24}}\()*+
-            (?P<name>(?: (?!{openers}) [\w%\#/'α-ωΑ-Ω-] | (?<=[A-Z])\.(?=[A-Z]) )*+)""",
+            rf"""(?:[ :=("“] | (?!%|时小){links} | \)[^()]{{1,24}}\()*+
+            (?P<name>(?: 时小 | (?!{openers}) [\w%\#/'α-ωΑ-Ω-] | (?<=[A-Z])\.(?=[A-Z]) )*+)""",
             re.VERBOSE,
         )
+        self._units = rules.compiled(Units)
         self._no_name = rules.regex(r"{results.not_in_names}|^[\W\d]*$|\d[.、]")
         self._prefix = rules.regex("(?:{results.name_prefixes}|[A-ZΑ-Ω]-)+$")
         self.measure = rules.regex("{results.measures}$")
@@ -153,12 +154,14 @@ class Stretches:
     def is_name(self, words: str) -> bool:
         return len(words) <= _LONGEST_NAME and not self._no_name.search(words)
 
-    def widened(self, text: str, floor: int, start: int) -> int:
-        """Where a name starts with the qualifiers before it: 超敏, 游离, γ-."""
+    def widened(self, text: str, floor: int, name: Name) -> Name:
+        """A name with the qualifiers before it: 超敏, 游离, γ-."""
+        start, end, _ = name
         while start > floor and _LATIN_PAIR.match(text, start - 1):
             start -= 1
+        start = self._units.past(text, start, end)
         found = self._prefix.search(text, floor, start + (text[start] == "-"))
-        return found.start() if found else start
+        return name._replace(start=found.start() if found else start)
 
     def _at_end(self, words: str) -> Place:
         found = self._backwards.match(words[::-1])
@@ -195,11 +198,12 @@ class _Finder:
             if name := self._mended(tagged, term, (start, end), number):
                 yield name
         elif term and end <= term.end <= number and not self._is_inside_another(term):
-            yield term._replace(
-                start=self._stretches.widened(text, min(start, term.start), term.start)
-            )
+            yield self._stretches.widened(text, start, term)
         elif measure := self._stretches.measure.search(text, start, end):
-            yield Name(*measure.span(), "exam")
+            if not self._is_inside_another(name := Name(*measure.span(), "exam")):
+                yield name
+        elif tagged and self._text[tagged.end].isdigit():
+            return
         elif self._is_vouched_for(floor, start, end, unit):
             start = tagged.start if tagged and tagged.start > start else start
             is_at_bedside = unit in _AT_THE_BEDSIDE and not text[start:end].endswith(("分压", "O2"))
@@ -231,21 +235,21 @@ class _Finder:
         last = min(max(tagged.end, term.end) if term else tagged.end, number)
         if _ENDS_LEAD[ord(self._text[last - 1])]:
             last = end
-        mended = Name(
-            self._stretches.widened(self._text, min(start, first), first), last, tagged.type
-        )
-        return mended if mended != tagged and first < last else None
+        if first >= last:
+            return None
+        mended = self._stretches.widened(self._text, start, Name(first, last, tagged.type))
+        return mended if mended != tagged else None
 
     def _is_inside_another(self, term: Name) -> bool:
         other = self._others.last_in(term.start, term.end)
-        return other is not None and other.end - other.start > term.end - term.start
+        return other is not None and other.start <= term.start and other.end > term.end
 
     def _is_vouched_for(self, floor: int, start: int, end: int, unit: str) -> bool:
         words = self._text[start:end]
         if not self._stretches.is_name(words) or self._others.last_in(start, end):
             return False
         if unit in self._telling:
-            return len(words) > 1 or unit not in _AT_THE_BEDSIDE or words.isascii()
+            return len(words) > 1 or words.isascii()
         if _ABBREVIATION.fullmatch(words):
             return unit not in ("mL", "g", "kg")
         return unit in ("%", "s") and len(words) > 2 and start - floor <= 1

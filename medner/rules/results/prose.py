@@ -1,15 +1,18 @@
 """The results that follow a name in running text."""
 
 import re
+from dataclasses import replace
 from functools import cached_property, lru_cache
 
 from medner.rules.pack import RulePack
 from medner.rules.patterns import any_of
 from medner.rules.quantities import NUMBER, value_of
-from medner.rules.results.result import LONE_SIGN, REFERENCE, SIGNS, Numbers, Result
+from medner.rules.results.result import LONE_SIGN, REFERENCE, SIGNS, STAIN, Numbers, Result
 from medner.rules.tails import REMEMBERED
 
 Results = tuple[Result, ...]
+IMPLIED_NAMES = {"℃": "体温", "mmHg": "血压"}
+"""By the unit of a result that follows a finding."""
 
 _ROMAN = "(?:[Ⅰ-Ⅵ]|IV|VI?|I{1,3})"
 _GRADE = (
@@ -18,7 +21,11 @@ _GRADE = (
 )
 _BARE_GRADE = re.compile(rf"[ :]*((?:{_ROMAN}|[0-6][ABC]|[ABC])|E\dV[\dT]M\d)(?![A-Z\d])")
 _PERCENTAGE = re.compile(rf"([<>]?)({NUMBER})\+?%")
+_SLASH = re.compile(r"/[ ]?[<>]?\d")
 _BETWEEN_SHARES = re.compile(r"[ ]?(?:[/、,]|和|及)[ ]?")
+_STAIN = rf"{STAIN}(?![ :]*\d+\.\d)"
+_PARTED_PRESSURES = re.compile(r"(?<=\d\d) (?=\d{2,3} ?MM)")
+_BEFORE_PEAK = re.compile(r"最高|^[,(]?(?=[高可]?达|\d\d)")
 _LEADS_AT_MOST = 8
 _SIDES = {"左": "left", "右": "right", "双": "both", "OS": "left", "OD": "right", "OU": "both"}
 
@@ -46,6 +53,8 @@ class ProseReader:
         self._usual = re.compile(rf"(?:左右)?,{words['other_times']}")
         self.test = lru_cache(REMEMBERED)(self._test)
         self.pressure = lru_cache(REMEMBERED)(self._pressure)
+        self.angle = lru_cache(REMEMBERED)(self._angle)
+        self.peak = lru_cache(REMEMBERED)(self._peak)
         self.marker = lru_cache(REMEMBERED)(self._marker)
         self.scale = lru_cache(REMEMBERED)(self._scale)
         self.description = lru_cache(REMEMBERED)(self._description)
@@ -58,7 +67,7 @@ class ProseReader:
         results: list[Result] = []
         while len(results) < count:
             # A slash before a number parts two results here, and makes no fraction.
-            cut = re.compile(r"/[ ]?[<>]?\d").search(tail, at)
+            cut = _SLASH.search(tail, at)
             if not (result := self._numbers.read(tail[: cut.start()] if cut else tail, at)):
                 return ()
             results.append(result)
@@ -81,10 +90,20 @@ class ProseReader:
         return tuple(results)
 
     def _pressure(self, tail: str) -> Results:
+        tail = _PARTED_PRESSURES.sub("/", tail)
         results = self._test(tail)
         for result in results:
             result.take_as_pressure(tail)
         return results
+
+    def _angle(self, tail: str) -> Results:
+        return tuple(replace(r, unit="°") if r.unit == "℃" else r for r in self._test(tail))
+
+    def _peak(self, tail: str) -> Results:
+        """After a fever or a high blood pressure the name is left out: 发热3天，最高39℃."""
+        found = _BEFORE_PEAK.search(tail)
+        results = self._pressure(" " * found.start() + tail[found.start() :]) if found else ()
+        return results if results and results[0].unit in IMPLIED_NAMES else ()
 
     def _scale(self, tail: str) -> Results:
         if (found := _BARE_GRADE.match(tail)) and not self._outcome.match(tail, found.start(1)):
@@ -135,9 +154,11 @@ class ProseReader:
     def _one(self, tail: str, at: int) -> Result | None:
         if not (found := self._outcome.match(tail, at)):
             return self._numbers.read(tail, at)
-        if found["leads_on"] is not None:  # 升高至140umol/L
+        # 升高至140umol/L tells a value, but 下降4kg only a change.
+        if found["leads_on"] or (found["leads_on"] == "" and found["flag"][0] not in "下降减增"):
             number = self._numbers.read(tail, found.end() + tail.startswith("约", found.end()))
             if number and (number.has_unit or found["leads_on"] != ","):
+                number.direction = number.direction or self._numbers.directions.get(found["flag"])
                 return number
         words = found.span("flag") if found["flag"] else found.span()
         result = Result(words, words[1], is_description=not (found["outcome"] or found["flag"]))
@@ -184,25 +205,20 @@ class ProseReader:
         return re.compile(rf"[ :]?(?:均|呈|叩诊?呈?)?((?:{quality}){{1,3}})(?=[\s,。;、.)(无未]|$)")
 
     @cached_property
-    def _bracket(self) -> str:
-        verdict = rf"(?:[+±]|\d%|{self._words['outcomes']}|{self._words['alterations']})"
-        return rf"\((?:[^()]{{0,24}}?{verdict}[^()]{{0,24}}|[^()]{{0,8}}[-—–−]|0)\)(?![ :]*\d+\.\d)"
-
-    @cached_property
     def _stain(self) -> re.Pattern[str]:
         return re.compile(
-            rf"""[ :]? (?: (?={self._bracket}) \((?P<inside>[^()]+)\)
-              | (?P<whole>{self._words["stain_shades"]}{{1,3}} {self._bracket}) )""",
+            rf"""[ :]? (?: (?={_STAIN}) \((?P<inside>[^()]+)\)
+              | (?P<whole>{self._words["stain_shades"]}{{1,3}} {_STAIN}) )""",
             re.VERBOSE,
         )
 
     @cached_property
     def _marker_words(self) -> re.Pattern[str]:
-        words, bracket = self._words, self._bracket
+        words = self._words
         return re.compile(
             rf"""(?:[- :](?=[\w(]) | [ :] | {words["marker_links"]}){{0,5}}
-            (?: (?={bracket}) \((?P<inside>[^()]+)\)
-              | (?P<whole> {words["stain_shades"]}{{1,3}} {bracket}
+            (?: (?={_STAIN}) \((?P<inside>[^()]+)\)
+              | (?P<whole> {words["stain_shades"]}{{1,3}} {_STAIN}
                 | [^,。;、()\n]{{0,20}}? {words["alterations"]}+
                   (?:{words["outcomes"]} | \({LONE_SIGN}\) | 型)?
                 | {words["stain_shades"]}{{0,3}}

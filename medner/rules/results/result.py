@@ -1,5 +1,6 @@
 """One result, and the reading of its parts: number, unit, flag and reference range."""
 
+import math
 import re
 from dataclasses import dataclass
 from datetime import date
@@ -20,6 +21,9 @@ REFERENCE = (
     rf"(?:(?P<low>-?{NUMBER})%?[ ]?{TO}[ ]?(?P<high>[-+]?{NUMBER})"
     rf"|(?P<limits>{any_of(COMPARATORS)})[ ]?(?P<limit>{NUMBER}))"
 )
+_VERDICT = r"(?:[+±](?![一-鿿A-Z])|(?<=[(1-3])\+|\d%|[阴阳]性|突变|野生|扩增|缺失|表达)"
+STAIN = rf"\((?![^()]*MG)(?:[^()\n]{{0,24}}?{_VERDICT}[^()\n]{{0,24}}|[^()\n]{{0,8}}[-—–−]|0)\)"
+"""A bracket with a marker's result: (-), (80%+). The (甲+乙) of a regimen is none."""
 
 _OVER = "[ ]?(?:MMHG)?[ ]?/[ ]?"
 _BY = r"[×X*](?![ ]?10[\d^~*E⁴-⁹∧ˆ])"
@@ -36,8 +40,7 @@ _QUANTITY = re.compile(
 _EXPONENT = re.compile(r"E([-+]?\d\d?)(?!\d)|[ ]?[×X*][ ]?10[\^*~∧ˆE]?([-+]?[\d⁴-⁹]\d?)")
 _SUPERSCRIPTS = str.maketrans("⁴⁵⁶⁷⁸⁹", "456789")
 _UNLISTED_UNIT = re.compile(r"[ ]?((?:[A-ZΜ]{1,6}|个|次)(?:/(?:24|10+|1\.73)?[A-ZΜ]+2?){1,3})")
-_BEFORE_UNIT = re.compile(r"[ ×X*]*")
-_RUNS_ON = re.compile(r"(?<=[A-Z])(?:/|[A-Z])|钟")
+_RUNS_ON = re.compile(r"(?<=[A-Z])(?:/(?!\d)|[A-Z])|钟")
 _PRESSURES = re.compile(rf"([12]\d\d|[4-9]\d)(?:{_OVER})?(1\d\d|[2-9]\d)")
 _BOUNDS = {"以下": "<", "以内": "<=", "以上": ">"}
 _POSSIBLE = {"℃": (10, 47), "次/分": (0, 400)}
@@ -92,7 +95,7 @@ class Result:
             self.value = None
         if pair := _PRESSURES.fullmatch(written):
             self.systolic, self.diastolic = pair.groups()
-        if self.unit == "mm":
+        if self.unit in ("mm", "m"):
             self.unit = "mmHg"
 
 
@@ -103,6 +106,7 @@ class Numbers:
         values, results = rules["values"], rules["results"]
         self.units = rules.compiled(Units)
         self.directions = {word: name for name in ("high", "low") for word in results[name]}
+        self._unit = re.compile(rf"[ ×X*]*({self.units.pattern.pattern})")
         self._next_name = re.compile(rf"{any_of(results['vital_signs'])}[ :]*\d")
         self._decimals = re.compile(  # 38度5, but not 38度5天
             rf"(?:(?<=度)\d|(?<=米)\d\d?)(?![\d次点号]|[-.:~]\d|[余多]?{any_of(values['periods'])})"
@@ -124,34 +128,36 @@ class Numbers:
         number = found["number"].lstrip("+").rpartition("=")[2]
         comparator = COMPARATORS.get(found["comparator"])
         result = Result(found.span(), found.end(), value_of(number), comparator, is_number=True)
-        if not self.add_unit(result, text) and self._add_exponent(result, text):
-            self.add_unit(result, text)
+        if not self.add_unit(result, text):
+            self._add_exponent(result, text)
         if not result.has_unit and self._no_result.match(text, result.end):
             return None
         self._add_decimals(result, text)
         if bound := _BOUNDS.get(text[result.end : result.end + 2]):
             result.comparator, result.end = result.comparator or bound, result.end + 2
         self.add_remarks(result, text)
-        least, most = _POSSIBLE.get(result.unit or "", (None, None))
-        if result.value is not None and most and not least <= result.value <= most:
-            result.value = None
+        least, most = _POSSIBLE.get(result.unit or "", (-math.inf, math.inf))
+        if result.value is not None and not least <= result.value <= most:
+            if text[found.end()] in "度°":
+                result.unit = "°"
+            else:
+                result.value = None
         return result
 
     def add_unit(self, result: Result, text: str) -> bool:
-        at = _BEFORE_UNIT.match(text, result.end).end()  # type: ignore[union-attr]
-        found = self.units.pattern.match(text, at)
-        if found and (
-            not _RUNS_ON.match(text, found.end())
-            or "/" in found[0]
-            or self._next_name.match(text, found.end())
-        ):
-            longer = "/" in found[0] and text.startswith("/", found.end())
-            if not longer:
-                result.unit, result.end = self.units.standard[found[0]], found.end()
-                return True
-        if found := _UNLISTED_UNIT.match(text, result.end):
+        found = self._unit.match(text, result.end)
+        if found and self._is_whole_unit(text, found):
+            result.unit, result.end = self.units.standard[found[1]], found.end()
+        elif found := _UNLISTED_UNIT.match(text, result.end):
             result.unlisted_unit, result.end = found.span(1), found.end()
-        return bool(found)
+        return found is not None
+
+    def _is_whole_unit(self, text: str, found: re.Match[str]) -> bool:
+        """The M of MOSM is none. But the next name may follow a long unit at once."""
+        if not (more := _RUNS_ON.match(text, found.end())):
+            return True
+        is_long = "/" in found[1] or len(found[1]) > 3
+        return more[0] != "/" and (is_long or bool(self._next_name.match(text, found.end())))
 
     def add_remarks(self, result: Result, text: str) -> None:
         """A flag, a reference range and a late unit, in any order."""
@@ -171,14 +177,16 @@ class Numbers:
             is_open = any(bracket in found[0] for bracket in "([")
             result.end = late.end + (is_open and text.startswith((")", "]"), late.end))
 
-    def _add_exponent(self, result: Result, text: str) -> bool:
+    def _add_exponent(self, result: Result, text: str) -> None:
         if not (found := _EXPONENT.match(text, result.end)):
-            return False
+            return
+        power, result.end = int((found[1] or found[2]).translate(_SUPERSCRIPTS)), found.end()
+        if not self.add_unit(result, text) and found[2] and power in (9, 12):
+            result.unit = f"10^{power}/L"  # A count of cells that has lost its /L.
+            return
         if result.value is not None:
-            power = int((found[1] or found[2]).translate(_SUPERSCRIPTS))
             result.value = float(f"{result.value:f}e{power}") if abs(power) < 15 else None
-        result.words, result.end = (result.words[0], found.end()), found.end()
-        return True
+        result.words = result.words[0], found.end()
 
     def _add_decimals(self, result: Result, text: str) -> None:
         if result.unit not in ("℃", "m") or not (found := self._decimals.match(text, result.end)):

@@ -9,11 +9,11 @@ import pyarrow.compute as pc
 from medner.arrays import Ints, Mask
 from medner.rules.columns import NONE, is_among, preceding
 from medner.rules.pack import RulePack
-from medner.rules.patterns import any_of
 from medner.rules.results.annotations import units_of
 from medner.rules.results.collection import collect_results
+from medner.rules.results.prose import IMPLIED_NAMES
 from medner.rules.results.result import Result
-from medner.rules.tails import Sheet
+from medner.rules.tails import Sheet, end_in
 from medner.schemas import DATE, NUMBER, STRING
 from medner.spans import Spans
 from medner.tabulate.entities import ENTITIES
@@ -28,7 +28,7 @@ _OF_ENTITY = (
 
 def _build(evidence: Evidence) -> Rows:
     batch = evidence.batch
-    if not batch.annotations.columns.keys() & {"value", "value_text"}:
+    if batch.is_tcm.all() and not batch.are("test").any():
         return []
     rows, sheet = _results(evidence)
     if not len(rows):
@@ -42,8 +42,7 @@ def _build(evidence: Evidence) -> Rows:
     columns = {
         **evidence.place(cited),
         "entity_id": own["entity_id"],
-        "name": own["term"],
-        "concept_id": own["concept_id"],
+        **_names(evidence, rows, sheet, own),
         "side": pc.coalesce(sheet.column([result.side for result in results]), own["side"]),
         "comparator": sheet.column([result.comparator for result in results]),
         **_values(sheet, own),
@@ -71,7 +70,7 @@ def _build(evidence: Evidence) -> Rows:
 def _results(evidence: Evidence) -> tuple[Ints, Sheet[Result]]:
     """The entity of each row, and its result. That is NONE where a user's rule gave the value."""
     batch, none = evidence.batch, np.empty(0, np.int64)
-    found = collect_results(batch, evidence.rules, of_parts=False)
+    found = collect_results(batch, evidence.rules, of_findings=True)
     rows = found.entity if found else none
     sheet = found.sheet if found else Sheet(batch.text, [], none, none)
     has_value = np.zeros(len(batch.entities), np.bool_)
@@ -93,10 +92,11 @@ def _are_measured(evidence: Evidence, rows: Ints, sheet: Sheet[Result]) -> Mask:
     is_number = np.array([r.is_number or r.is_grade for r in results], np.bool_)[sheet.which]
     is_description = np.array([r.is_description for r in results], np.bool_)[sheet.which]
     names = batch.text.terms(batch.entities.spans[rows])
-    panel = evidence.rules.compiled(_panel)
-    is_panel = pc.match_substring_regex(names, panel).to_numpy(zero_copy_only=False)
-    is_of_lab = ~batch.are("exam")[rows]
-    return np.where(is_of_lab, ~is_panel | ~(is_description | is_number), is_number)
+    words = evidence.rules["results"]
+    of_panel = end_in(names, words["panels"]) & (is_description | is_number)
+    of_exam = is_number & ~end_in(names, words["not_measured"])
+    is_transfused = end_in(names, ["细胞", "血小板", "血浆"]) & is_among(units_of(sheet), "U", "mL")
+    return np.where(batch.are("exam")[rows], of_exam, ~of_panel & ~is_transfused)
 
 
 def _are_aims(evidence: Evidence, cited: Spans, comparators: pa.Array) -> Mask:
@@ -114,8 +114,21 @@ def _aim(rules: RulePack) -> re.Pattern[str]:
     return rules.regex(r"{results.aims}[^,。;\n]*\Z")
 
 
-def _panel(rules: RulePack) -> str:
-    return f"{any_of(rules['results']['panels'])}$"
+def _names(
+    evidence: Evidence, rows: Ints, sheet: Sheet[Result], own: dict[str, pa.Array]
+) -> dict[str, pa.Array]:
+    """The entity's, but the temperature of a fever is 体温."""
+    is_implied = evidence.batch.are("finding")[rows]
+    if not is_implied.any():
+        return {"name": own["term"], "concept_id": own["concept_id"]}
+    links = evidence.linker.link_terms([*IMPLIED_NAMES.values()], type="exam")
+    concepts = {unit: link["concept_id"] for unit, link in zip(IMPLIED_NAMES, links, strict=True)}
+    units = [result.unit or "" for result in sheet.readings]
+    name, concept = (sheet.column(map(table.get, units)) for table in (IMPLIED_NAMES, concepts))
+    return {
+        "name": pc.if_else(is_implied, name, own["term"]),
+        "concept_id": pc.if_else(is_implied, concept, own["concept_id"]),
+    }
 
 
 def _values(sheet: Sheet[Result], own: dict[str, pa.Array]) -> dict[str, pa.Array]:

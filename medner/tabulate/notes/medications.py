@@ -2,10 +2,10 @@
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from medner.rules.columns import is_among
-from medner.rules.patterns import any_of
+from medner.rules.drugs.runs import are_other_names
+from medner.rules.tails import end_in
 from medner.schemas import DATE, INTEGER, NUMBER, STRING
 from medner.tabulate.entities import ENTITIES
 from medner.tabulate.table import CITATION, Evidence, Rows, Table
@@ -35,15 +35,11 @@ def _build(evidence: Evidence) -> Rows:
         if key in attributes:
             columns[name] = attributes[key].take(rows).cast(MEDICATIONS.schema.field(name).type)
     wanted = is_among(columns["status"], *_STATUSES) & ~is_among(columns["subject"], "family")
-    wanted &= ~_are_unnamed(evidence, columns["name"])
+    # 降压药物 says what a drug was for, and not which it was.
+    is_unnamed = end_in(columns["name"], evidence.rules["drugs"]["unnamed_endings"])
+    wanted &= ~is_unnamed | end_in(columns["name"], ["白药"])
+    wanted &= ~are_other_names(batch, evidence.rules, rows)
     return pa.table(columns).filter(wanted)
-
-
-def _are_unnamed(evidence: Evidence, names: pa.Array) -> np.ndarray:
-    """降压药物 says what a drug was for, and not which it was."""
-    endings = any_of(evidence.rules["drugs"]["unnamed_endings"])
-    is_vague = pc.match_substring_regex(names, f"{endings}$").to_numpy(zero_copy_only=False)
-    return is_vague & ~pc.ends_with(names, "白药").to_numpy(zero_copy_only=False)
 
 
 MEDICATIONS = Table(
