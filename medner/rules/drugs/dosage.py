@@ -90,7 +90,8 @@ class DosageReader:
             | (?:(?:(?P<when>{words["times_of_day"]}) | (?P<total>{words["daily_totals"]}))[ :]?)?
               (?P<amount>(?P<count>{COUNT})
                 (?: [ ]? (?P<unit>{unit}) (?=[^A-Z] | $ | [DXQ] | {route} | {frequency})
-                  | (?<=\d) (?=(?:[ ]|(?<=\.\d),)?(?:{frequency}|{route}|D\d|\d日{route})) ) )  # 0.5 tid
+                  | (?<=\d) (?=  # 0.5 tid
+                      (?:[ ]|(?<=\.\d),)? (?:{frequency}|(?:\d日)?{route}|D\d) ) ) )
               (?: (?P<each>/{piece}) | (?P<a_day_total>/(?:[日天]|D(?![A-Z\d])))
                 | [ ]?[×X*][ ]?(?P<number>\d++)(?![ ]?[天日周次D.])[ ]?(?P<pack>{piece}|S)? )?""",
             re.VERBOSE,

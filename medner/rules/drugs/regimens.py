@@ -8,9 +8,9 @@ from medner.rules.patterns import NUMERALS
 from medner.rules.quantities import value_of
 
 _REACH = 40
-_MOST_CUE = re.compile("方案|周期|[疗\\d]程|化疗")
+_CUE = re.compile("方案|周期|[疗\\d]程|化疗")
 _ENDS_COURSE = re.compile(r"[。;\n]|,(?!共|\d\d?个?(?:周期|疗程))")
-_CYCLES = 99
+_MOST_CYCLES = 99
 _NAME = r"(?<![A-Z\d])(?P<name>[A-Z][A-Z\d]*+(?:[-→/+][A-Z\d]++){0,3})(?<![A-Z\d]{13})"
 _CYCLES = re.compile(
     rf"""(?<![第\d{NUMERALS}、,~.每日天周-]) (?P<count>\d\d?|[{NUMERALS}两]{{1,3}}) [ ]? 个?
