@@ -13,7 +13,7 @@ _JOINED = re.compile(r"伴有?|合并|并发?|[,;+]")
 _COURSE = re.compile(r"(?:[急慢]性|闭合性|开放性|混合型|[左右两双]侧?肺(?=肺|间质))+(?=...)")
 _FORMS = ("汤", "散", "丸", "饮", "丹", "煎", "饮子", "膏")
 _PROCESSED = re.compile(r"[炒炙焦生酒制煨煅川]+(?=.$)")
-_LINKS_QUALITIES = re.compile(r"[而且兼带、,]|略|稍|俱|皆|甚|小(?=.)")
+_LINKS_QUALITIES = re.compile(r"[而且兼带、,]|略|稍|俱|皆|甚")
 _TAKEN_AT = re.compile(r"(?:[左右两双六其诊得按之手部寸关尺口]|趺阳|人迎|少阴)*(?:脉[象来息]?)?")
 _ABOUT_TONGUE = re.compile(r"舌(?=[苔胎])|[质色体上见而]|略|稍|偏")
 

@@ -15,11 +15,13 @@ from medner.spans import Spans
 _STAGE = (
     r"(?:心功能|KILLIP|NYHA|FIGO|CHILD(?:-PUGH)?| ){0,3}"
     r"(?:[IVⅡⅢⅣ1-5一二三四][-~]?){1,4}[ABC]?\d? ?[级期]"
-    r"|[YRCP]{0,2}T[0-4X][A-D]?\d? ?N[0-3X][A-C]? ?M+[01X][A-C]?期?|G[1-4]"
+    r"|[YRCP]{0,2}T[0-4X][A-D]?\d? ?N[0-3X][A-C]? ?M+[01X][A-C]?期?|G[1-4]|STAGE ?[IV1-5]+[ABC]?"
 )
 _BEFORE_METASTASIS = r"(?:(?<=癌)|(?<=癌术后)|(?<=癌晚期))(?=[^术晚转_伴并].{0,30}转移)"
+_GAP = r"(?<![A-Z])[ -]|[ -](?![A-Z])"  # but not between English words
 _BRACKETS = r"\([^()]*\)?"
 _PATTERN_IN_BRACKETS = re.compile(r"\(([^()]{2,})\)")
+_UNSURE = ("?", "待查")
 _HAS_WORD = re.compile(r"[一-鿿].|[A-Z]{2}")
 
 
@@ -29,7 +31,7 @@ class Diagnosis(NamedTuple):
     """Of the name, without stage, grade and words of doubt."""
     full_end: int
     """With the stage and grade, for which a table may have a finer code."""
-    is_doubted: bool
+    assertion: str
 
 
 class Findings:
@@ -57,29 +59,35 @@ class Findings:
 class Splitter:
     def __init__(self, rules: RulePack) -> None:
         self._join = rules.regex(
-            rf"(?:{{diagnosis_words.joins}}|[ :—\-])+|(?<=\?)|(?<=待查)|{_BEFORE_METASTASIS}"
+            rf"(?:{{diagnosis_words.joins}}|[:—]|{_GAP})+|(?<=\?)|(?<=待查)|{_BEFORE_METASTASIS}"
         )
         doubts = "{diagnosis_words.doubt_after}|{diagnosis_words.unexplained}"
+        doubts += "|{diagnosis_words.excluded}"
         self._head = rules.regex(
             r"(?:[ \"“”\\]|(?P<doubt>{diagnosis_words.doubt_before})|{diagnosis_words.lead_in}"
+            r"|(?P<excluded>{diagnosis_words.excluded})"
             r"|{diagnosis_words.joins})*"
         )
         marks = r"[ \"“”\\—\-]"
         self._closing = rules.regex(rf"(?:{doubts}|{marks})+\Z")
         self._tail = rules.regex(
-            rf"(?:{{diagnosis_words.course}}[组型]?|{_STAGE}|{_BRACKETS}|{doubts}|{marks}){{1,12}}\Z"
+            rf"(?:{{diagnosis_words.course}}[组型]?|伴急性加重|{_STAGE}|{_BRACKETS}|{doubts}|{marks}){{1,12}}\Z"
         )
         self._doubt = rules.regex(
             r"{diagnosis_words.doubt_after}|(?<=[炎癌瘤病核症征])(?:待查|待诊)"
         )
+        self._excluded = rules.regex(r"(?<![待不能需未]){diagnosis_words.excluded}\)?\Z")
         self._ending = rules.regex(r"{diagnosis_words.endings}\Z")
 
     def __call__(
-        self, string: str, phrase: Phrase, findings: Findings, *, is_tcm: bool
+        self, string: str, phrase: Phrase, findings: Findings, kind: str
     ) -> Iterator[Diagnosis]:
+        is_tcm = kind == "tcm"
         for number, (start, end) in enumerate(self._parts(string, phrase, findings)):
             found = self._trimmed(string, start, end)
-            is_certain = phrase.is_certain and (number == 0 or is_tcm)
+            # A pathologist may begin with what the specimen is.
+            is_certain = phrase.is_certain and kind != "pathology" and (number == 0 or is_tcm)
+            is_certain |= string.endswith(_UNSURE, start, end)
             has_word = _HAS_WORD.search(string, found.start, found.end)
             if has_word and (is_certain or self._is_whole(string, found, findings)):
                 yield found
@@ -103,11 +111,12 @@ class Splitter:
             found = self._trimmed(string, start, end)
             if found.start >= found.end:
                 start = following
-            elif self._is_whole(string, found, findings):
+            elif self._is_whole(string, found, findings) or string.endswith(_UNSURE, start, end):
                 # A stage after a space still belongs to the diagnosis before it.
-                rest = self._tail.match(string, end, phrase.end)
-                yield start, phrase.end if rest else end
-                start = phrase.end if rest else following
+                if self._tail.match(string, end, phrase.end):
+                    break
+                yield start, end
+                start = following
         if start < phrase.end:
             yield start, phrase.end
 
@@ -118,8 +127,13 @@ class Splitter:
         name_end = tail.start() if tail else end
         after = masked_brackets(string[name_end:end]).replace("_", " ")
         doubt = self._doubt.search(string[name_end - 1] + after) or "(?)" in string[name_end:end]
-        is_doubted = bool(doubt or (head and head["doubt"]))
-        return Diagnosis(start, name_end, closing.start() if closing else end, is_doubted)
+        if doubt or (head and head["doubt"]):
+            assertion = "possible"
+        elif (head and head["excluded"]) or self._excluded.search(string, name_end, end):
+            assertion = "absent"
+        else:
+            assertion = "present"
+        return Diagnosis(start, name_end, closing.start() if closing else end, assertion)
 
     def _is_whole(self, string: str, found: Diagnosis, findings: Findings) -> bool:
         has_ending = self._ending.search(string, max(found.end - 3, found.start), found.end)

@@ -40,7 +40,7 @@ def _build(evidence: Evidence) -> Rows:
         "name": evidence.batch.text.terms(spans),
         "kind": [row.kind for row in rows],
         "rank": [row.rank for row in rows],
-        "assertion": ["possible" if row.diagnosis.is_doubted else "present" for row in rows],
+        "assertion": [row.diagnosis.assertion for row in rows],
         "code": list(codes),
         "code_name": list(code_names),
     }
@@ -51,7 +51,7 @@ def _rows(evidence: Evidence, listed: DiagnosisList, findings: Findings) -> Iter
     string, split = evidence.batch.text.string, evidence.rules.compiled(Splitter)
     count = 0
     for phrase in evidence.rules.compiled(ItemReader)(string, listed):
-        for diagnosis in split(string, phrase, findings, is_tcm=listed.kind == "tcm"):
+        for diagnosis in split(string, phrase, findings, listed.kind):
             count += 1
             yield _Row(diagnosis, listed.kind, phrase.item or count)
 
