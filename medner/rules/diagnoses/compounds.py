@@ -76,7 +76,7 @@ class Splitter:
         self._doubt = rules.regex(
             r"{diagnosis_words.doubt_after}|(?<=[炎癌瘤病核症征])(?:待查|待诊)"
         )
-        self._excluded = rules.regex(r"(?<![待不能需未]){diagnosis_words.excluded}\)?\Z")
+        self._excluded = rules.regex(r"(?<![待不能需未]){diagnosis_words.excluded}[) ]*\Z")
         self._ending = rules.regex(r"{diagnosis_words.endings}\Z")
 
     def __call__(
