@@ -8,13 +8,18 @@ from medner.incremental.work import Work
 
 # A version is as old as its first appearance, so that copying or zipping it brings nothing back.
 # Only the file that held the latest version can return to an earlier one, by being written again.
+_DATE_COPIES = """
+UPDATE scanned SET since = choices.since FROM choices
+WHERE scanned.doc = choices.doc AND NOT has_versions
+"""
 _DATE_VERSIONS = """
 UPDATE scanned SET since = dated.since FROM (
-    WITH own AS (SELECT file, doc, max(since) AS since FROM before WHERE present GROUP BY ALL),
-    same_gist AS (SELECT doc, gist, max(since) AS since FROM before GROUP BY ALL),
-    same_text AS (SELECT doc, text, max(since) AS since FROM before GROUP BY ALL),
+    WITH old AS (FROM before WHERE doc IN (FROM revised)),
+    own AS (SELECT file, doc, max(since) AS since FROM old WHERE present GROUP BY ALL),
+    same_gist AS (SELECT doc, gist, max(since) AS since FROM old GROUP BY ALL),
+    same_text AS (SELECT doc, text, max(since) AS since FROM old GROUP BY ALL),
     overwritten AS (
-        SELECT DISTINCT file, doc FROM before
+        SELECT DISTINCT file, doc FROM old
         SEMI JOIN shown USING (doc, gist) ANTI JOIN scanned USING (file, doc, gist)
         WHERE has_left
     )
@@ -33,7 +38,7 @@ UPDATE scanned SET since = dated.since FROM (
     LEFT JOIN shown USING (doc)
     LEFT JOIN same_gist ON same_gist.doc = new.doc AND same_gist.gist = new.gist
     LEFT JOIN same_text ON same_text.doc = new.doc AND same_text.text = new.text
-    WHERE new.doc IN (FROM contested)
+    WHERE new.doc IN (FROM revised)
 ) dated WHERE scanned.n = dated.n
 """
 
@@ -64,7 +69,7 @@ _SHORTER = """
 SELECT new.n, is_file(new.kind), new.may_be_cut, new.staged_part, new.staged_row,
     coalesce(old.staged_part, old.part), coalesce(old.staged_row, old.row)
 FROM chosen JOIN scanned new USING (doc, n) JOIN touched old USING (doc)
-WHERE (new.may_be_cut OR new.warned) AND NOT new.untouched AND doc IN (FROM contested)
+WHERE (new.may_be_cut OR new.warned) AND NOT new.untouched AND doc IN (FROM revised)
     AND old.text <> new.text AND old.characters >= new.characters
     AND coalesce(old.staged_part, old.part) IS NOT NULL
 QUALIFY row_number() OVER (PARTITION BY doc ORDER BY old.part IS NULL, old.characters DESC) = 1
@@ -114,10 +119,11 @@ FROM joined
 
 def choose(db: Database, work: Work, *, takes_stumps: bool) -> None:
     """Make the view `planned`."""
-    if has_contests := db.has("FROM contested"):
+    db.run(_DATE_COPIES)
+    if has_versions := db.has("FROM revised"):
         db.run(_DATE_VERSIONS)
     db.run(_CHOOSE)
-    while has_contests and not takes_stumps and (stumps := _stumps(db, work)):
+    while has_versions and not takes_stumps and (stumps := _stumps(db, work)):
         withhold(db, stumps, "cut_short")
         db.run("""
             UPDATE before SET has_left = false WHERE file IN (SELECT file FROM withheld)

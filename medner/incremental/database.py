@@ -2,12 +2,13 @@
 
 import glob
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, TypeVar
 from uuid import uuid4
 
 import duckdb
@@ -18,27 +19,34 @@ from medner.incremental.records import Kind
 from medner.tables.storage import Storage, is_url
 
 _SETTINGS: dict[str, Any] = {
-    "memory_limit": "320MB",
     "threads": 2,
+    # Statistics say nothing about hashes, and these two take much of a small run's time.
+    "disabled_optimizers": "compressed_materialization,statistics_propagation",
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
 }
+_MEGABYTES = 200
+_MOST_MEGABYTES = 16_000
 _BATCH_ROWS = 65_536
 _DEFINITIONS = "SET enable_progress_bar = false;" + "".join(
     f"CREATE MACRO is_{kind.name.lower()}(kind) AS kind = {kind.value};" for kind in Kind
 )
 
+_Result = TypeVar("_Result")
+
 
 class Database:
     def __init__(self, link: duckdb.DuckDBPyConnection, storage: Storage, local: str) -> None:
         self._link, self._storage, self._local = link, storage, local
+        self._limit(_MEGABYTES)
         self.run(_DEFINITIONS)
 
     def run(self, sql: str) -> None:
-        self._link.execute(sql)
+        for statement in self._link.extract_statements(sql):
+            self._with_room(partial(self._link.execute, statement))
 
     def rows(self, query: str) -> list[tuple]:
-        return self._link.execute(query).fetchall()
+        return self._with_room(lambda: self._link.execute(query).fetchall())
 
     def column(self, query: str) -> list:
         return [value for (value,) in self.rows(query)]
@@ -50,7 +58,7 @@ class Database:
         return self.value(f"SELECT EXISTS ({query})")
 
     def table(self, query: str) -> pa.Table:
-        return self._link.sql(query).to_arrow_table()
+        return self._with_room(lambda: self._link.sql(query).to_arrow_table())
 
     def add(self, name: str, table: pa.Table, more: Iterable[pa.Table] = ()) -> None:
         """Make a table of some rows, and any more. They pass through a file, not through memory."""
@@ -67,6 +75,24 @@ class Database:
         return f"read_parquet([{listed}], hive_partitioning = false)"
 
     def save(self, query: str, path: str, schema: pa.Schema | None = None) -> None:
+        self._with_room(partial(self._save, query, path, schema))
+
+    def _with_room(self, query: Callable[[], _Result]) -> _Result:
+        """Most queries spill to disk at the limit. One that can't is given more memory."""
+        while self._megabytes < _MOST_MEGABYTES:
+            try:
+                return query()
+            except (duckdb.Error, OSError) as error:  # Arrow's reader makes an OSError of it.
+                if "Out of Memory" not in str(error):
+                    raise
+            self._limit(self._megabytes * 3 // 2)
+        return query()
+
+    def _limit(self, megabytes: int) -> None:
+        self._megabytes = megabytes
+        self._link.execute(f"SET memory_limit = '{megabytes}MB'")
+
+    def _save(self, query: str, path: str, schema: pa.Schema | None) -> None:
         batches = self._link.sql(query).to_arrow_reader(_BATCH_ROWS)
         schema = schema or batches.schema
         with (

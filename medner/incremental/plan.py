@@ -50,8 +50,13 @@ FROM known WHERE doc IN (
 );
 CREATE VIEW touched AS FROM before UNION ALL BY NAME FROM scanned;
 CREATE VIEW shown AS FROM before WHERE part IS NOT NULL;
-CREATE TABLE contested AS SELECT doc FROM touched GROUP BY doc
-HAVING min(digest) <> max(digest) OR min(file) <> max(file) OR count_if(is_tonight(n)) <> 1;
+CREATE TABLE choices AS
+SELECT doc, min(digest) <> max(digest) AS has_versions,
+    coalesce(max(since) FILTER (NOT is_tonight(n)), min(since)) AS since
+FROM touched GROUP BY doc
+HAVING has_versions OR min(file) <> max(file) OR count_if(is_tonight(n)) <> 1;
+CREATE VIEW contested AS SELECT doc FROM choices;
+CREATE VIEW revised AS SELECT doc FROM choices WHERE has_versions;
 
 -- The documents that no listed file holds, as far as can be seen.
 CREATE VIEW missing AS

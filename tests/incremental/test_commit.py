@@ -162,3 +162,9 @@ def test_an_output_of_format_1_whose_sources_are_gone_gets_all_of_todays_tables(
     assert (run(archive, out).redone, ids(out)) == (4, before)
     assert all(pq.read_table(out / name).schema == SCHEMAS[name] for name in names)
     assert run(archive, out).done == 0
+
+
+@pytest.mark.usefixtures("no_extraction")
+def test_a_query_that_needs_more_memory_gets_it(archive, out, monkeypatch):
+    monkeypatch.setattr("medner.incremental.database._MEGABYTES", 2)
+    assert run(write(archive / "a.jsonl", notes(range(3))), out).new == 3
