@@ -16,7 +16,7 @@ _SENTENCE_MARK = re.compile("[，。；：、]")
 _GAP = re.compile("[ :/]")
 _FOOTER = re.compile(
     r"\W*(?:共\s*\d+\s*[条行]|[合总]计|制表|导出|打印|已选择"
-    r"|\d+ (?:rows?|行)|total|generated|exported)",
+    r"|\d+ (?:rows?|行)|total|generated|exported)|[`=-]{3,}$",
     re.IGNORECASE,
 )
 
@@ -55,7 +55,9 @@ class BrokenRows:
         """The rows with their pieces joined. A piece that fits nowhere gets a fault."""
         held: Named | None = None
         for names, row in rows:
-            if names is self._names:
+            # Most rows are whole and begin with a code, which no piece does.
+            is_plain = len(row.cells) >= len(names) > 1 and row.cells[0].isascii()
+            if names is self._names and (not is_plain or self._is_text[0]):
                 if held and held[0] is names and self._continues(held[1], row):
                     held = names, _joined(held[1], row)
                     continue

@@ -20,9 +20,13 @@ _SAMPLE_BYTES = 4096
 _MOST_ASCII_BYTES = 1 << 24
 # For a control code, or a UTF-8 character that a database cut, chardet would rule UTF-8 out.
 _NOISE = re.compile(
-    rb"[\x01-\x08\x0e-\x1f] | (?!\A)(?<!\A\xfe)\xff"
-    rb"| (?: (?<=[\xe0-\xef][\x80-\xbf]{2}) | (?<=[\n-?]) ) [\xe0-\xef][\x80-\xbf]?(?![@-\xbf])",
-    re.VERBOSE,
+    rb"""[\x01-\x08\x0e-\x1f\xe0-\xef\xff] (?![\x80-\xbf]{2}(?<=[\xe0-\xef]..)) (?:
+        (?<=[\x01-\x1f])
+      | (?<=.\xff) (?<!\A\xfe\xff)  # but not a byte order mark
+      | (?: (?<=[\xe0-\xef][\x80-\xbf]{2}[\xe0-\xef]) | (?<=[\n-?][\xe0-\xef]) )
+        [\x80-\xbf]? (?![@-\xbf])
+    )""",
+    re.VERBOSE | re.DOTALL,
 )
 
 

@@ -11,6 +11,7 @@ from medner.sources.rows import Row
 
 NUMBER_OR_CODE = re.compile(r"[A-Za-z_-]*\d[ -~年月日时分岁床]*")
 
+_LONGEST_NAME = 64
 _SURE, _LIKELY = 1.0, 0.5
 
 
@@ -39,8 +40,10 @@ def find_header(head: Sequence[Row], expected: Collection[str]) -> Row:
 
 def is_later_header(row: Row, names: Sequence[str], expected: Collection[str]) -> bool:
     """Whether a row opens another export, which may have other columns or another order."""
+    if max(map(len, row.cells), default=0) > _LONGEST_NAME:  # as it is in most rows
+        return False
     cells = [cell for cell in row.cells if cell]
-    if max(map(len, cells), default=0) > 64 or not all(map(is_name, cells)):
+    if not all(map(is_name, cells)):
         return False
     known = {*map(name_key, names), *expected, *known_names("id")}
     sure = sum(name_key(cell) in known or _has_name_ending(cell) for cell in cells)

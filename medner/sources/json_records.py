@@ -84,11 +84,11 @@ def _as_sections(items: list[Any]) -> dict[str, str]:
     sections = {}
     for item in items:
         heading, text = _with_role(item, "label"), _with_role(item, "text", "value")
-        if not heading or text is None or heading in sections:
+        if heading in sections:
             return {}
-        sections[heading] = text
+        sections[heading or f"section {len(sections) + 1}"] = text or ""
     names_parts = any(heading_of(name) and not has_role(name, "also_a_value") for name in sections)
-    return sections if names_parts else {}
+    return sections if names_parts and any(sections.values()) else {}
 
 
 def _line(item: Any) -> str:

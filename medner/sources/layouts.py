@@ -114,5 +114,5 @@ def standard_document(
 
 
 def _value(fields: Fields, name: str | None) -> str | None:
-    value = fields.get(name, "").strip() if name else ""
-    return None if not value or is_null(value) else value
+    value = name and fields.get(name, "").strip()
+    return value if value and not is_null(value) else None

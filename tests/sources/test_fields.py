@@ -64,6 +64,7 @@ def test_notes_take_the_patient_whom_they_are_listed_under():
 
 def test_lists_of_sections_and_diagnoses_make_one_note():
     parts = [{"title": "主诉", "content": "咳嗽"}, {"title": "现病史", "content": COUGH}]
+    parts.append({"title": "既往史", "content": None})
     [found] = documents_of(
         "a.json", json.dumps({"id": 1, "parts": parts, "诊断": ["肺炎", "贫血"]})
     )

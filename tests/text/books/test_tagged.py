@@ -41,6 +41,11 @@ def test_sections_point_into_the_untouched_source():
     assert spans.end[-1] == len(BOOK)
 
 
+def test_years_beside_the_dynasty_are_kept():
+    (row,) = book("书名：试验方\n朝代：清·公元1644-1911年\n头痛。").documents.to_pylist()
+    assert dict(row["meta"]) == {"dynasty": "清", "year": "公元1644-1911年"}
+
+
 def test_front_matter_fills_title_and_meta():
     (row,) = book(BOOK).documents.to_pylist()
     assert (row["title"], row["text"]) == ("试验方", BOOK)
