@@ -81,7 +81,7 @@ def _shared_fields(leaves: list[tuple[str, Any]], options: ReadOptions) -> dict[
 
 def _as_sections(items: list[Any]) -> dict[str, str]:
     """The texts of a list such as [{"title": "主诉", "content": "..."}], by their headings."""
-    sections = {}
+    sections: dict[str, str] = {}
     for item in items:
         heading, text = _with_role(item, "label"), _with_role(item, "text", "value")
         if heading in sections:
