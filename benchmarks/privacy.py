@@ -1,0 +1,115 @@
+"""Scores de-identification: python -m benchmarks.privacy DATA [--part test] [--peers]
+
+An identifier is gone only if none of its letters, digits or characters is left. A finding, drug
+or operation is untouched only if none of its characters is replaced.
+"""
+
+import argparse
+import csv
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from medner.folding import fold
+from medner.privacy.finder import KnownTerms, bundled_finder
+from medner.privacy.identifiers import DATE, NAME
+from medner.privacy.known import known_terms
+from medner.training.bundled.labels import Passage, invented_notes
+from medner.training.privacy.material import is_chinese_name, news
+
+IDENTIFIERS = ("name", "number", "contact", "place", "organisation", "date")
+CLINICAL = ("disease", "symptom", "sign", "drug", "herb", "formula", "procedure")
+_AROUND_DATES = "年月日号號岁歲民国國"
+
+Found = list[list[tuple[int, int, str]]]
+"""For each text, the start, end and kind of what would be replaced."""
+
+
+def find(texts: Sequence[str]) -> Found:
+    """Both passes of `medner deidentify`, with each text a patient."""
+    text, finder, patients = fold(texts), bundled_finder(), [str(n) for n in range(len(texts))]
+    bare = dict.fromkeys(("patient_id", "record_id", "meta", "source", "title"))
+    known = KnownTerms(
+        (patient, *term)
+        for patient, findings in zip(patients, finder(text), strict=True)
+        for term in known_terms(bare, findings)
+    )
+    places = text.source_index - text.source_offsets[text.document_of(range(len(text)))]
+    return [
+        [
+            (places[first + s], places[first + e - 1] + 1, kind)
+            for s, e, kind in findings.identifiers
+        ]
+        for first, findings in zip(text.documents.start, finder(text, known, patients), strict=True)
+    ]
+
+
+def score(passages: Sequence[Passage], found: Found, *, errors: bool = False) -> None:
+    right, total = Counter[str](), Counter[str]()
+    for passage, spans in zip(passages, found, strict=True):
+        for group, start, end, is_right in _verdicts(passage, spans):
+            total[group] += 1
+            right[group] += is_right
+            if errors and not is_right and group != "identifiers gone":
+                before, after = passage.text[:start][-6:], passage.text[end:][:5]
+                print(f"{group}: {before + '[' + passage.text[start:end] + ']' + after!r}")
+    for group, count in sorted(total.items()):
+        print(f"  {group}: {right[group]} of {count}, {100 * right[group] / count:.1f}%")
+
+
+def _verdicts(
+    passage: Passage, spans: Sequence[tuple[int, int, str]]
+) -> Iterator[tuple[str, int, int, bool]]:
+    replaced = {at for start, end, _ in spans for at in range(start, end)}
+    labelled: set[int] = set()
+    for start, end, kind, _ in passage.mentions:
+        if kind in CLINICAL:
+            yield "clinical terms untouched", start, end, replaced.isdisjoint(range(start, end))
+        elif kind in IDENTIFIERS:
+            labelled.update(range(start, end))
+            left = "".join(passage.text[at] for at in range(start, end) if at not in replaced)
+            stays = _AROUND_DATES if kind == DATE else ""
+            is_gone = not any(c.isalnum() and c not in stays for c in left)
+            yield "identifiers gone", start, end, is_gone
+            yield kind, start, end, is_gone
+    for start, end, kind in spans:
+        # Dates without a year move too, but have no label. News has labels for some names alone.
+        if kind != DATE and passage.source != "news":
+            yield "replacements needed", start, end, not labelled.isdisjoint(range(start, end))
+
+
+def chinese_names(data: Path, part: str) -> list[Passage]:
+    """News, with only the names that have a Chinese surname and two or three characters."""
+    with (data / "names" / "surnames.tsv").open(encoding="utf-8") as file:
+        surnames = {row[0] for row in csv.reader(file, delimiter="\t")}
+    return [
+        Passage(
+            p.source,
+            p.text,
+            [
+                m
+                for m in p.mentions
+                if m.type == NAME and is_chinese_name(p.text[m.start : m.end], surnames)
+            ],
+        )
+        for p in news(data, part)
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder of public data")
+    parser.add_argument("--part", choices=("dev", "test"), default="dev")
+    parser.add_argument("--errors", action="store_true")
+    options = parser.parse_args()
+    sets = {
+        "notes": invented_notes(options.part),
+        "news": chinese_names(options.data, options.part),
+    }
+    for name, passages in sets.items():
+        print(name)
+        score(passages, find([p.text for p in passages]), errors=options.errors and name == "notes")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,127 @@
+"""Identifiers that have a shape: numbers, telephones, accounts and great ages."""
+
+import re
+from collections.abc import Iterator
+
+from medner.privacy.identifiers import AGE, CONTACT, NUMBER, Identifier, words
+from medner.rules.pack import RulePack
+
+_NO_UNIT = r"(?!\d|\.\d| ?{words.units}(?![A-Z]))"
+_WORD_EDGE = r"(?!(?<=[A-Z])[A-Z])"
+_AFTER_LABEL = r"(?:号码?|码|字号| ?ID| ?NO)?(?:[ :.#=(\[【“\"]|为|是|末\w位|后\w位){0,6}"
+# A space continues a number only before a group of digits that is no date, age or quantity.
+_GROUP = r" \d{2,}X?(?![\d.:/年月日岁床时点]|-\d\d?(?!\d)| ?{words.units})"
+_CODE = rf"(?=[A-Z_ -]{{0,9}}\d)(?:[A-Z]{{1,4}} )?[A-Z\d]+(?:[-_/.*]{{1,10}}[A-Z\d]+)*(?:{_GROUP})*"
+_NO_QUANTITY = r"(?![A-Z]?\d\d?\.\d|\d\d? ?(?:[张岁月]|{words.units})|(?:19|20)\d\d年(?!龄))"
+_NO_DATE = r"(?!(?:19|20)\d\d[-/.年]\d\d?(?!\d))"
+_GREAT_AGE = r"(?P<it>9\d(?:\.\d)?|1[01]\d|(?:九十|一百零?)[一二三四五六七八九十]{0,2})"
+
+_EMAIL = r"(?<![A-Z\d._%+-])[A-Z\d._%+-]{1,64} ?@ ?[A-Z\d-]+(?:\.[A-Z\d-]+)+"
+_WEB_ADDRESS = r"(?:HTTPS?://|WWW\.)[!-+\--~]+"
+# Whatever its check digit: a mistyped or half-masked one tells as much.
+_IDENTITY_CARD = (
+    r"(?<![\d.])\d{6}[ -]?(?:(?:19|20)\d\d ?[01]\d[0-3]\d|\*{6,8})[ -]?\d{3}[\dX](?!\d)"
+)
+_HONG_KONG_CARD = r"(?<![\dA-Z])[A-Z]{1,2}\d{6}\([\dA]\)"
+_MOBILE = r"(?<!\d)(?<!\d\.)(?:\(?\+?86\)?[ -]?)?1[3-9]\d[ .-]?[\d*X]{4}[ .-]?\d{4}(?!\d)"
+_LANDLINE = r"(?<![\dA-Z.-])(?:\(0\d{1,3}\) ?|0\d{1,3}[ -])\d{3,4}[ -]?\d{3,4}(?:[-转]\d+)?(?!\d)"
+_ABROAD = r"\+\d{1,3}[ -]\d{1,4}(?:[ -]?\d{3,4}){2}(?!\d)"
+_LABELLED_PHONE = (
+    rf"{{labels.contact}}{_WORD_EDGE}{_AFTER_LABEL}{_NO_DATE}(?!1[12][09](?!\d))"
+    rf"(?P<it>\+?\d{{3,}}(?:-\d+)*(?:{_GROUP})*)"
+)
+_ACCOUNT = (
+    rf"{{labels.account}}{_WORD_EDGE}(?:账号|帐号)?{_AFTER_LABEL}@?"
+    r"(?P<it>[A-Z][A-Z\d_.-]{3,}[A-Z\d]|\d{5,}[A-Z\d_]*)"
+)
+_LOT_OR_MODEL = r"{labels.impersonal}[ :]*[A-Z\d][A-Z\d./-]*"
+_LABELLED_NUMBER = (
+    rf"(?:{{labels.numbered}} ?号|{_WORD_EDGE}{{labels.number}}{_WORD_EDGE}){_AFTER_LABEL}"
+    rf"{_NO_QUANTITY}(?P<it>(?:[一-鿿]{{1,3}}字)?{_CODE})"
+)
+_LABELLED_BED = r"床号[ :]*(?P<it>(?:[一-鿿]{1,2}(?<![号龄])-?)?\d{1,3})(?![\d岁A-Z-])"
+_BED = (
+    r"(?<![\dA-Z.])(?P<it>(?:{labels.bed}|\+|[A-Z]{1,4}-?)?\d{1,3}(?:-\d{1,2})?)"
+    r" ?号?床(?![旁边上头])"
+)
+_WARD_AND_BED = r"(?<![\dA-Z.-])\d{1,2}[A-Z]-\d{2,3}(?:-\d)?(?= [一-鿿])"
+_CAR = (
+    r"[京津沪渝冀豫云辽黑湘皖鲁新苏浙赣鄂桂甘晋蒙陕吉闽贵粤青藏川宁琼][A-Z][ ·•.-]?"
+    r"(?=[A-Z]{0,3}\d)[A-Z\d]{5,6}(?![A-Z\d])"
+)
+_YEARS_OLD = (
+    rf"(?<![\d.]){_GREAT_AGE}(?= ?[多余]?(?:周?岁|高龄|Y(?:/?O|RS?|EARS?)?(?![A-Z])|-YEAR))"
+)
+_LABELLED_AGE = (
+    rf"(?:年龄|享年|年届|年近|AGED?(?<![A-Z]AGE))[ :]*{_GREAT_AGE}(?![\d天日月个]| ?[DH])"
+)
+_AGE_AFTER_SEX = rf"[男女]性?[ ,/]+{_GREAT_AGE}(?=[ ,。/]|$)(?! ?{{words.units}})"
+
+# What a pattern finds is its group `it`, or else all of it. An earlier one wins. None is nobody's.
+_CERTAIN = (
+    (CONTACT, (_EMAIL, _WEB_ADDRESS)),
+    (NUMBER, (_IDENTITY_CARD, _HONG_KONG_CARD)),
+    (CONTACT, (_MOBILE, _LANDLINE, _ABROAD, _LABELLED_PHONE, _ACCOUNT)),
+    (None, (_LOT_OR_MODEL,)),
+    (NUMBER, (_LABELLED_BED, _LABELLED_NUMBER, _BED, _WARD_AND_BED, _CAR)),
+    (AGE, (_YEARS_OLD, _LABELLED_AGE, _AGE_AFTER_SEX)),
+)
+
+_SERIAL = r"(?<![A-Z\d_])(?<!\d\.)[A-Z\d]+(?:[-_][A-Z\d]+)*"
+_DIGITS = re.compile(r"\d+")
+_RANGE = re.compile(r"[1-9]\d*0-[1-9]\d*0|[1-9]\d{0,3}-[1-9]\d{0,3}|\d{1,3}(?:-\d{1,3})+")
+_LONGEST_COUNT = 6
+"""In digits. Platelets, viral loads and hormones reach it without a unit."""
+
+
+class NumberFinder:
+    def __init__(self, rules: RulePack) -> None:
+        self._certain = [(kind, rules.regex(source)) for kind, some in _CERTAIN for source in some]
+        self._serial = rules.regex(_SERIAL)
+        self._no_unit = rules.regex(_NO_UNIT)
+        self._is_science = rules.regex(
+            r"{words.scientific}-?\d|.*\d{words.units}(?:$|-|[QBT]|IV)|\d+HZ|[CPYR]{0,2}T[\dX]\w?N[\dX]"
+            r"|\d+(?:_\d+)?(?:DEL|INS|DUP)|(?:[A-Z]\d{1,4}[A-Z]?[-_]?){2,}$"
+        )
+        self._impersonal = rules.regex(
+            r"{labels.impersonal}[ :]*\Z|(?<![A-Z])[CGMP]\.\Z|[:<>≤≥=]\Z(?<=[\d<>≤≥=].)"
+        )
+
+    def certain(self, text: str) -> list[Identifier]:
+        """Those that a label or their own form gives away. They may overlap."""
+        found, exempt = [], set()
+        for kind, pattern in self._certain:
+            group = "it" if "it" in pattern.groupindex else 0
+            for match in pattern.finditer(text):
+                if kind is None:
+                    exempt.add(match.end())
+                elif match.end() not in exempt:
+                    found.append(Identifier(*match.span(group), kind))
+        return found
+
+    def serials(self, text: str) -> Iterator[Identifier]:
+        """Long numbers and codes without a label. Blank the dates first."""
+        for match in self._serial.finditer(text):
+            if len(match[0]) > 4 and self._is_serial(match):
+                yield Identifier(*match.span(), NUMBER)
+
+    def _is_serial(self, match: re.Match[str]) -> bool:
+        code, text = match[0], match.string
+        lengths = [len(digits) for digits in _DIGITS.findall(code)]
+        if max(lengths, default=0) < 4 or _RANGE.fullmatch(code):
+            return False
+        if self._impersonal.search(text, max(match.start() - 10, 0), match.start()):
+            return False
+        is_quantity = not self._no_unit.match(text, match.end())
+        if code.isdigit():
+            is_round = code.endswith("000")
+            is_long = len(code) > _LONGEST_COUNT and not is_round
+            return len(code) > 10 or (not is_quantity and (is_long or code[0] == "0"))
+        if max(lengths) > _LONGEST_COUNT and not code.startswith(("RS", "NCT")):
+            return not is_quantity or text[match.end()] == "/"
+        is_plain_result = code[0].isalpha() and code.isalnum() and sum(lengths) < 6
+        return not (is_quantity or is_plain_result or self._is_science.match(code))
+
+
+def number_finder() -> NumberFinder:
+    return words().compiled(NumberFinder)

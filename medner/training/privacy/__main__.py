@@ -1,0 +1,26 @@
+"""Train the identifier tagger again: python -m medner.training.privacy DATA"""
+
+import argparse
+from pathlib import Path
+
+from medner.privacy.tagger import WEIGHTS
+from medner.training.privacy.material import Material
+from medner.training.privacy.perceptron import Perceptron
+
+_EPOCHS = 10
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder of public data")
+    parser.add_argument("--out", type=Path, default=WEIGHTS, help="by default, the bundled file")
+    options = parser.parse_args()
+    material = Material(options.data)
+    perceptron = Perceptron(material.knowledge)
+    for _ in range(_EPOCHS):
+        perceptron.learn(material.epoch())
+    perceptron.tagger().save(options.out)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,158 @@
+"""Practice texts: invented identifiers in frames, in real sentences and in labelled notes."""
+
+import re
+import tomllib
+from collections.abc import Mapping, Sequence
+from itertools import accumulate
+from random import Random
+
+from medner.privacy.identifiers import NAME, ORGANISATION, PLACE, words
+from medner.training.bundled.labels import LABELS, Mention, Passage
+
+_SLOT = re.compile(r"\{(\w+)\}")
+_KINDS = {"N": NAME, "S": NAME, "P": PLACE, "O": ORGANISATION}
+_TERMS = {
+    "disease": "finding",
+    "symptom": "finding",
+    "drug": "drug",
+    "herb": "drug",
+    "procedure": "procedure",
+}
+_SHARE_OF_NEW_TERMS = 0.3
+
+
+class Planter:
+    def __init__(
+        self,
+        *,
+        surnames: Mapping[str, float],
+        given_names: Sequence[str],
+        divisions: Sequence[str],
+        plain_words: Sequence[str],
+        terms: Mapping[str, Sequence[str]],
+    ) -> None:
+        self._random = Random(0)
+        self._own = tomllib.loads((LABELS / "identifier_frames.toml").read_text("utf-8"))
+        cues = words()["cues"]
+        self._lists = {**cues.lists, "staff": cues["title"] + cues["signer"], **terms, **self._own}
+        # The root flattens the counts, so that rare surnames are met too.
+        self._surnames = list(surnames)
+        self._surname_weights = list(accumulate(count**0.5 for count in surnames.values()))
+        self._given_names, self._divisions, self._plain_words = given_names, divisions, plain_words
+
+    def framed(self, before: str, after: str) -> Passage:
+        """A frame, filled in, between two stretches of text that hold no identifier."""
+        text, mentions = before, []
+        for number, piece in enumerate(_SLOT.split(self._random.choice(self._own["frames"]))):
+            filled = self._filled(piece) if number % 2 else piece
+            if number % 2 and piece in _KINDS:
+                mentions.append(Mention(len(text), len(text) + len(filled), _KINDS[piece]))
+            text += filled
+        return Passage("frame", text + after, mentions)
+
+    def varied(self, note: Passage) -> Passage:
+        """The note with other identifiers, and with some other findings and drugs."""
+        text, mentions, reached = "", [], 0
+        for start, end, kind, _ in note.mentions:
+            text += note.text[reached:start]
+            new = self._in_place_of(note.text[start:end], kind)
+            mentions.append(Mention(len(text), len(text) + len(new), kind))
+            text, reached = text + new, end
+        return Passage(note.source, text + note.text[reached:], mentions)
+
+    def _in_place_of(self, old: str, kind: str) -> str:
+        if kind == NAME:
+            return self._filled("S" if len(old) == 1 else "N")
+        if kind in (PLACE, ORGANISATION):
+            return (
+                self._filled(kind[0].upper())
+                if self._is(0.5)
+                else self._stem() + old[2:]
+                if len(old) > 3
+                else old
+            )
+        if kind in _TERMS and self._is(_SHARE_OF_NEW_TERMS):
+            return self._filled("brand" if kind == "drug" and self._is(0.4) else _TERMS[kind])
+        return old
+
+    def _filled(self, slot: str) -> str:
+        number = self._random.randint
+        match slot:
+            case "N":
+                return self._name()
+            case "S":
+                return self._surname()
+            case "P":
+                return self._place()
+            case "O":
+                owner = self._random.choice(self._divisions) if self._is(0.3) else self._stem()
+                trade = self._filled("word") if self._is(0.2) else ""
+                return (
+                    owner
+                    + trade
+                    + self._filled("organisations" if self._is(0.8) else "institution")
+                )
+            case "brand":  # New drugs are spelled with the characters of old ones.
+                return "".join(self._filled("drug")[number(0, 1)] for _ in range(number(3, 4)))
+            case "eponym":
+                return self._filled("latin_names") if self._is(0.5) else self._filled("brand")
+            case "word":
+                return self._random.choice(self._plain_words)
+            case "age":
+                return f"{number(1, 99)}岁"
+            case "number":
+                return str(number(1, 60))
+            case "phone":
+                return str(number(10**10, 2 * 10**10))
+            case "date":
+                form = self._random.choice(["{}-{:02}-{:02}", "{}年{}月{}日", "{}.{}.{}"])
+                return form.format(number(2000, 2030), number(1, 12), number(1, 28))
+        return self._random.choice(self._lists[slot])
+
+    def _name(self) -> str:
+        choice, share = self._random.choice, self._random.random()
+        if share < 0.08:
+            return "·".join(self._by_sound() for _ in range(choice([1, 1, 2])))
+        if share < 0.11:
+            parts = self._random.sample(self._own["latin_names"], choice([2, 2, 3]))
+            return f"{parts[0]} {choice(' -').join(parts[1:])}"
+        if share < 0.13:
+            return choice(["小", "老", "阿"]) + choice(
+                [self._surname(), choice(self._given_names)[-1]]
+            )
+        if share < 0.20:  # Many a name is a word too.
+            word = choice(self._plain_words)
+            return word if word[0] in self._surnames else self._surname() + word
+        given = choice(self._given_names)
+        if len(given) == 2 and self._is(0.5):
+            given = given[0] + choice(self._given_names)[-1]
+        is_spaced = len(given) == 1 and self._is(0.06)
+        second = self._surname() if self._is(0.02) else ""
+        return self._surname() + second + " " * is_spaced + given
+
+    def _surname(self) -> str:
+        return self._random.choices(self._surnames, cum_weights=self._surname_weights)[0]
+
+    def _by_sound(self) -> str:
+        syllables = self._own["syllables"].replace("\n", "")
+        return "".join(self._random.choices(syllables, k=self._random.randint(2, 4)))
+
+    def _stem(self) -> str:
+        choice, share = self._random.choice, self._random.random()
+        if share < 0.2:
+            return choice(self._divisions)[:2]
+        if share < 0.3:
+            return choice(self._plain_words)
+        pool = self._divisions if share < 0.75 else self._given_names
+        return "".join(choice(choice(pool)[:2]) for _ in range(choice([2, 2, 2, 3])))
+
+    def _place(self) -> str:
+        levels, choice = self._own["places"], self._random.choice
+        if self._is(0.1):
+            return choice(self._divisions) if self._is(0.7) else choice(self._divisions)[:2]
+        chosen = sorted(self._random.sample(range(len(levels)), choice([1, 1, 2, 2, 3, 4])))
+        place = "".join(self._stem() + choice(levels[level]) for level in chosen)
+        return re.sub("#", lambda _: str(self._random.randint(1, choice([9, 30, 900]))), place)
+
+    def _is(self, chance: float) -> bool:
+        return self._random.random() < chance

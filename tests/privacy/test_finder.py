@@ -1,0 +1,71 @@
+import re
+from time import process_time
+
+import pytest
+
+from medner.folding import fold
+from medner.privacy.finder import KnownTerms, bundled_finder
+
+MARK = re.compile(r"\{([^|]+)\|(\w+)\}")
+
+
+def marked(text, known=None):
+    (findings,) = bundled_finder()(fold([text]), known, ["p"])
+    for start, end, kind in reversed(findings.identifiers):
+        text = f"{text[:start]}{{{text[start:end]}|{kind}}}{text[end:]}"
+    return text
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "身份证{11000019800101001X|number}，电话{139 0000 1111|contact}。",
+        "住院号：{0012345|number} 床号：{12|number} 年龄：{93|age}",
+        "病理号{B23-10045|number}，{加3|number}床，{九十二|age}岁。",
+        "就诊卡{0049 1111 35|number} {2024-01-05|date}",
+        "住院号：{12345|number}年龄：56岁，气管导管ID 7.5，编码C34.9",
+        "病案号{20240105|number}",
+        "邮箱{a.b@example.org|contact}，微信：{lan_0088|contact}，分机{8021|contact}。",
+        "座机{010-66660000|contact}，车牌{京A·00001|number}。",
+        "复查CT（{CT24010512|number}）未见异常。",
+        "患者{周明远|name}，男，56岁，家住{青川县白水镇|place}，曾在{青川县人民医院|organisation}就诊。",
+        "請{王|name}主任會診，其女{陳雅雯|name}陪同。",
+        "帕金森病10年，巴氏征阴性，库欣综合征，予杜仲10g、徐长卿15g。",
+        "在当地医院就诊，上级医师查房，生于河北省。",
+        "血小板168000/μl，HBV-DNA 1250000 IU/ml，CA199 35，β-hCG 52310，入量1500-2000ml。",
+        "基因检测c.2235_2249del，rs1801133，pT2N1M0，批号2311057A，拨打120。",
+        "89岁，心率92次/分，体重95kg，卧床3天。",
+    ],
+)
+def test_sentence(sentence):
+    assert marked(MARK.sub(r"\1", sentence)) == sentence
+
+
+def test_what_is_known_of_a_patient_goes_wherever_it_stands():
+    known = KnownTerms([("p", "黄连", "name"), ("p", "73120", "number"), ("q", "头痛", "name")])
+    assert marked("黄 连头痛，73120，", known) == "{黄 连|name}头痛，{73120|number}，"
+    assert marked("予黄连6g、黄连解毒汤，173120/μl", known) == "予黄连6g、黄连解毒汤，173120/μl"
+
+
+def test_a_text_gives_the_same_in_any_batch():
+    texts = [
+        "",
+        "医师",
+        "王芳",
+        "，男，40岁",
+        "在",
+        "人民医院",
+        "139",
+        "00001111",
+        "患者李建国\r\n",
+    ]
+    together = [findings.identifiers for findings in bundled_finder()(fold(texts))]
+    assert together == [bundled_finder()(fold([text]))[0].identifiers for text in texts]
+
+
+@pytest.mark.parametrize("piece", ["1", "A", "1-", "王", "3月5日", "住院号1 "])
+def test_time_is_linear(piece):
+    marked("")
+    started = process_time()
+    bundled_finder()(fold([piece * (40_000 // len(piece))]))
+    assert process_time() - started < 3
