@@ -62,7 +62,7 @@ def samples(tmp_path_factory):
 def test_the_examples(page, samples, tmp_path, monkeypatch):
     shutil.copytree(samples, tmp_path, symlinks=True, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
-    names = {"__name__": "example"}
+    names, output = {"__name__": "example"}, "tables"
     for language, file, code, following in blocks(page):
         if file:
             Path(file).write_text(code, "utf-8")
@@ -72,18 +72,20 @@ def test_the_examples(page, samples, tmp_path, monkeypatch):
             assert "assert " in code, "An example checks its result."
             exec(code, names)
         elif language == "sql":
-            check_query(code, following)
+            check_query(code, following, output)
         else:
             for line in code.replace("\\\n", " ").splitlines():
-                if line.startswith("medner "):
-                    assert main(shlex.split(line, comments=True)[1:]) == 0
+                _, *arguments = shlex.split(line, comments=True)
+                assert main(arguments) == 0
+                if arguments[0] == "run" and "--out" in arguments:
+                    output = arguments[arguments.index("--out") + 1]
 
 
-def check_query(query, following):
-    """It gives rows. If a table follows it in the manual, that is its whole result."""
+def check_query(query, following, output):
+    """It gives rows from the last run's output. A table that follows it is its whole result."""
     database = duckdb.connect()
-    for table in open_output("tables").manifest.files:
-        database.execute(f"CREATE VIEW {table} AS FROM 'tables/{table}/*.parquet'")
+    for table in open_output(output).manifest.files:
+        database.execute(f"CREATE VIEW {table} AS FROM '{output}/{table}/*.parquet'")
     rows = database.execute(query).fetchall()
     assert rows
     if shown := RESULT_TABLE.match(following):

@@ -29,7 +29,7 @@ function outlineView(item, own, current, to) {
     make("a", { href: address(to(passage)), "aria-current": passage === current && "page" }, passage.heading || say("front")),
   ]);
   const first = item.isBook ? hasPicture && link({ read: item.key, picture: 1 }, say("picture")) : link({ read: item.key }, say("facts"));
-  const summary = make("summary", {}, say(item.isBook ? "chapters" : "documents"));
+  const summary = make("summary", {}, say(item.isBook ? "chapters" : "notes"));
   const isOpen = innerWidth > 860 || own.outline.length < 5;
   return make("details", { class: "card outline", open: isOpen && "open" }, summary, make("nav", { lang: "zh" }, first, links));
 }
