@@ -3,10 +3,13 @@
 import re
 from enum import Enum, auto
 
+from medner.arrays import Ints
 from medner.batch import Batch
+from medner.codes import character_class
 from medner.rules.books.outline import Marks
 from medner.rules.pack import RulePack
 from medner.rules.patterns import NUMERALS
+from medner.spans import is_at
 
 _NUMBER = f"[{NUMERALS}\\d]{{1,4}}"
 _PERSON = "(?![左右姓]){patients}"
@@ -47,6 +50,7 @@ _IN_MID_LINE = (
     f"[。)○](?=[又有]?一.{{0,2}}{_PERSON}|.{{1,3}}治一|.{{1,2}}诊)(?:{_SOMEONE}|{_NUMBERED_VISIT})"
 )
 _DOSE = re.compile(f"[{NUMERALS}半各][钱两分枚斤升片]|钱半|去|炒|炙")
+_NEVER_FIRST = character_class("上右每以若如此凡故而其是之用为在则盖或即及并加去按经《(【〔")
 _STORY = 500
 """Within so many characters, a story tells of an illness and of what was done."""
 _FEWEST_PLANS = 2
@@ -75,7 +79,7 @@ class _Wordings:
 
 class Openings:
     def __init__(self, batch: Batch, rules: RulePack) -> None:
-        self._text = batch.text.string
+        self._batch, self._text = batch, batch.text.string
         self._wordings = rules.compiled(_Wordings)
         self._findings, self._remedies = Marks(batch, "finding"), Marks(batch, "remedy")
         self._entities = Marks(batch, "finding", "remedy", "effect")
@@ -87,12 +91,16 @@ class Openings:
         """Where a sentence begins with one of the plainest openings."""
         return [found.start() + 1 for found in self._wordings.in_mid_line.finditer(self._text)]
 
+    def among(self, starts: Ints) -> list[int]:
+        """Those where one may begin. Most lines open with a herb, a finding or a particle."""
+        long = self._batch.entities.spans[self._batch.are("finding", "remedy", "effect")]
+        is_tagged = is_at(starts, long.start[long.length > 1])
+        return starts[~is_tagged & ~_NEVER_FIRST[self._batch.text.codes[starts]]].tolist()
+
     def at(self, start: int, limit: int, is_casebook: bool) -> Opening | None:
         end = min(start + _STORY, limit)
         if self._wordings.later_visit.match(self._text, start, end):
             return Opening.VISIT
-        if self._is_tagged(start, start + 2):
-            return None
         is_case = self._heads_a_record(start, end, is_casebook) or self._begins_a_story(start, end)
         return Opening.CASE if is_case else None
 
@@ -107,8 +115,10 @@ class Openings:
         """Whether the words above a list are about one patient, and no formula's indications."""
         if not self._entities.touching(start, end) or "治" in self._text[start : start + 2]:
             return False
-        plans = {*self._wordings.plan.findall(self._text, start, end)}
-        return is_casebook or len(plans) >= _FEWEST_PLANS
+        return is_casebook or self.has_plans(start, end)
+
+    def has_plans(self, start: int, end: int) -> bool:
+        return len({*self._wordings.plan.findall(self._text, start, end)}) >= _FEWEST_PLANS
 
     def _heads_a_record(self, start: int, end: int, is_casebook: bool) -> bool:
         """A name that is set off, with findings soon after it."""

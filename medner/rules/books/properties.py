@@ -18,6 +18,7 @@ _PROPERTY = (
     f"(?:{_FLAVOUR}(?:{{properties.natures}}|{_ENDS_WORD}|(?=[微大][寒热温凉]))"
     f"|{_NATURE}(?:{_ENDS_WORD}))"
 )
+_OPENS_STATEMENT = "(?=[气性味其微大小极酸苦甘辛咸淡涩寒热温凉平冷])"  # which only saves time
 _STATEMENT = (
     f"(?:{{properties.labels}}[】:属]?)?{_PROPERTY}(?:{{properties.links}}{{0,4}}{_PROPERTY})*"
 )
@@ -30,8 +31,7 @@ _ENTERING = (
     "(?P<sure>[二三四五两诸之]?经)?"
 )
 _A_DRUG_OF = (
-    f"(?P<organs>(?:手足|[手足]){_CHANNEL}、?(?:{_ORGANS}、?)*)"
-    "(?P<sure>[二三本]?经?(?:[气血]分)?之?药)"
+    f"(?P<organs>[手足]足?{_CHANNEL}、?(?:{_ORGANS}、?)*)(?P<sure>[二三本]?经?(?:[气血]分)?之?药)"
 )
 _NUMBER = f"[{NUMERALS}两半]+"
 DEPTH = re.compile(
@@ -52,7 +52,7 @@ _BESIDE = 24
 
 class Properties:
     def __init__(self, rules: RulePack) -> None:
-        self._statement = rules.regex(_STATEMENT)
+        self._statement = rules.regex(_OPENS_STATEMENT + _STATEMENT)
         self._label = rules.regex("{properties.labels}")
         self._nature, self._flavour = rules.regex(_NATURE), rules.regex("{properties.flavours}")
         self._entering, self._a_drug_of = rules.regex(_ENTERING), rules.regex(_A_DRUG_OF)
@@ -71,7 +71,8 @@ class Properties:
 
     def of_herb(self, text: str) -> dict[str, Any]:
         """From an entry's text. Commentary in brackets counts only where there is nothing else."""
-        for reading in (_BRACKETS.sub("", text), text):
+        plain = _BRACKETS.sub("", text)
+        for reading in (plain, text):
             start = max(reading.find("【气味】"), reading.find("【味】"), 0)
             if statements := [*self.statements(reading, start, start + _OPENING)]:
                 break
@@ -81,8 +82,7 @@ class Properties:
             "natures": _first_said(self._nature, statements),
             "flavours": _first_said(self._flavour, statements),
             "toxicity": toxicity and _toxicity(toxicity[0]),
-            "meridians": self._meridians(_BRACKETS.sub("", text), beside)
-            or self._meridians(text, _BESIDE),
+            "meridians": self._meridians(plain, beside) or self._meridians(text, _BESIDE),
         }
 
     def aliases(self, text: str, start: int, end: int) -> Iterator[Span]:

@@ -59,11 +59,15 @@ class _Uses:
             yield from self._foes(entry)
         given_at = entry.name[1] + _OPENING - _REACH
         for start, end in self._statements(entry):
-            if self._words.caution.search(self._text, start, end) or self._names_formula(
-                start, end
-            ):
+            effects, findings = (
+                self._effects.touching(start, end),
+                self._findings.touching(start, end),
+            )
+            if not (effects or findings) or self._words.caution.search(self._text, start, end):
                 continue
-            yield from (("has_effect", ORIGIN, row) for row, *_ in self._effects.within(start, end))
+            if self._names_formula(start, end):
+                continue
+            yield from (("has_effect", ORIGIN, row) for row in effects)
             verb = self._words.giving.search(self._text, start, end)
             for row, at, _ in self._findings.within(start, end):
                 if (verb and verb.start() < at) or at < given_at + _REACH:

@@ -50,6 +50,7 @@ class _Reader:
         self._herbs = Marks(batch, "herb", "formula")
         self._openings = Openings(batch, rules)
         self._cuts = sorted({*_line_starts(batch), *self._openings.in_mid_line()})
+        self._candidates = self._openings.among(np.array([0, *self._cuts[:-1]]))
 
     def visits(self, book: list[Chapter], title: str | None) -> Iterator[Visit]:
         is_casebook = self._openings.is_casebook(title)
@@ -57,14 +58,17 @@ class _Reader:
             yield from self._visits(chapter, is_casebook)
 
     def _visits(self, chapter: Chapter, is_casebook: bool) -> list[Visit]:
+        starts = _between(self._candidates, chapter.body, chapter.end)
+        openings = {start: self._openings.at(start, chapter.end, is_casebook) for start in starts}
+        has_a_case = is_casebook or Opening.CASE in openings.values()
+        if not (has_a_case or self._openings.has_plans(chapter.body, chapter.end)):
+            return []
         pieces = self._pieces(chapter)
         visits: list[Visit] = []
         is_open = False
         for number, piece in enumerate(pieces):
             follows_list = number > 0 and pieces[number - 1].is_list
-            opening = (
-                None if piece.is_list else self._openings.at(piece.start, chapter.end, is_casebook)
-            )
+            opening = None if piece.is_list else openings.get(piece.start)
             if not (opening or piece.is_list) and (follows_list or not number):
                 is_first = not number
                 if self._names_nobody(pieces[number:][:8], is_casebook, is_first):
@@ -81,9 +85,7 @@ class _Reader:
         return visits
 
     def _pieces(self, chapter: Chapter) -> list[_Piece]:
-        cuts = self._cuts[
-            bisect_left(self._cuts, chapter.body + 1) : bisect_left(self._cuts, chapter.end)
-        ]
+        cuts = _between(self._cuts, chapter.body + 1, chapter.end)
         pieces = []
         for start, end in pairwise([chapter.body, *cuts, chapter.end]):
             end -= self._text[end - 1] == "\n"
@@ -117,6 +119,10 @@ class _Reader:
             return False
         are_directions = follows_list and piece.end - piece.start < _LONGEST_DIRECTIONS
         return is_casebook or piece.is_list or are_directions or not piece.opens_line
+
+
+def _between(places: list[int], start: int, end: int) -> list[int]:
+    return places[bisect_left(places, start) : bisect_left(places, end)]
 
 
 def _line_starts(batch: Batch) -> list[int]:

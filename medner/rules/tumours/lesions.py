@@ -1,7 +1,7 @@
 """The lesions that a report describes, with their sites and sizes."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from medner.rules.tumours.sites import SITE, Site, site_in
@@ -28,27 +28,31 @@ _REACH = 100
 class Lesion(NamedTuple):
     start: int
     site: Site | None
-    size: Span | None
     is_mass: bool
+    around: Span
+    """Where its size may stand."""
+
+    def size(self, document: Spelled) -> Span | None:
+        return size_after(document, *self.around, lesion=self.start)
 
 
-def find_lesions(document: Spelled) -> Iterator[Lesion]:
-    """Single solid lesions, which may be a primary tumour."""
-    letters, read_to = document.letters, 0
+def find_lesions(
+    document: Spelled, *, organs: Collection[str], anywhere_after: int
+) -> Iterator[Lesion]:
+    """Single solid lesions in some organs, which may be a primary tumour."""
+    letters = document.letters
     for found in _LESIONS.finditer(letters):
         start, end = found.span()
         opening, stop = document.sentence_around(start)
         opening = max(opening, start - _REACH)
         clause = max(opening, letters.rfind(",", opening, start) + 1)
-        if start < read_to or _NOT_THE_PRIMARY.search(document.text, clause, end + 1):
+        named = _SITES.search(letters, clause, start) or _SITES.search(letters, opening, clause)
+        in_organs = named and any(organ.name in organs for organ in document.organs(named.span()))
+        if not (in_organs or start > anywhere_after):
             continue
-        size = size_after(document, clause, min(stop, end + _REACH), lesion=start)
-        sites = [*_SITES.finditer(letters, clause, start)] or [
-            *_SITES.finditer(letters, opening, clause)
-        ]
-        site = site_in(document, sites[0].span(), one_organ=True) if sites else None
-        read_to = size[1] if size else 0
-        yield Lesion(start, site, size, found[0][0] == "L")
+        if not _NOT_THE_PRIMARY.search(document.text, clause, end + 1):
+            site = site_in(document, named and named.span(), one_organ=True)
+            yield Lesion(start, site, found[0][0] == "L", (clause, min(stop, end + _REACH)))
 
 
 def size_after(document: Spelled, start: int, stop: int, *, lesion: int) -> Span | None:

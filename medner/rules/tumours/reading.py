@@ -121,21 +121,29 @@ def _add_nodes(document: Spelled, primaries: list[Tumour]) -> None:
 
 def _add_lesions(document: Spelled, primaries: list[Tumour]) -> None:
     """The size of each tumour, and its site where the description is the more exact."""
-    lesions = list(find_lesions(document))
     pathology = found.start() if (found := _PATHOLOGY.search(document.text)) else len(document.text)
     for tumour in primaries:
         is_removed = any(_OPERATED.match(document.letters, m.span[1]) for m in tumour.mentions)
-        own = [lesion for lesion in lesions if _is_of(tumour, lesion, primaries, pathology)]
-        if is_removed and pathology == len(document.text):
-            own = []  # What a later scan shows is another lesion.
-            for site in removed_sites(document):
-                if tumour.site and tumour.site.may_be(site):
-                    tumour.site = _more_exact(tumour.site, site)
-        best = max(own, key=lambda x: (bool(x.size), x.start > pathology, x.is_mass), default=None)
-        if best and best.site and (best.size or best.is_mass):
-            tumour.site = _more_exact(tumour.site, best.site)
-        sizes = [best and best.size, *_sizes_beside(document, tumour.mentions)]
-        _set_size(document, tumour, sizes)
+        size = None
+        if is_removed and pathology == len(document.text):  # A later scan shows other lesions.
+            _narrow_site(tumour, removed_sites(document))
+        else:
+            organs = {tumour.site.organ, "bowel"} if tumour.site else ()
+            lesions = find_lesions(document, organs=organs, anywhere_after=pathology)
+            sizes = {
+                x: x.size(document) for x in lesions if _is_of(tumour, x, primaries, pathology)
+            }
+            if sizes:
+                best = max(sizes, key=lambda x: (bool(sizes[x]), x.start > pathology, x.is_mass))
+                size = sizes[best]
+                _narrow_site(tumour, [best.site] if best.site and (size or best.is_mass) else [])
+        _set_size(document, tumour, [size] if size else _sizes_beside(document, tumour.mentions))
+
+
+def _narrow_site(tumour: Tumour, sites: Iterable[Site]) -> None:
+    for site in sites:
+        if not tumour.site or tumour.site.may_be(site):
+            tumour.site = _more_exact(tumour.site, site)
 
 
 def _is_of(tumour: Tumour, lesion: Lesion, primaries: list[Tumour], pathology: int) -> bool:

@@ -47,8 +47,8 @@ _OF_CHARACTERS = {
     ")": ")",
     " ": " ",
 }
-_ITEM_NUMBER = re.compile(r"\d(?<![\d.、CTLS]\d)[.、](?!\d)|\.(?!\d)")
-_VERTEBRA = re.compile(r"(?<![A-Z\d])[CTL]\d{1,2}(?![A-Z\d])")
+_ITEM_NUMBER = re.compile(r"[.、](?!\d)(?:(?<=(?<![\d.、CTLS])(?P<number>\d).)|(?<=\.))")
+_VERTEBRA = re.compile(r"[CTL](?<![A-Z\d].)\d{1,2}(?![A-Z\d])")
 _ANCHORS = re.compile("[THM]")
 
 
@@ -70,7 +70,7 @@ class Spelled:
         self._organ_words, self._organ_of = organs
         marked = bytearray(letters, "ascii")
         for number in _ITEM_NUMBER.finditer(text):  # 2. opens a new statement
-            marked[number.start() : number.end()] = b"." * len(number[0])
+            marked[number.start()] = marked[number.start() - bool(number["number"])] = ord(".")
         for vertebra in _VERTEBRA.finditer(text):
             marked[vertebra.start() : vertebra.end()] = b"o" * len(vertebra[0])
         self.letters = marked.decode()

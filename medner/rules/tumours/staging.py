@@ -34,6 +34,7 @@ _CLEAR = re.compile(
 )
 _COUNT = re.compile(r"(?<![\d/])(?<!结节)(\d{1,3})[枚个粒颗只]")
 _SOME = re.compile(r"(\d{1,3})[枚个粒颗][^。;\d]{0,6}其中(\d{1,2})[枚个粒颗]")
+_ANY_COUNT = re.compile(r"[/枚个粒颗只](?<=[\d+)].)")
 _NODES = re.compile("n+")
 _NUMERALS = dict(zip("01234一二三四", ["0", *["I", "II", "III", "IV"] * 2], strict=True))
 
@@ -82,6 +83,8 @@ def said_beside(document: Spelled, mention: Span) -> Said:
 def count_nodes(document: Spelled) -> Iterator[tuple[int, int, int]]:
     """The place, the positive and the examined nodes of each statement on them."""
     text, read_to = document.text, 0
+    if not _ANY_COUNT.search(text):
+        return
     for word in _NODES.finditer(document.letters):
         if word.start() < read_to:
             continue

@@ -1,11 +1,11 @@
 """The tumours table: each primary tumour of a note, and each site of metastasis."""
 
-from bisect import bisect_left
 from typing import Any
 
 import numpy as np
 
 from medner.codes import to_string
+from medner.rules.columns import NONE, pick, take
 from medner.rules.tumours.mentions import Mention, find_mentions, is_denied, is_doubted
 from medner.rules.tumours.reading import Tumour, read_tumours
 from medner.rules.tumours.spelling import Span, Spelled, Speller
@@ -19,10 +19,16 @@ _OF_ENTITY = ("entity_id", "assertion", "subject", "event_date")
 
 
 def _build(evidence: Evidence) -> Rows:
-    rows, cited = [], []
-    for document in evidence.rules.compiled(Speller).documents(evidence.batch):
-        findings = evidence.shared(_Findings)
-        known = {mention: findings.at(document, mention) for mention in find_mentions(document)}
+    documents = [*evidence.rules.compiled(Speller).documents(evidence.batch)]
+    mentions = [[*find_mentions(document)] for document in documents]
+    heads = [
+        d.start + m.head[1] - 1 for d, own in zip(documents, mentions, strict=True) for m in own
+    ]
+    if not heads:
+        return []
+    entities, rows, cited = iter(_findings_at(evidence, heads)), [], []
+    for document, own in zip(documents, mentions, strict=True):
+        known = dict(zip(own, entities, strict=False))
         stated = [
             mention for mention in known if _is_the_patients(document, mention, known[mention])
         ]
@@ -35,23 +41,14 @@ def _build(evidence: Evidence) -> Rows:
     return columns | evidence.place(Spans(*np.array(cited).T))
 
 
-class _Findings:
-    """What the rules have said of the findings, by place."""
-
-    def __init__(self, evidence: Evidence) -> None:
-        rows = np.flatnonzero(evidence.batch.are("finding"))
-        spans = evidence.batch.entities.spans[rows]
-        rows, spans = rows[spans.is_outermost()], spans.outermost()
-        self._starts, self._ends = spans.start.tolist(), spans.end.tolist()
-        self._columns = evidence.rows_of(ENTITIES).select(_OF_ENTITY).take(rows).to_pydict()
-
-    def at(self, document: Spelled, mention: Mention) -> _Row:
-        """Empty where no entity covers the mention's head."""
-        end = document.start + mention.head[1]
-        row = bisect_left(self._starts, end) - 1
-        if row < 0 or self._ends[row] <= document.start + mention.head[0]:
-            return {}
-        return {name: values[row] for name, values in self._columns.items()}
+def _findings_at(evidence: Evidence, places: list[int]) -> list[_Row]:
+    """What the rules have said of the finding over each place. It is null if there is none."""
+    rows = np.flatnonzero(evidence.batch.are("finding"))
+    rows = rows[evidence.batch.entities.spans[rows].is_outermost()]
+    covering = evidence.batch.entities.spans[rows].containing(np.array(places))
+    return take(
+        evidence.rows_of(ENTITIES).select(_OF_ENTITY), pick(rows, covering, NONE)
+    ).to_pylist()
 
 
 def _is_the_patients(document: Spelled, mention: Mention, entity: _Row) -> bool:
