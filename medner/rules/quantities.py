@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable
 
 from medner.folding import fold_terms
 from medner.rules.pack import RulePack
@@ -13,6 +14,15 @@ Place = tuple[int, int]
 NUMBER = r"(?:\d{1,3}(?:,\d{3})+(?![\d/])|\d+)(?:\.\d+)?"
 TO = "(?:--?|~|—|–|至|到)"
 COUNT = f"(?:{NUMBER}(?:(?:{TO}|/){NUMBER})?|[{NUMERALS}两半数几]{{1,4}})"
+
+_SHORT_LIST = 24
+
+
+def one_of(words: Iterable[str]) -> str:
+    """Like `any_of`, but a long list fails at its first character and not word by word."""
+    listed = [*words]
+    firsts = re.escape("".join(sorted({word[0] for word in listed})))
+    return f"(?:(?=[{firsts}]){any_of(listed)})" if len(listed) > _SHORT_LIST else any_of(listed)
 
 
 def value_of(number: str) -> float | None:

@@ -1,6 +1,7 @@
 """The few words after each entity, and columns of what a reader makes of them."""
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -58,14 +59,16 @@ class Sheet(Generic[_Reading]):
         self.readings = readings
         self.which = which
         self.origin = origin
+        self._chosen = pa.array(which, mask=which == NONE)
 
     def column(self, values: Iterable[object], kind: pa.DataType = STRING) -> pa.Array:
         """`values` has an entry for each reading."""
-        return take(pa.array([*values], kind), self.which)
+        return pa.array([*values], kind).take(self._chosen)
 
     def spans(self, places: Iterable[Place | None]) -> Spans:
         """In the whole text. They are empty where a row has no such place."""
-        table = np.array([*(place or (0, 0) for place in places), (0, 0)], np.int64)[self.which]
+        ends = chain.from_iterable(place or (0, 0) for place in (*places, None))
+        table = np.fromiter(ends, np.int64).reshape(-1, 2)[self.which]
         return Spans(self.origin + table[:, 0], self.origin + table[:, 1])
 
     def quotes(self, places: Iterable[Place | None]) -> pa.Array:
@@ -75,6 +78,10 @@ class Sheet(Generic[_Reading]):
 def quoted(text: FoldedText, spans: Spans) -> pa.Array:
     """The source's own words for each span, and null for an empty one."""
     has_words = spans.length > 0
+    if has_words.all():
+        return text.mentions(spans)
+    if not has_words.any():
+        return pa.nulls(len(spans), STRING)
     return take(text.mentions(spans[has_words]), np.where(has_words, has_words.cumsum() - 1, NONE))
 
 

@@ -7,7 +7,9 @@ import numpy as np
 import pyarrow as pa
 
 from medner.batch import Batch
+from medner.codes import character_class
 from medner.entities import Annotations
+from medner.rules.columns import holds
 from medner.rules.drugs.regimens import Course, CourseReader
 from medner.rules.drugs.runs import Drug, are_other_names, read_runs
 from medner.rules.pack import RulePack
@@ -15,6 +17,9 @@ from medner.rules.quantities import Place
 from medner.rules.tails import quoted, spread
 from medner.schemas import NUMBER, STRING
 from medner.spans import Spans
+
+_NEAR = 8
+_TELLS_COURSE = character_class("案期程次ABCDEFGHIJKLMNOPQRSTUVWXYZ")
 
 
 def annotate_drugs(batch: Batch, rules: RulePack) -> Annotations:
@@ -64,6 +69,8 @@ def _courses(batch: Batch, rules: RulePack, runs: list[list[Drug]]) -> Annotatio
     text, spans = batch.text, batch.entities.spans
     treatments = np.flatnonzero(batch.are("treatment"))
     treatments = treatments[text.codes[spans.end[treatments] - 2] == ord("化")]
+    near = Spans(spans.start[treatments] - _NEAR, spans.end[treatments] + _NEAR)
+    treatments = treatments[holds(near, np.flatnonzero(_TELLS_COURSE.take(text.codes)))]
     places = [(run[0].start, run[-1].end, [drug.row for drug in run]) for run in runs]
     places += [(int(spans.start[row]), int(spans.end[row]), [row]) for row in treatments.tolist()]
     if not places:

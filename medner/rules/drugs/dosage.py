@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from medner.rules.pack import RulePack
 from medner.rules.patterns import any_of
-from medner.rules.quantities import COUNT, NUMBER, Place, Units, value_of
+from medner.rules.quantities import COUNT, NUMBER, Place, Units, one_of, value_of
 from medner.rules.tails import REMEMBERED
 
 _TIMES_A_DAY = {"qd": 1, "bid": 2, "tid": 3, "qid": 4, "q12h": 2, "q8h": 3, "q6h": 4, "q4h": 6}
@@ -20,6 +20,7 @@ _DAYS = (
     r"|第[-~,、\d]+[天日]|[×X*连用共]+\d+[天日周D])"
 )
 _INSULIN_MIX = r"(?:25|30|50|70/30)R?(?![\d.])"
+_DIGIT = re.compile(r"\d")
 _PERIOD = re.compile(r"每?(\d*)个?(小时|[HDW日天周])")
 
 
@@ -63,14 +64,17 @@ class DosageReader:
 
     def __init__(self, rules: RulePack) -> None:
         lists = rules["values"].lists | rules["drugs"].lists
-        words = {name: any_of(listed) for name, listed in lists.items()}
+        words = {name: one_of(listed) for name, listed in lists.items()}
         self._units = rules.compiled(Units).standard
         self._pieces = set(lists["pieces"])
         self._routes, self._frequencies = rules["routes"].name_of, rules["frequencies"].name_of
         not_doses = set(map(self._units.get, [*lists["not_doses"], *rules["results"]["units"]]))
-        unit = any_of(word for word, standard in self._units.items() if standard not in not_doses)
-        route, frequency, piece = any_of(self._routes), any_of(self._frequencies), words["pieces"]
-        amount = rf"{COUNT}[ ]?{unit}"
+        unit = one_of(word for word, standard in self._units.items() if standard not in not_doses)
+        route, frequency, piece = one_of(self._routes), one_of(self._frequencies), words["pieces"]
+        # Latin runs on without a space: 0.5gpotid.
+        latin = (
+            any_of(w for w in (*self._routes, *self._frequencies) if "A" <= w[0] <= "Z") + r"|D\d"
+        )
         self._link = re.compile(
             rf"""(?P<of_order>{_DAYS} | [×X*]?\d+[ ]?{words["packs"]} | ^{_INSULIN_MIX})
             | [ ,:"”]++ | {words["dose_links"]} | [由从] | /(?=[BTQ])
@@ -80,28 +84,29 @@ class DosageReader:
         self._part = re.compile(
             rf"""(?P<change>{words["changes"]}[ ]?(?=\d))
             | (?P<divided>分(?:早晚|(?P<times>{COUNT})?次))
-            | (?!{words["daily_totals"]}[ :]?{amount}) (?P<frequency>
-                {frequency} (?![ ]?{COUNT}次 | (?<=[A-Z])(?!{route}|D\d)[A-Z]) | Q\d\d?[HDW]
+            | (?!{words["daily_totals"]}[ :]?(?>{COUNT})(?![ ]?(?:次|小时|剂))) (?P<frequency>
+                {frequency} (?![ ]?{COUNT}次 | (?<=[A-Z])(?!{latin})[A-Z]) | Q\d\d?[HDW]
               | [每1一]?\d?\d?(?:小时|[日天周月])(?P<a_period>{COUNT})次
               | {COUNT}次/\d*(?:小时|\w) | (?P<a_day>[1-4])日(?={route})
               | 日(?P<of_day>[一二三四])(?![次片粒丸袋支]) )
-            | (?P<route>(?<!,){route} | {route}(?![一-鿿](?<![每日一治])))  # not ，口服其他药物
-              (?!(?<=[A-Z])(?!{frequency}|D\d)[A-Z])
+            | (?P<after_comma>(?<=,))?+ (?P<route>{route})
+              (?(after_comma)(?![一-鿿](?<![每日一治])))  # not ，口服其他药物
+              (?!(?<=[A-Z])(?!{latin})[A-Z])
             | (?:(?:(?P<when>{words["times_of_day"]}) | (?P<total>{words["daily_totals"]}))[ :]?)?
               (?P<amount>(?P<count>{COUNT})
-                (?: [ ]? (?P<unit>{unit}) (?=[^A-Z] | $ | [DXQ] | {route} | {frequency})
+                (?: [ ]? (?P<unit>{unit}) (?=[^A-Z] | $ | [DXQ] | {latin})
                   | (?<=\d) (?=  # 0.5 tid
                       (?:[ ]|(?<=\.\d),)? (?:{frequency}|(?:\d日)?{route}|D\d) ) ) )
               (?: (?P<each>/{piece}) | (?P<a_day_total>/(?:[日天]|D(?![A-Z\d])))
                 | [ ]?[×X*][ ]?(?P<number>\d++)(?![ ]?[天日周次D.])[ ]?(?P<pack>{piece}|S)? )?""",
             re.VERBOSE,
         )
-        self._lead = re.compile(
-            rf"""(?:(?P<route>{route}) {words["route_links"]}{{0,3}} [ :"“(]*)?
-            (?:(?<![\d.])(?P<amount>(?P<count>{NUMBER})[ ]?(?P<unit>{unit}))的?)?
-            (?:{NUMBER}%)? $""",
-            re.VERBOSE,
+        self._leading_amount = re.compile(
+            rf"(?<![\d.])(?P<amount>(?P<count>{NUMBER})[ ]?(?P<unit>{unit}))的?$"
         )
+        links, routes = (one_of(w[::-1] for w in ws) for ws in (lists["route_links"], self._routes))
+        # Read backwards from the name.
+        self._leading_route = re.compile(rf'(?:%[\d.]+)?[ :"“(]*{links}{{0,3}}?({routes})')
         self.after = lru_cache(REMEMBERED)(self._after)
         self.before = lru_cache(REMEMBERED)(self._before)
 
@@ -133,14 +138,13 @@ class DosageReader:
         return dosage
 
     def _before(self, head: str) -> Dosage:
-        """口服“甲”, or 静推20mg甲. The end is where these words start."""
-        found = self._lead.search(head)
-        assert found  # It may be empty.
-        dosage = Dosage(end=found.start())
-        if found["route"]:
-            dosage.route = Coded(found.span("route"), self._routes[found["route"]])
-        if found["amount"]:
-            dosage.dose = self._amount(found)
+        """口服“甲”, or 静推20mg甲."""
+        dosage, end = Dosage(), len(head)
+        if _DIGIT.search(head, end - 8) and (found := self._leading_amount.search(head)):
+            dosage.dose, end = self._amount(found), found.start()
+        if found := self._leading_route.match(head[:end][::-1]):
+            words = end - found.end(1), end - found.start(1)
+            dosage.route = Coded(words, self._routes[found[1][::-1]])
         return dosage
 
     def _add(self, parts: _Parts, found: re.Match[str]) -> bool:

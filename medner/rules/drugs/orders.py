@@ -9,7 +9,7 @@ from medner.codes import character_class
 from medner.rules.drugs.dosage import Dosage, DosageReader
 from medner.rules.layouts import Known, Name, in_notes, with_names
 from medner.rules.pack import RulePack
-from medner.rules.patterns import any_of
+from medner.rules.quantities import one_of
 from medner.rules.tails import DIGITS
 from medner.spans import is_at, runs
 from medner.text.lexicon import Lexicon
@@ -33,6 +33,8 @@ _DOSE_UNITS = (
     "粒",
     "#",
 )
+_RUN_ON = ("QD", "BID", "TID", "QN", "PO", "D", "IVGTT", "IH", "IM", "Q")
+"""Latin that may follow a unit with no space between."""
 _REACH = 28
 _TAIL = re.compile(r"[^。;\n]{0,60}")
 
@@ -74,10 +76,6 @@ def _dose_units(_: RulePack) -> Lexicon:
     )
 
 
-_RUN_ON = ("QD", "BID", "TID", "QN", "PO", "D", "IVGTT", "IH", "IM", "Q")
-"""Latin that may follow a unit with no space between."""
-
-
 class _Finder:
     def __init__(self, rules: RulePack) -> None:
         words = rules["drugs"]
@@ -85,9 +83,9 @@ class _Finder:
             *words["order_openers"],
             *(word for word in rules["routes"].words if not word.isascii()),
         ]
-        openers = any_of(word[::-1] for word in leads)
-        forms = any_of(word[::-1] for word in words["forms"])
-        times = any_of(word[::-1] for word in (*words["times_of_day"], *words["daily_totals"]))
+        openers = one_of(word[::-1] for word in leads)
+        forms = one_of(word[::-1] for word in words["forms"])
+        times = one_of(word[::-1] for word in (*words["times_of_day"], *words["daily_totals"]))
         # Read backwards from the dose.
         self._name = re.compile(
             rf"""(?:[ :(] | 次[每一] | 格规 | {times} | \)[^()]{{1,12}}\()*+

@@ -8,15 +8,14 @@ from medner.rules.patterns import NUMERALS
 from medner.rules.quantities import value_of
 
 _REACH = 40
-_CUE = re.compile("方案|周期|[疗\\d]程|化疗")
+_CUE = re.compile("方案|周期|程(?<!过程)|次|化疗(?<=[A-Z\\d]化疗)")
 _ENDS_COURSE = re.compile(r"[。;\n]|,(?!共|\d\d?个?(?:周期|疗程))")
 _MOST_CYCLES = 99
-_NAME = r"(?<![A-Z\d])(?P<name>[A-Z][A-Z\d]*+(?:[-→/+][A-Z\d]++){0,3})(?<![A-Z\d]{13})"
+_DIGIT = rf"[\d{NUMERALS}两]"
+_NAME = r"(?P<name>[A-Z](?<![A-Z\d].)[A-Z\d]*+(?:[-→/+][A-Z\d]++){0,3})(?<![A-Z\d]{13})"
 _CYCLES = re.compile(
-    rf"""(?<![第\d{NUMERALS}、,~.每日天周-]) (?P<count>\d\d?|[{NUMERALS}两]{{1,3}}) [ ]? 个?
-    (?: 周期 | 疗程 | 程 | 次(?=[^,。;]{{0,12}}化疗) )
-    | (?:化疗|方案)共?(?P<times>\d\d?|[{NUMERALS}两]{{1,3}})次
-    | ,(?P<listed>\d\d?)个?(?:周期|疗程)(?![后前])""",
+    rf"""(?P<count>{_DIGIT} (?<!(?:[第、~.每日天周-]|{_DIGIT}).) {_DIGIT}{{0,2}}) [ ]? 个?
+    (?: 周期 | 疗程 | 程 | 次(?=[^,。;]{{0,12}}化疗) | (?P<times>次) )""",
     re.VERBOSE,
 )
 
@@ -29,9 +28,8 @@ class Course(NamedTuple):
 class CourseReader:
     def __init__(self, rules: RulePack) -> None:
         named = rf'{_NAME}[ "”)]*(?:{{drugs.regimen_links}}{{0,2}}方案|(?=化疗))'
-        self._named = rules.regex(
-            rf'{named}|方案[为是:( "“]+(?P<listed>{{drugs.regimens}})(?![A-Z])'
-        )
+        self._named = rules.regex(named)
+        self._listed = rules.regex(r'方案[为是:( "“]+(?P<name>{drugs.regimens})(?![A-Z])')
         self._routes = rules["routes"].name_of
         self._known = set(rules["drugs"]["regimens"])
         self._other_drugs = rules.regex(r"{drugs.regimen_ends}|,[后再遂分别于]*(?:19|20)\d\d")
@@ -45,6 +43,7 @@ class CourseReader:
         first = self._opening(text, first, start)
         last = self._closing(text, end, last)
         names = [found for found in self._named.finditer(text, first, last) if self._fits(found)]
+        names = names or [*self._listed.finditer(text, first, last)]
         earlier = [found for found in names if found.start() < end]
         name = earlier[-1] if earlier else next((n for n in names if n.start() - end < 6), None)
         # The count stands in the clause of the regimen's name or in that of the drugs.
@@ -52,13 +51,13 @@ class CourseReader:
         if not name and self._details.search(text, clause, start):
             clause = first
         cycles = self._cycles(text, clause, start) or self._cycles(text, start, last)
-        regimen = name and (name["name"] or name["listed"])
+        regimen = name and name["name"]
         return Course(regimen, cycles) if regimen or cycles else None
 
     def _fits(self, found: re.Match[str]) -> bool:
         """The last drug of 甲+S1方案 is no regimen, nor is the route of 甲ivdrip方案."""
         name = found["name"]
-        if name is None or name in self._known:
+        if name in self._known:
             return True
         is_drug = found.string[found.start() - 1] in "+." or name in self._routes
         return "方案" in found[0] and len(name) > 1 and not is_drug
@@ -77,7 +76,13 @@ class CourseReader:
         return found.start() if found else last
 
     def _cycles(self, text: str, start: int, end: int) -> int | None:
-        if not (found := _CYCLES.search(text, start, end)):
-            return None
-        count = value_of(found["count"] or found["times"] or found["listed"])
-        return int(count) if count and count <= _MOST_CYCLES else None
+        for found in _CYCLES.finditer(text, start, end):
+            at = found.start()
+            is_ordinal = text[at - 1] == "," and text[at - 2].isdigit()  # 第1,2周期
+            if is_ordinal or (
+                found["times"] and not text.endswith(("化疗", "方案", "化疗共"), 0, at)
+            ):
+                continue
+            count = value_of(found["count"])
+            return int(count) if count and count <= _MOST_CYCLES else None
+        return None

@@ -19,6 +19,8 @@ _CELL = re.compile(
 _DATE = re.compile(
     r"((?:19|20)\d\d)[-./年](\d\d?)[-./月](\d\d?)日?|\d\d?月\d\d?日|0\d[-/]\d\d|\d\d?:\d\d"
 )
+_LONGEST_VALUE = 32
+_LONGEST_OUTCOME = 8
 _REFERENCE = re.compile(rf"[(\[]?{REFERENCE}")
 
 
@@ -60,6 +62,8 @@ class CellReader:
         ]
 
     def _read_cell(self, words: str) -> tuple[Shape, Result | None, Result | None]:
+        if len(words) > _LONGEST_VALUE or (words.isalpha() and len(words) > _LONGEST_OUTCOME):
+            return Shape.WORDS, None, None
         whole = Result((0, len(words)), len(words))
         if found := _DATE.fullmatch(words):
             return Shape.DATE, replace(whole, day=_day(found)), None

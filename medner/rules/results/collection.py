@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain
 
 import numpy as np
@@ -15,7 +16,14 @@ from medner.rules.layouts import in_notes
 from medner.rules.pack import RulePack
 from medner.rules.results.prose import ProseReader, Results
 from medner.rules.results.result import Result
-from medner.rules.tails import ENDS_CLAUSE, ENDS_SENTENCE, Sheet, read_distinct, tails_of
+from medner.rules.tails import (
+    ENDS_CLAUSE,
+    ENDS_SENTENCE,
+    REMEMBERED,
+    Sheet,
+    read_distinct,
+    tails_of,
+)
 from medner.spans import Spans
 from medner.text.lexicon import MISSING, Lexicon
 
@@ -170,8 +178,9 @@ class _Kinds:
             **dict.fromkeys([*results["stains"], *results["genes"]], "marker"),
             **dict.fromkeys(rules["values"]["blood_pressures"], "pressure"),
         }
+        self.of = lru_cache(REMEMBERED)(self._of)
 
-    def of(self, name: str) -> str:
+    def _of(self, name: str) -> str:
         by_words = (kind for kind, words in _KINDS.items() if words.search(name))
         return self._listed.get(name) or next(by_words, "test")
 

@@ -7,15 +7,14 @@ from functools import lru_cache
 import numpy as np
 import pyarrow.compute as pc
 
-from medner.arrays import Ints, Mask
+from medner.arrays import Codes, Ints, Mask
 from medner.batch import Batch
 from medner.codes import character_class
 from medner.folding import IS_HAN
-from medner.rules.columns import preceding
+from medner.rules.columns import holds, preceding
 from medner.rules.layouts import Known, Name, in_notes, with_names
 from medner.rules.pack import RulePack
-from medner.rules.patterns import any_of
-from medner.rules.quantities import Place, Units
+from medner.rules.quantities import Place, Units, one_of
 from medner.rules.results.result import COMPARATORS
 from medner.rules.tails import DIGITS, REMEMBERED
 from medner.spans import Spans, is_at, runs
@@ -24,7 +23,10 @@ from medner.text.lexicon import MISSING, Lexicon
 _IN_NUMBER = character_class("0123456789./~-<>≤≥")
 _BEFORE_UNIT = character_class(" ×X*")
 _SEPARATORS = character_class(" :为")
-_BEFORE_NAME = character_class(" ,。;:、|\n")
+_BEFORE_NAME = character_class(" ,。;:、|\n查测示者")
+_ENDS_MEASURE = character_class("ABDEFGHIJKNOPQRSTUVW量高长重围")
+_ENDS_SHARE = character_class("%S秒")
+_NEAR = 4
 _LEADS = ("由", "从", *COMPARATORS)
 _ENDS_LEAD = character_class("由从过于约为达至在")
 _REACH = 36
@@ -47,7 +49,8 @@ def add_test_names(batch: Batch, rules: RulePack) -> Batch:
     units, unit = units[is_wanted], unit[is_wanted]
     slashes = _slashes_between_words(batch, units)
     rows, results = _results_with(batch, units)
-    doubtful = np.flatnonzero(~_have_a_whole_name(batch, results.start))
+    is_promising = anchors.is_telling[unit[rows]] | _may_have_a_name(batch, results)
+    doubtful = np.flatnonzero(is_promising & ~_have_a_whole_name(batch, results.start))
     names: list[Name] = []
     if len(doubtful) or len(slashes):
         finder = _Finder(batch, rules)
@@ -85,12 +88,34 @@ def _results_with(batch: Batch, units: Spans) -> tuple[Ints, Spans]:
     return rows, Spans(start, np.where(in_label, number.end, units.end[rows]))
 
 
+def _may_have_a_name(batch: Batch, results: Spans) -> Mask:
+    """Sizes are many. Worth a look are those after Latin or a known name, and percentages."""
+    codes, matches = batch.text.codes, batch.matches
+    known = matches.spans.end[matches.is_type("exam", "lab_test")]
+    known = np.sort(np.append(known, batch.entities.spans.end[batch.are("lab_test")]))
+    near = Spans(results.start - _NEAR, results.end)
+    before = codes[_past_separators(codes, results.start) - 1]
+    is_share = _ENDS_SHARE[codes[results.end - 1]]
+    return (
+        holds(near, known)
+        | _ENDS_MEASURE[before]
+        | _ENDS_MEASURE[codes[results.start - 2]]
+        | is_share
+    )
+
+
+def _past_separators(codes: Codes, numbers: Ints) -> Ints:
+    for _ in range(3):
+        numbers = numbers - (_SEPARATORS[codes[numbers - 1]] & (numbers > 0))
+    return numbers
+
+
 def _have_a_whole_name(batch: Batch, numbers: Ints) -> Mask:
     """Most numbers come right after a test that starts its clause, and need no closer look."""
     codes, tests = batch.text.codes, batch.entities.spans[batch.are("test")]
     is_whole = _BEFORE_NAME[codes[tests.start - 1]] & ~_IN_NUMBER[codes[tests.start]]
     is_whole &= ~_ENDS_LEAD[codes[tests.end - 1]]
-    return is_at(numbers - _SEPARATORS[codes[numbers - 1]], np.sort(tests.end[is_whole]))
+    return is_at(_past_separators(codes, numbers), np.sort(tests.end[is_whole]))
 
 
 def _slashes_between_words(batch: Batch, units: Spans) -> Ints:
@@ -128,6 +153,7 @@ class _Anchors:
         self.lexicon = Lexicon(words)
         self.references = Lexicon(rules["results"]["references"])
         self.units = [standard[word] for word in words]
+        self.is_telling = np.array([unit in self.telling for unit in self.units])
         # The last entry serves MISSING.
         self.is_only_a_unit = np.array([*("/" in w or w in ("℃", "MMHG") for w in words), False])
 
@@ -137,8 +163,8 @@ class Stretches:
 
     def __init__(self, rules: RulePack) -> None:
         values, results = rules["values"], rules["results"]
-        links = any_of(word[::-1] for word in (*values["links"], *values["flags"], *_LEADS))
-        openers = any_of(word[::-1] for word in results["name_openers"])
+        links = one_of(word[::-1] for word in (*values["links"], *values["flags"], *_LEADS))
+        openers = one_of(word[::-1] for word in results["name_openers"])
         # Text is read backwards here, so that each search starts at the name's end.
         self._backwards = re.compile(
             rf"""(?:[ :=("“] | (?!%|时小){links} | \)[^()]{{1,24}}\()*+

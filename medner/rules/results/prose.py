@@ -5,8 +5,7 @@ from dataclasses import replace
 from functools import cached_property, lru_cache
 
 from medner.rules.pack import RulePack
-from medner.rules.patterns import any_of
-from medner.rules.quantities import NUMBER, value_of
+from medner.rules.quantities import NUMBER, one_of, value_of
 from medner.rules.results.result import LONE_SIGN, REFERENCE, SIGNS, STAIN, Numbers, Result
 from medner.rules.tails import REMEMBERED
 
@@ -36,8 +35,10 @@ class ProseReader:
     def __init__(self, rules: RulePack) -> None:
         self._numbers = rules.compiled(Numbers)
         lists = rules["values"].lists | rules["results"].lists
-        self._words = words = {name: any_of(listed) for name, listed in lists.items()}
+        self._words = words = {name: one_of(listed) for name, listed in lists.items()}
         self._lead = re.compile(rf"""[ :=]++ | {words["links"]} | [()\[\]]""", re.VERBOSE)
+        telling = (*lists["outcomes"], *lists["flags"], *lists["results"], *"级类度期光手+-±—–−")
+        self._may_tell = re.compile(rf"[\d{re.escape(''.join(word[-1] for word in telling))}]")
         self._aside = re.compile(r"\(([^()]{1,24})\)|\[([^\[\]]{1,24})\]")
         self._outcome = re.compile(
             rf"""(?P<outcome>{words["outcomes"]} | (?P<grade>{_GRADE}) | {SIGNS}
@@ -51,6 +52,7 @@ class ProseReader:
         self._from = re.compile(r"[由从自]\D{0,6}?(?=\d)")
         self._change = re.compile(rf"[ ]?(?:逐[渐步]|迅速|[渐已再又])?{words['changes']}[ ]?(?=\d)")
         self._usual = re.compile(rf"(?:左右)?,{words['other_times']}")
+        self.shares = lru_cache(REMEMBERED)(self._shares)
         self.test = lru_cache(REMEMBERED)(self._test)
         self.pressure = lru_cache(REMEMBERED)(self._pressure)
         self.angle = lru_cache(REMEMBERED)(self._angle)
@@ -59,7 +61,7 @@ class ProseReader:
         self.scale = lru_cache(REMEMBERED)(self._scale)
         self.description = lru_cache(REMEMBERED)(self._description)
 
-    def shares(self, tail: str, count: int) -> Results:
+    def _shares(self, tail: str, count: int) -> Results:
         """One result for each of `count` names, as in ALT/AST 285/274 U/L, or else none."""
         at = 0
         while found := self._lead.match(tail, at):
@@ -78,7 +80,11 @@ class ProseReader:
         return tuple(results) if len(results) == count else ()
 
     def _test(self, tail: str) -> Results:
-        if found := self._stain.match(tail):
+        if plain := self._numbers.read_plain(tail):
+            return (plain,)
+        if not self._may_tell.search(tail):
+            return self._description(tail)
+        if "(" in tail and (found := self._stain.match(tail)):
             return (_in_words(tail, found),)
         start = int(tail.startswith(","))
         if not (first := self._first(tail, start)) or (start and not first.has_unit):

@@ -37,6 +37,9 @@ _QUANTITY = re.compile(
       | [-+]?{NUMBER} (?:(?:{_OVER}|%?{TO}|{_BY}){NUMBER}){{0,3}} (?:/-)? ) (?!\.\d)""",
     re.VERBOSE,
 )
+_PLAIN = re.compile(
+    r"[ :]*((?:[1-9]\d{0,5}|0)(?:\.\d{1,6}|/\d{2,3})?)[ ×X*]*((?<!\d)10\S+?|[^\d\s.]+?)[ ,。;、\n]*"
+)
 _EXPONENT = re.compile(r"E([-+]?\d\d?)(?!\d)|[ ]?[×X*][ ]?10[\^*~∧ˆE]?([-+]?[\d⁴-⁹]\d?)")
 _SUPERSCRIPTS = str.maketrans("⁴⁵⁶⁷⁸⁹", "456789")
 _UNLISTED_UNIT = re.compile(r"[ ]?((?:[A-ZΜ]{1,6}|个|次)(?:/(?:24|10+|1\.73)?[A-ZΜ]+2?){1,3})")
@@ -121,6 +124,17 @@ class Numbers:
                 (?!{_DATE_OR_ITEM_NUMBER}) {REFERENCE} (?![\d.]|[-/]\d|[ ]?[年月日天周时点]) )""",
             re.VERBOSE,
         )
+
+    def read_plain(self, tail: str) -> Result | None:
+        """A short cut for the commonest tail, which is a number and a listed unit and no more."""
+        found = _PLAIN.fullmatch(tail)
+        if not found or not (unit := self.units.standard.get(found[2])):
+            return None
+        value = None if "/" in found[1] else float(found[1])
+        least, most = _POSSIBLE.get(unit, (0, math.inf))
+        if value is not None and not least <= value <= most:
+            return None
+        return Result(found.span(1), found.end(2), value, unit=unit, is_number=True)
 
     def read(self, text: str, at: int) -> Result | None:
         if not (found := _QUANTITY.match(text, at)):

@@ -1,12 +1,14 @@
 """The measurements table: each result of a test, a vital sign, a scale or a marker."""
 
 import re
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from medner.arrays import Ints, Mask
+from medner.ontology.linker import Linker
 from medner.rules.columns import NONE, is_among, preceding
 from medner.rules.pack import RulePack
 from medner.rules.results.annotations import units_of
@@ -28,7 +30,8 @@ _OF_ENTITY = (
 
 def _build(evidence: Evidence) -> Rows:
     batch = evidence.batch
-    if batch.is_tcm.all() and not batch.are("test").any():
+    has_values = batch.annotations.columns.keys() & {"value", "value_text"}
+    if not has_values and (batch.is_tcm.all() or "最高" not in batch.text.string):
         return []
     rows, sheet = _results(evidence)
     if not len(rows):
@@ -121,14 +124,19 @@ def _names(
     is_implied = evidence.batch.are("finding")[rows]
     if not is_implied.any():
         return {"name": own["term"], "concept_id": own["concept_id"]}
-    links = evidence.linker.link_terms([*IMPLIED_NAMES.values()], type="exam")
-    concepts = {unit: link["concept_id"] for unit, link in zip(IMPLIED_NAMES, links, strict=True)}
+    concepts = _implied_concepts(evidence.linker)
     units = [result.unit or "" for result in sheet.readings]
     name, concept = (sheet.column(map(table.get, units)) for table in (IMPLIED_NAMES, concepts))
     return {
         "name": pc.if_else(is_implied, name, own["term"]),
         "concept_id": pc.if_else(is_implied, concept, own["concept_id"]),
     }
+
+
+@lru_cache(maxsize=1)
+def _implied_concepts(linker: Linker) -> dict[str, str | None]:
+    links = linker.link_terms([*IMPLIED_NAMES.values()], type="exam")
+    return {unit: link["concept_id"] for unit, link in zip(IMPLIED_NAMES, links, strict=True)}
 
 
 def _values(sheet: Sheet[Result], own: dict[str, pa.Array]) -> dict[str, pa.Array]:
