@@ -92,7 +92,7 @@ class _Finder:
             (?P<name>(?P<form>{forms})? (?:(?!{openers})[一-鿿A-Z-] | \d++(?=[A-Z])){{2,20}}+)""",
             re.VERBOSE,
         )
-        self._no_name = rules.regex(r"{drugs.not_in_names}|^(?:{frequencies}|{units})$|^D\d")
+        self._no_name = rules.regex(r"{drugs.not_in_names}|^{frequencies}$|^D\d")
         self._reader = rules.compiled(DosageReader)
 
     def before(self, text: str, dose: int, drugs: Known) -> Name | None:
@@ -104,7 +104,8 @@ class _Finder:
         if tagged and (tagged.end >= end or self._order(text, tagged.end).dose):
             return None
         start = tagged.start if tagged else start
-        if self._no_name.search(text[start:end]):
+        is_unit = text[start - 1].isdigit() and text[start].isascii()
+        if is_unit or self._no_name.search(text[start:end]):
             return None
         order = self._order(text, end)
         is_ordered = order.frequency or order.route or (tagged and end - tagged.end <= 3)

@@ -228,7 +228,7 @@ class _Finder:
         elif measure := self._stretches.measure.search(text, start, end):
             if not self._is_inside_another(name := Name(*measure.span(), "exam")):
                 yield name
-        elif tagged and self._text[tagged.end].isdigit():
+        elif tagged and any(map(str.isdigit, text[tagged.end : end])):
             return
         elif self._is_vouched_for(floor, start, end, unit):
             start = tagged.start if tagged and tagged.start > start else start
