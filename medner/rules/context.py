@@ -92,7 +92,7 @@ class _Claims:
 
     def _of(self, scope: Scope) -> Iterator[_Claim]:
         """Stronger claims come later."""
-        if scope.only and not self._types(scope.only).any():
+        if not self._may_hold(scope) or (scope.only and not self._types(scope.only).any()):
             return
         if not self._kinds_in_use.isdisjoint(scope.sections):
             rows = self._allowed(scope, self._in_sections(scope))
@@ -112,6 +112,13 @@ class _Claims:
                 cues, ends=scope.ends, later_ends=scope.later_ends, reach=scope.reach
             )
             yield self._reached(scope, reached)
+
+    def _may_hold(self, scope: Scope) -> bool:
+        """Most scopes have nothing to go by in a short text."""
+        for cues in (scope.before, scope.after):
+            if callable(cues) or self._tokens.uses(cues):
+                return True
+        return bool(scope.dated) or not self._kinds_in_use.isdisjoint(scope.sections)
 
     def _cues(self, cues: Cues) -> Mask | None:
         """None if the batch has none."""

@@ -32,18 +32,18 @@ class CueWords:
         for role in Role:
             if role.name.lower() in self._table.lists:
                 self.roles[self.among(role.name.lower())] |= role.value
-        self._is_cue = self.roles != 0
+        self.is_listed = np.zeros(len(self.roles), np.bool_)
+        """In a list that gives no role."""
         self._lists_of: list[list[str]] = [[] for _ in self.roles]
-        for name in self._table.lists.keys() - {"ignored"}:
-            self._is_cue |= self.among(name)
+        for name in self._table.lists.keys() - {"ignored", *(role.name.lower() for role in Role)}:
+            self.is_listed |= self.among(name)
             for word in np.flatnonzero(self.among(name)).tolist():
                 self._lists_of[word].append(name)
+        self._is_cue = self.is_listed | (self.roles != 0)
 
     def lists_of(self, words: Ints) -> set[str]:
-        """The names of the lists that hold one of some words."""
-        is_used = np.zeros(len(self.roles), np.bool_)
-        is_used[words] = True
-        return {name for word in np.flatnonzero(is_used).tolist() for name in self._lists_of[word]}
+        """The names of such lists that hold one of some words."""
+        return {name for word in set(words.tolist()) for name in self._lists_of[word]}
 
     def find(self, text: FoldedText, entities: Spans) -> tuple[Ints, Ints, Ints]:
         """The start, end and word of each cue outside the entities."""

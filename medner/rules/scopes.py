@@ -77,7 +77,7 @@ _DENIED = (
         unless_before="other_topics",
     ),
     Scope(label="absent", before="denied_one", later_ends=_ANYTHING, reach=2, never=_NO_FINDINGS),
-    Scope(label="absent", after="resolved_after", never=_NO_FINDINGS),
+    Scope(label="absent", after=views.resolutions, never=_NO_FINDINGS),
 )
 _WITHHELD = (
     Scope(
@@ -120,7 +120,7 @@ _ALLERGEN = Scope(
     reach_back=4,
     sections=("allergies",),
     section_ends=views.after_a_field,
-    only=("therapy",),
+    only=("drug", "remedy"),
 )
 _TESTED = Scope(
     label="conditional",
@@ -211,7 +211,15 @@ _PLANNED = (
         heads_lists=True,
         after="planned_after",
         dated="ahead",
-        only=(*_MODERN_THERAPIES, "test"),
+        only=(*_MODERN_THERAPIES, "ordered"),
+        unless_before="done_after",
+    ),
+    Scope(
+        label="possible",
+        before="weighing",
+        later_ends=~_LIST,
+        reach=2,
+        only=_MODERN_THERAPIES,
         unless_before="done_after",
     ),
     Scope(label="possible", before="planned_before", only=("remedy",)),
@@ -242,7 +250,7 @@ ASSERTION = (
         never=_MODERN_THERAPIES,
     ),
     Scope(label="possible", after=Role.POSSIBLE_LAST, joins=Role.CONJUNCTIONS),
-    Scope(label="possible", after="unknown_after", joins=0, never=_NO_FINDINGS),
+    Scope(label="possible", after="unknown_after", joins=0, only=("finding",)),
 )
 SUBJECT = (
     Scope(

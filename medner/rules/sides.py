@@ -38,16 +38,19 @@ def find_sides(batch: Batch, rules: RulePack, sites: Relations) -> Annotations:
     is_named_after = is_at(spans.end + 1, words.start[is_bracketed]) & (side == 0)
     side[is_named_after] = marked[spans.end[is_named_after] + 1]
 
-    of_sites = np.zeros_like(side)
-    np.bitwise_or.at(of_sites, sites.head, side[sites.tail])
-    side = np.where(side, side, of_sites)
+    if len(sites.head):
+        of_sites = np.zeros_like(side)
+        np.bitwise_or.at(of_sites, sites.head, side[sites.tail])
+        side = np.where(side, side, of_sites)
     side[batch.are("drug", "remedy", "effect", "degree", "syndrome", "cause")] = 0
     return Annotations({"side": _NAMES.take(side)})
 
 
 def _sides_in(spans: Spans, words: Spans, bits: Ints) -> Ints:
-    has_left, has_right = (spans.overlaps(words[bits & bit > 0]) for bit in (_LEFT, _RIGHT))
-    return has_left * _LEFT + has_right * _RIGHT
+    """By the first and the last word that each span overlaps: 左、右肾积水 has both."""
+    first = words.end.searchsorted(spans.start, side="right")
+    last = words.start.searchsorted(spans.end) - 1
+    return np.where(first <= last, bits.take(first, mode="clip") | bits[last], 0)
 
 
 def _compile_sides(rules: RulePack) -> Ints:

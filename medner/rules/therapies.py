@@ -39,6 +39,8 @@ _WORDINGS = [
         f"(?P<findings>F)(?<![&F]F)h_?,?_?g[_g]{{0,2}}{_DRUGS}",  # 高血压病史十年，口服硝苯地平
     )
 ]
+_CUES = ("relieved", "treating", "reasons")
+"""Each wording needs one of these, or a word of history."""
 _REACH = 12
 
 
@@ -47,7 +49,8 @@ def link_therapies(batch: Batch, tokens: Tokens, rules: RulePack, assertion: pa.
     is_drug = batch.entities.is_type("drug")
     is_finding = batch.are("indication")
     pairs: list[tuple[int, int]] = []
-    if is_drug.any() and is_finding.any():
+    has_cue = tokens.uses(Role.PAST_AFTER) or any(map(tokens.uses, _CUES))
+    if has_cue and is_drug.any() and is_finding.any():
         is_drug &= _is_one_of(assertion, "present")
         is_finding &= _is_one_of(assertion, "present", "possible")
         spelling, entity = _spell(batch, tokens, rules, is_drug, is_finding)

@@ -48,12 +48,16 @@ class Tokens:
     """The token of each of the batch's entities."""
     roles_in_use: int
     cue_words: CueWords
+    listed: Ints
+    """The tokens that are in a list with no role: few, so that such a list is quick to ask for."""
     lists_in_use: set[str]
 
     def has(self, cues: int | str) -> Mask:
-        """Which tokens have one of some roles, or are in the list of cues.toml with this name."""
+        """Which tokens have one of some roles, or are in a named list that gives none."""
         if isinstance(cues, str):
-            return self.cue_words.among(cues).take(self.word)
+            found = np.zeros(len(self.word), np.bool_)
+            found[self.listed] = self.cue_words.among(cues)[self.word[self.listed]]
+            return found
         return self.roles & int(cues) != 0
 
     def uses(self, cues: int | str) -> bool:
@@ -122,6 +126,7 @@ def read_tokens(batch: Batch, rules: RulePack) -> Tokens:
 
     # An entity belongs to the last token that began at or before its row.
     tokens_begun = np.cumsum(np.bincount(entity[is_entity], minlength=len(entities)))
+    listed = np.flatnonzero(cue_words.is_listed.take(word))
     tokens = Tokens(
         spans,
         roles,
@@ -132,7 +137,8 @@ def read_tokens(batch: Batch, rules: RulePack) -> Tokens:
         of_entity=np.append(MISSING, is_entity)[tokens_begun],
         roles_in_use=int(np.bitwise_or.reduce(roles)) | Role.POSSIBLE_AFTER,
         cue_words=cue_words,
-        lists_in_use=cue_words.lists_of(word),
+        listed=listed,
+        lists_in_use=cue_words.lists_of(word[listed]),
     )
     _settle_spaces(tokens, batch)
     _settle_run_ons(tokens)

@@ -49,7 +49,16 @@ def over_remarks(tokens: Tokens, batch: Batch) -> Ints:
 
 def over_clauses(tokens: Tokens, batch: Batch) -> Ints:
     """It may also be told later in the sentence: 口服阿司匹林，出现黑便后自行停药."""
-    return _as_fillers(tokens, batch, but=tokens.has(Role.SENTENCE_ENDS))
+    return _as_fillers(
+        tokens, batch, but=tokens.has(Role.SENTENCE_ENDS) | tokens.has("planned_before")
+    )
+
+
+def resolutions(tokens: Tokens, batch: Batch) -> Mask | None:
+    """The 停止 of 出血停止, and not that of 因出血停止化疗."""
+    if not tokens.uses("resolved_after"):
+        return None
+    return tokens.has("resolved_after") & ~tokens.comes_before(tokens.of(batch.are("therapy")))
 
 
 def endings(tokens: Tokens, batch: Batch) -> Mask | None:

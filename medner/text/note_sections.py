@@ -15,7 +15,7 @@ from medner.folding import FoldedText
 from medner.spans import Spans, last_before
 from medner.text.lexicon import Lexicon
 
-_CLOSES_HEADING = character_class(":】]\n")
+_CLOSES_HEADING = character_class(":】],\n")
 _BRACKETED_LINE = re.compile(r"【([^\n【】]{1,60}?):?】:?(?=\n)")
 # The start of a phrase, then perhaps a number and a bracket. The 78 of P:78 numbers nothing.
 _OPENING = re.compile(

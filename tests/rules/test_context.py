@@ -107,6 +107,7 @@ ASSERTIONS = {
     # Gone, ruled out, or still to be
     "原{右侧气胸|disease}已吸收": "absent",
     "{肺炎|disease}可能双侧{胸腔积液|symptom}": "possible present",
+    "因{出血|symptom}停止{化疗|treatment}": "present present",
     "{胸水|symptom}较前吸收": "present",
     "外院误诊为{癫痫|disease}": "absent",
     "建议增强CT除外{夹层|disease}": "possible",
@@ -167,6 +168,7 @@ SUBJECTS = {
     "父亲患{糖尿病|disease}，3天前出现{头痛|symptom}": "family patient",
     "mother had {DM|disease}": "family",
     "家族史：\n父亲：{胃癌|disease}\n口内：{溃疡|symptom}": "family patient",
+    "家族史，{胃癌|disease}，现病史，{头痛|symptom}": "family patient",
     "父母体健，{高血压|disease}病史三年": "patient",
     "家族史：父母体健，否认{糖尿病|disease}。\n查体：{水肿|symptom}": "family patient",
     "家族史：患者否认{肿瘤|disease}。患者{咳嗽|symptom}": "family patient",
@@ -201,6 +203,7 @@ STATUSES = {
     "明日行{胆囊切除术|procedure}": "planned",
     "定于2024年7月16日全麻下行{腺样体切除术|procedure}": "planned",
     "遵医嘱口服{华法林|drug}，嘱定期{换药|treatment}": "given planned",
+    "考虑{化疗|treatment}。考虑{结石|disease}行{胆囊切除术|procedure}": "planned given",
     "按计划行{化疗|treatment}": "given",
     "完善术前准备后行{胃切除术|procedure}": "given",
     "若复发，再用{利妥昔单抗|drug}": "planned",

@@ -13,6 +13,7 @@ from medner.entities import Annotations
 from medner.rules.dates.expressions import PRESENTATION, TODAY, Expressions
 from medner.rules.dates.periods import Period
 from medner.rules.dates.reach import Dating, Landmarks, NoteReader
+from medner.rules.dates.stops import Stops
 from medner.rules.pack import RulePack
 from medner.schemas import DATE, STRING
 from medner.spans import Spans
@@ -64,12 +65,13 @@ def _datings(batch: Batch, rules: RulePack) -> Iterator[Dating]:
         return
     expressions = rules.compiled(Expressions)
     starts = expressions.starts(batch.text.codes)
+    if not len(starts):
+        return
     is_outermost = batch.entities.spans.is_outermost()
     entities = batch.entities.spans[is_outermost]
     starts = starts[entities.containing(starts) == MISSING]  # 24小时尿蛋白
-    if not len(starts):
-        return
     marks = Landmarks(
+        Stops(batch.text.codes, rules),
         batch.text.from_source(batch.sections.source_spans).start.tolist(),
         entities.start.tolist(),
         entities.end.tolist(),
@@ -79,7 +81,7 @@ def _datings(batch: Batch, rules: RulePack) -> Iterator[Dating]:
     places, written = starts.tolist(), batch.documents["date"].to_pylist()
     for number, within in enumerate(bounds):
         own = places[firsts[number] : firsts[number + 1]]
-        if is_modern[number] and (found := [*expressions.read(text, own, within.start)]):
+        if own and is_modern[number] and (found := [*expressions.read(text, own, within.start)]):
             day = written[number]
             today = day and Period.of(day.year, day.month, day.day)
             yield from NoteReader(text, within, today, marks, rules).read(found)

@@ -49,6 +49,7 @@ _WEEKDAYS = "一二三四五六日天"
 _FIRST_YEAR_OF_REPUBLIC = 1912
 _FIRST_OF_LAST_CENTURY = 50
 _LONGEST_PREFIX = 6
+_ENDS_PREFIX = "前后的第约近去每/Q孕隔期娠"
 _OPENS_PHRASE = ",。;\n( "
 _JOINS_DATE = character_class("-./—–")
 # Between a number and its unit: the 余个 of 3余个月, or the -5 of 3-5天.
@@ -124,6 +125,7 @@ class Expressions:
             r"(?:(?P<event>{counted_from})(?:(?P<before>前)|(?P<after>以?后))?的?(?P<nth>第)?约?"
             r"|(?P<recent>近|过去)|(?P<only_nth>第)|(?P<every>[每/Q孕]|每隔|周期|妊娠))\Z"
         )
+        self._ends_prefix = {*(word[-1] for word in rules["counted_from"].words), *_ENDS_PREFIX}
         self._opens_short = rules.regex(
             r"(?<![大小等少多低高约位升降增减加量]){dates.before_short}\Z"
         )
@@ -138,7 +140,7 @@ class Expressions:
         start, end = numbers.start, numbers.end
         to_unit = first_after(units, end, len(codes) + _LONGEST_INFIX) - end
         has_unit = (to_unit == 0) | ((to_unit <= _LONGEST_INFIX) & _OPENS_INFIX[codes[end]])
-        is_long = np.isin(numbers.length, (len("2019"), len("20190312")))
+        is_long = (end - start == len("2019")) | (end - start == len("20190312"))
         is_year = is_long & (codes[start] <= ord("2"))
         # 3-12 is a date only at the start of a phrase or after 于, and 19.3.12 anywhere.
         is_joined = _JOINS_DATE[codes[end]] & is_at(end + 1, start)
@@ -199,6 +201,8 @@ class Expressions:
         return time and Expression(prefix.start() if prefix and is_own else at, match.end(), time)
 
     def _prefix_before(self, text: str, at: int, floor: int) -> re.Match[str] | None:
+        if text[at - 1] not in self._ends_prefix:
+            return None
         return self._prefix.search(text, max(at - _LONGEST_PREFIX, floor), at)
 
     def _interval_of(self, words: str, before: str) -> Time | None:
@@ -259,7 +263,9 @@ def _calendar(match: re.Match[str], is_of_republic: bool = False) -> Time:
 
 
 def _number(words: str | None) -> int | None:
-    return None if words is None else int(read_number(words.replace("元", "一")) or 0)
+    if words is None:
+        return None
+    return int(words if words.isdecimal() else read_number(words.replace("元", "一")) or 0)
 
 
 def _padded(match: re.Match[str]) -> bool:

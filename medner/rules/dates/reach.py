@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from medner.rules.dates.expressions import LAST, PRESENTATION, TODAY, Expression, Time
 from medner.rules.dates.periods import Period, is_finer
+from medner.rules.dates.stops import Stops
 from medner.rules.dates.timeline import Timeline
 from medner.rules.dates.wordings import Wordings
 from medner.rules.pack import RulePack
@@ -33,6 +34,7 @@ class Dating(NamedTuple):
 class Landmarks(NamedTuple):
     """Sorted positions in a batch's text."""
 
+    stops: Stops
     section_starts: list[int]
     entity_starts: list[int]
     entity_ends: list[int]
@@ -56,8 +58,9 @@ class NoteReader:
 
     def read(self, expressions: Sequence[Expression]) -> Iterator[Dating]:
         expressions = self._joined(expressions)
-        self._find_admission(expressions)
         points = [each for each in expressions if not each.time.is_duration]
+        if points:
+            self._find_admission(points[0])
         starts, section = [point.start for point in points], None
         for expression in expressions:
             later = bisect_right(starts, expression.start)
@@ -89,10 +92,9 @@ class NoteReader:
             joined.append(expression)
         return joined
 
-    def _find_admission(self, expressions: Sequence[Expression]) -> None:
+    def _find_admission(self, first: Expression) -> None:
         """A history that opens as 因发热3天于2020年3月1日入院 counts from that day."""
-        first = next((each for each in expressions if not each.time.is_duration), None)
-        if not first or first.time.anchor or not self._words.admission.match(self._text, first.end):
+        if first.time.anchor or not self._words.admission.match(self._text, first.end):
             return
         period = self._timeline.period_of(first.time)
         if period and period.precision == "day" and self._timeline.is_of_this_stay(period):
@@ -122,8 +124,10 @@ class NoteReader:
 
     def _visit(self, duration: Expression, next_point: Expression | None) -> Time | None:
         """When the patient came with a complaint: 因腹痛2月于2012年10月就诊."""
-        text, floor = self._text, max(duration.start - 2 * _NEAR, self._bounds.start)
-        if not self._words.reason.search(text, floor, duration.start):
+        text = self._text
+        if not self._words.reason.search(
+            text, sentence_start(text, duration.start), duration.start
+        ):
             return None
         if self._governing and self._is_governed(duration):
             return self._governing.expression.time
@@ -185,7 +189,7 @@ class NoteReader:
 
     def _label(self, expression: Expression) -> str | None:
         text, (start, end, time) = self._text, expression
-        if time.anchor is not None:
+        if time.anchor is not None or text[start - 1] not in self._words.ends_label:
             return None
         floor = max(start - _LONGEST_LABEL, self._bounds.start)
         if label := self._words.label.search(text, floor, start):
@@ -208,24 +212,17 @@ class NoteReader:
             return clause.start() if clause else limit
         while at < limit and text[at] in ":\n ":  # The date heads the next line.
             at += 1
-        is_day = period.precision == "day" if period else False
-        for end in self._words.end.finditer(text, at, limit):
-            if end.lastgroup == "numbered":  # the items of a report
-                goes_on = bool(self._words.report.search(text, at, end.start()))
-            elif end.lastgroup is None:  # 5月3日为求进一步诊治
-                goes_on = end.start() - at <= len(",患者")
-            else:
-                goes_on = end.lastgroup == "continued" or (end.lastgroup == "semicolon" and is_day)
-            if not goes_on:
-                return end.start()
-        return limit
+        stops = self._marks.stops
+        limit = min(limit, stops.after(at, is_day=period is not None and period.precision == "day"))
+        item = stops.numbered_item(at)
+        return item if item < limit and not self._words.report.search(text, at, item) else limit
 
     def _clause_before(self, expression: Expression) -> tuple[int, int] | None:
         """The clause that a bracket closes with its date: 肌酐598μmol/L(2014-9-10，外院)。"""
         text, (start, end, time) = self._text, expression
-        floor = max(start - _LONGEST_LABEL, self._read_to)
         if time.anchor or not self._words.last_bracket.match(text, end):
             return None
+        floor = max(start - _LONGEST_LABEL, self._read_to)
         if not (bracket := self._words.open_bracket.search(text, floor, start)):
             return None
         clause = max(sentence_start(text, bracket.start(), ",。;\n"), self._read_to)

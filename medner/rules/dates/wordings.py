@@ -14,8 +14,10 @@ class Wordings:
         labels = "|".join(f"(?P<{name}>{{dates.{name}}})" for name in _LABELS)
         # Before a time
         self.label = rules.regex(rf"(?:{labels})(?:时间|日期)?[】\]]?[为是:( \n]{{0,3}}\Z")
+        finals = (word[-1] for name in _LABELS for word in rules["dates"][name])
+        self.ends_label = {*finals, *"间期】]为是:( \n"}
         self.advice = rules.regex(r"(?:{dates.advice}|医嘱:)[^。\n]*\Z")
-        self.reason = re.compile(r"[因以][^。;\n]*\Z")
+        self.reason = re.compile("[因以]")
         self.open_bracket = re.compile(r"\([^()。\n]*\Z")
         # Between an entity and its time, or between two entities or times
         self.before_duration = rules.regex(r'["”) :]*(?:{dates.before_duration}["” :]*){0,4}')
@@ -35,13 +37,5 @@ class Wordings:
         self.last_bracket = re.compile(r"[^()。\n]{0,12}\)(?=[,。;\n])")
         self.ongoing = rules.regex("{dates.ongoing}")
         # Where its reach may end
-        words = rules["dates"]["continues"] + rules["dates"]["ends"]
-        initials = re.escape("".join({word[0] for word in words}))
-        self.end = rules.regex(
-            rf"(?=[,。;!\n {initials}])(?:"  # This only lets the search skip ahead.
-            r"(?P<continued>[。;,]? ?{dates.continues})|(?P<numbered>[。;] ?\(?\d{1,2}[、.)](?!\d))"
-            r"|(?P<semicolon>;)|(?P<stop>[。!\n])|(?<![表发出呈]){dates.ends}"
-            r"|,(?!现场|后[背颈枕腰壁循穹叶]){dates.opening_ends}|,(?=[^,。;]{0,14}(?:过敏|病史)))"
-        )
         self.report = re.compile("[示:见]")
         self.clause_end = re.compile(r"[,。;:\n]")
