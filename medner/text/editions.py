@@ -2,9 +2,11 @@
 
 import re
 import tomllib
+import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
+from html import unescape
 from string import ascii_uppercase
 from typing import NamedTuple
 
@@ -18,6 +20,7 @@ from medner.text.edits import Edits, documents_at, edited, views_of
 
 _MAY_BE_MARKUP = character_class("<&#*_\\")
 _FOLLOWS_IN_MARKUP = character_class("/* #" + ascii_uppercase)
+_ENTITY = re.compile(r"&(?:AMP;)*(#?[A-Z0-9]{2,7});")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +30,7 @@ class Edition:
     sign: str
     in_notes: bool = False
     mixes: bool = False
+    has_entities: bool = False
     front_matter: list[str] = field(default_factory=list)
     headings: list[str] = field(default_factory=list)
     longer_is_outer: bool = False
@@ -48,12 +52,12 @@ class Heading(NamedTuple):
 def editions_of(folded: str, *, is_note: bool = False) -> list[Edition]:
     """The first edition whose sign a text has, and those that mix with any."""
     usable = (edition for edition in _editions() if edition.in_notes or not is_note)
-    found = [edition for edition in usable if re.search(edition.sign, folded, re.MULTILINE)]
+    found = [edition for edition in usable if _compiled(edition.sign).search(folded)]
     return found[:1] + [edition for edition in found[1:] if edition.mixes]
 
 
 def matches(patterns: list[str], folded: str) -> Iterator[re.Match[str]]:
-    return (found for p in patterns for found in re.finditer(p, folded, re.MULTILINE))
+    return (found for p in patterns for found in _compiled(p).finditer(folded))
 
 
 def remove_markup(edits: Edits, edition: Edition) -> list[Heading]:
@@ -73,7 +77,7 @@ def remove_markup(edits: Edits, edition: Edition) -> list[Heading]:
         _keep_text(edits, match)
         if match["text"].strip() and not match["text"].startswith("("):
             edits.replaced |= {match.start("text") - 1: "(", match.end("text"): ")"}
-    _put_signs(edits, edition.signs)
+    _put_signs(edits, edition)
     return sorted(headings, key=lambda heading: heading.match.start())
 
 
@@ -87,14 +91,22 @@ def without_note_markup(text: FoldedText, is_note: Mask) -> FoldedText:
     return edited(text, edits)
 
 
-def _put_signs(edits: Edits, signs: Mapping[str, str]) -> None:
+def _put_signs(edits: Edits, edition: Edition) -> None:
     """A sign inside other markup, as &quot; is inside an escaped tag, goes with that markup."""
+    folded = edits.folded
+    signs = [(m.span(), sign) for p, sign in edition.signs.items() for m in matches([p], folded)]
+    if edition.has_entities:
+        signs += [(match.span(), _entity(match[1])) for match in _ENTITY.finditer(folded)]
     markup, is_markup = set(edits.dropped), edits.is_dropped()
-    for pattern, sign in signs.items():
-        for match in matches([pattern], edits.folded):
-            if match.span() in markup or not is_markup[match.start()]:
-                edits.put(sign, *match.span())
-                is_markup[match.start()] = True
+    for (start, end), sign in signs:
+        if len(sign) == 1 and ((start, end) in markup or not is_markup[start]):
+            edits.put(sign, start, end)
+            is_markup[start:end] = b"\1" * (end - start)
+
+
+@lru_cache(maxsize=1024)
+def _entity(name: str) -> str:
+    return unicodedata.normalize("NFKC", unescape(f"&{name.lower()};")).upper()
 
 
 def _keep_text(edits: Edits, match: re.Match[str]) -> None:
@@ -102,6 +114,11 @@ def _keep_text(edits: Edits, match: re.Match[str]) -> None:
         edits.dropped.append(match.span())
     else:
         edits.dropped += [(match.start(), match.start("text")), (match.end("text"), match.end())]
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.MULTILINE)
 
 
 @cache

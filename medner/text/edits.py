@@ -26,9 +26,11 @@ class Edits:
     replaced: dict[int, str] = field(default_factory=dict)
     """These stay, even inside a stretch that is dropped."""
 
-    def is_dropped(self) -> Mask:
-        starts, ends = np.array(self.dropped, np.int64).reshape(-1, 2).T
-        return Spans(starts, ends).mask(len(self.folded))
+    def is_dropped(self) -> bytearray:
+        flags = bytearray(len(self.folded))
+        for start, end in self.dropped:
+            flags[start:end] = b"\1" * (end - start)
+        return flags
 
     def put(self, character: str, start: int, end: int) -> None:
         """Let one character stand for a stretch."""
@@ -48,7 +50,7 @@ def documents_at(text: FoldedText, positions: Ints, among: Mask | None = None) -
 def views_of(text: FoldedText, rows: list[int]) -> Iterator[tuple[int, str, str]]:
     """The row, the folded text and the spelling of some documents."""
     for row in rows:
-        start, end = text.documents.start[row], text.documents.end[row]
+        start, end = text.documents.start.item(row), text.documents.end.item(row)
         spelling = text.source_codes.take(text.source_index[start:end])
         yield row, to_string(text.codes[start:end]), to_string(spelling)
 

@@ -24,7 +24,10 @@ _LONGEST_LABEL = 50
 
 def with_forms_read(text: FoldedText, is_book: Mask) -> FoldedText:
     signs = np.flatnonzero(_MAY_BE_BOX.take(text.codes))
+    if not len(signs):
+        return text
     is_box = (text.codes[signs] != ord("[")) | (text.codes[signs + 1] == ord("X"))
+    is_box &= (text.codes[signs] != ord("□")) | ~is_book[text.document_of(signs)]
     edits = {}
     for row, folded, spelling in views_of(text, documents_at(text, signs[is_box])):
         if not is_book[row] or _SURE_FORM.search(folded):

@@ -23,8 +23,10 @@ _HEADING_INDENT = 3
 
 def is_kanripo(folded: str) -> bool:
     """Whether a text has Kanripo's markup or, as a bare excerpt, its notes and no punctuation."""
+    if "<篇名>" in folded:
+        return False
     if any(sign in folded for sign in _SIGNS):
-        return "<篇名>" not in folded
+        return True
     return "。" not in folded and "," not in folded and bool(_HAN_NOTE.search(folded))
 
 

@@ -48,13 +48,12 @@ def read_books(text: FoldedText, is_book: Mask) -> Books:
 
 
 def _read_layouts(text: FoldedText, is_book: Mask) -> dict[int, Layout]:
-    bounds = zip(text.documents.start.tolist(), text.documents.end.tolist(), strict=True)
-    rows = [
-        row
-        for row, (start, end) in enumerate(bounds)
-        if is_book[row] and _HAS_LAYOUT.search(text.string[start : end - 1])
-    ]
-    return {row: _read_layout(folded, spelling) for row, folded, spelling in views_of(text, rows)}
+    views = views_of(text, np.flatnonzero(is_book).tolist())
+    return {
+        row: _read_layout(folded, spelling)
+        for row, folded, spelling in views
+        if _HAS_LAYOUT.search(folded, 0, len(folded) - 1)
+    }
 
 
 def _read_layout(folded: str, spelling: str) -> Layout:
