@@ -70,8 +70,9 @@ def _of_lists(batch: Batch, found: Prescriptions, heads: Ints, herbs: Ints) -> A
     head = pick(heads, found.herbs.list, NONE)
     is_whole = (head != NONE) & (herbs != NONE) & ~found.is_adjunct
     contains = Relations("contains", head[is_whole], herbs[is_whole])
+    is_derived = np.isin(np.arange(len(heads)), [*found.derivations])
     counts = {
-        "ingredients": pa.array(found.sizes).cast(pa.string()),
+        "ingredients": pa.array(found.sizes, mask=is_derived).cast(pa.string()),
         "stated_ingredients": _stated_counts(found).cast(pa.string()),
     }
     return Annotations(

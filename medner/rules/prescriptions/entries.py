@@ -10,6 +10,8 @@ from medner.rules.columns import NONE, following, holds, pick, preceding
 from medner.rules.prescriptions.page import Cues, Page
 from medner.spans import Spans, first_after, is_at, last_before
 
+MOST_IN_A_HEADING = 2
+
 _LONGEST_STATEMENT = 250
 _LONGEST_INLINE_STATEMENT = 60
 """Before a recipe in the middle of a paragraph."""
@@ -52,6 +54,12 @@ def find_entries(page: Page, batch: Batch, cues: Cues, *, bodies: Spans, heads: 
     runs_on = page.line_of(bodies.start).start < preceding(bodies.end, 0)
     is_another = ~is_stated & ((another >= floor) | runs_on & (heads.length == 0))
     earlier = _earlier_statements(page, cues, findings, own, bodies.start)
+    # A heading of several complaints doesn't tell which of them a prescription is for.
+    chapter = _chapters(page, cues, findings, formulas, bodies.start)
+    complaints = findings.start.searchsorted(chapter.end) - findings.start.searchsorted(
+        chapter.start
+    )
+    is_apt = (complaints <= MOST_IN_A_HEADING) | ~(is_stated | is_another)
 
     opening = np.where(heads.length > 0, heads.start, np.minimum(own.start, bodies.start))
     return Entries(
@@ -59,7 +67,7 @@ def find_entries(page: Page, batch: Batch, cues: Cues, *, bodies: Spans, heads: 
         statement=_where(is_stated, own),
         sequel=sequel,
         earlier=_where(is_another, earlier),
-        chapter=_chapters(page, cues, findings, formulas, bodies.start),
+        chapter=_where(is_apt, chapter),
     )
 
 
@@ -108,7 +116,7 @@ def _sequels(page: Page, cues: Cues, bodies: Spans, heads: Spans) -> Spans:
     end = np.minimum(line.end, cue + _LONGEST_SEQUEL)
     sentence_end = first_after(page.sentence_ends, cue, len(page))
     end = np.where(next_start < line.end, np.minimum(sentence_end, next_start), end)
-    return Spans(np.where(is_sequel, cue, 0), np.where(is_sequel, end, 0))
+    return _where(is_sequel, Spans(cue, end))
 
 
 def _earlier_statements(page: Page, cues: Cues, findings: Spans, own: Spans, start: Ints) -> Spans:

@@ -8,6 +8,7 @@ from medner.arrays import Ints, Mask
 from medner.batch import Batch
 from medner.rules.columns import NONE, pick, preceding
 from medner.rules.pack import RulePack
+from medner.rules.prescriptions.derived import Derivation, find_derivations, with_derivations
 from medner.rules.prescriptions.doses import Remarks
 from medner.rules.prescriptions.entries import Entries, find_entries
 from medner.rules.prescriptions.heads import find_heads, find_titles
@@ -17,7 +18,8 @@ from medner.rules.prescriptions.page import Cues, Page
 from medner.rules.prescriptions.recipes import Recipes, find_recipes
 from medner.rules.prescriptions.settling import settle_formulas, settle_herbs, with_names
 from medner.rules.prescriptions.tokens import Tokenizer
-from medner.spans import Spans, in_order
+from medner.rules.prescriptions.vouched import vouched_names
+from medner.spans import Spans, in_order, is_at
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +41,8 @@ class Prescriptions:
     remarks: Remarks
     cues: Cues
     """The words of `indication_cues`, in the notes too."""
+    derivations: dict[int, Derivation]
+    """By the row of their prescription, whose own herbs are only the added ones."""
 
     @property
     def sizes(self) -> Ints:
@@ -53,12 +57,14 @@ def add_prescriptions(batch: Batch, rules: RulePack) -> Batch:
     if not sentences.any():
         return batch
     page = Page(batch, sentences)
+    if vouched := vouched_names(page, batch, rules):
+        batch = batch.add(vouched)
     names = find_names(page, batch, rules["formula_cues"])
     tokens = rules.compiled(Tokenizer)(page, batch)
     if tokens is None:
         formulas, is_formula = settle_formulas(page, batch, names)
         batch = with_names(batch, Spans.empty(), formulas[is_formula & ~names.is_description])
-        return batch.with_reading(_reading(page, batch, rules, Recipes.empty(), Spans.empty()))
+        return batch.with_reading(_reading(page, batch, rules, Recipes.empty(), Spans.empty(), {}))
 
     herbs, lists = find_lists(page, tokens, names.spans[names.has_form])
     herbs = settle_herbs(page, batch.entities, herbs)
@@ -72,13 +78,32 @@ def add_prescriptions(batch: Batch, rules: RulePack) -> Batch:
     is_loose = ~tagged.overlaps(in_order(herbs.spans, formulas[is_formula], page.headings))
     all_herbs, is_named = herbs.with_others(tagged[is_loose]), head_of_list != NONE
     recipes = find_recipes(page, tokens, rules, lists=lists, is_named=is_named, herbs=all_herbs)
+    recipes, derivations = _with_derived(page, rules, recipes, names, formulas)
     head = _heads(page, names, recipes, head_of_list)
+    for row, derivation in derivations.items():
+        if derivation.name != NONE:
+            head[row] = formulas.start.searchsorted(derivation.name)
+    is_formula |= np.isin(
+        formulas.start, [base[0] for d in derivations.values() for base in d.bases]
+    )
     is_formula[head[head != NONE]] = True
     # 治噎方 stands where a name would, but only says what its list is for.
     head[pick(names.is_description, head, False)] = NONE
     heads = Spans(pick(formulas.start, head, 0), pick(formulas.end, head, 0))
     batch = with_names(batch, herbs.spans, formulas[is_formula & ~names.is_description])
-    return batch.with_reading(_reading(page, batch, rules, recipes, heads))
+    return batch.with_reading(_reading(page, batch, rules, recipes, heads, derivations))
+
+
+def _with_derived(
+    page: Page, rules: RulePack, recipes: Recipes, names: Names, formulas: Spans
+) -> tuple[Recipes, dict[int, Derivation]]:
+    is_second = is_at(names.spans.start - 1, names.spans.end)
+    titles = names.spans[names.is_title & ~is_second]
+    found = find_derivations(page, rules, recipes, formulas=formulas[names.has_form], titles=titles)
+    if not found:
+        return recipes, {}
+    recipes, rows = with_derivations(recipes, found)
+    return recipes, dict(zip(rows.tolist(), found, strict=True))
 
 
 def _heads(page: Page, names: Names, recipes: Recipes, head_of_list: Ints) -> Ints:
@@ -93,7 +118,12 @@ def _heads(page: Page, names: Names, recipes: Recipes, head_of_list: Ints) -> In
 
 
 def _reading(
-    page: Page, batch: Batch, rules: RulePack, recipes: Recipes, heads: Spans
+    page: Page,
+    batch: Batch,
+    rules: RulePack,
+    recipes: Recipes,
+    heads: Spans,
+    derivations: dict[int, Derivation],
 ) -> Prescriptions:
     table = rules["indication_cues"]
     cues = Cues(*table.lexicon.longest(page.text.codes), table)
@@ -111,6 +141,7 @@ def _reading(
         is_adjunct=recipes.is_adjunct,
         remarks=recipes.remarks,
         cues=cues,
+        derivations=derivations,
     )
 
 

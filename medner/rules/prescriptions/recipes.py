@@ -20,6 +20,8 @@ from medner.spans import Spans, first_after, in_order, is_at, last_before
 
 _LONGEST_GAP = 16
 """Between two parts of one prescription, in characters outside brackets."""
+_LONGEST_STEP = 40
+"""The same in a list's directions."""
 _LONGEST_OPENING = 5
 """Before the first word of directions on a new line."""
 _LONGEST_QUALIFIER = 2
@@ -106,7 +108,7 @@ def find_recipes(
     is_adjunct = parts.is_dosed & ~is_main & ~is_change
 
     is_wanted = chains.count(parts.is_list & is_main) > 0
-    is_wanted |= _are_recipes(page, cues, parts, chains, is_main)
+    is_wanted |= _are_recipes(page, cues, parts, chains, is_main, is_usual)
     row_of_chain = np.where(is_wanted, np.cumsum(is_wanted) - 1, NONE)
     row = np.where(is_main | is_adjunct, row_of_chain[chains.of], NONE)
     part = _part_of_each_herb(parts, herbs, len(lists))
@@ -128,21 +130,30 @@ def _openings(page: Page, cues: Cues, parts: _Parts, is_named: Mask, is_usual: M
     """Which parts don't belong with the one before."""
     start, gap = parts.spans.start, parts.gap
     length = page.length_without_notes(gap)
-    is_cut_off = (length > _LONGEST_GAP) | is_named
+    line = page.line_of(start).start
+    taken = last_before(start[parts.is_taking], start - 1)
+    # Until a list's medicine has been taken, its paragraph goes on telling how it is made.
+    list_end = last_before(parts.spans.end[parts.is_list], start)
+    is_pending = (list_end > taken) & (page.line_of(list_end).end + 1 >= line)
+    is_cut_off = is_named | (length > np.where(is_pending, _LONGEST_STEP, _LONGEST_GAP))
     is_cut_off |= holds(Spans(gap.start, gap.end + 1), page.breaks)
     is_cut_off |= holds(gap, cues("another", "openers").start)
 
-    line = page.line_of(start).start
     is_next_line = (line > gap.start) & (page.line_of(gap.start).end + 1 == line)
     goes_on = parts.is_word & (start - line <= _LONGEST_OPENING)
     goes_on |= parts.is_dosed & previous(parts.is_dosed) & (length <= 2)
+    is_resumed = is_at(line, cues("resumes", "continues", "leads").start) | is_usual & (
+        start == line
+    )
+    goes_on |= previous(parts.is_list) & ~parts.is_list & is_resumed
     is_cut_off |= (line > gap.start) & ~(is_next_line & goes_on)
 
     # Once the medicine has been taken, a herb in a new sentence opens another recipe.
     is_medicine = ~parts.is_word & ~parts.is_drink
     earlier_medicine = last_before(start[is_medicine], start - 1)
-    taken = last_before(start[parts.is_taking], start)
-    is_anew = (taken > earlier_medicine) & holds(Spans(taken, start), page.sentence_ends)
+    is_anew = holds(Spans(taken, start), page.sentence_ends)
+    is_anew |= _are_led(cues, start) & holds(Spans(taken, start), page.clause_ends) & ~is_usual
+    is_anew &= taken > earlier_medicine
     is_anew &= is_medicine & ~(is_usual & parts.is_dosed)
     # A list carries on a recipe, but not a sentence that merely names a herb.
     is_anew |= parts.is_list & ~is_at(earlier_medicine, start[parts.is_dosed])
@@ -150,6 +161,11 @@ def _openings(page: Page, cues: Cues, parts: _Parts, is_named: Mask, is_usual: M
     opens = is_cut_off | is_anew
     opens[:1] = True
     return opens
+
+
+def _are_led(cues: Cues, start: Ints) -> Mask:
+    lead = last_before(cues("leads", "another").end, start)
+    return (lead >= 0) & (start - lead <= _LONGEST_QUALIFIER)
 
 
 def _are_changes(page: Page, cues: Cues, parts: _Parts, chains: Groups, is_first: Mask) -> Mask:
@@ -161,6 +177,7 @@ def _are_changes(page: Page, cues: Cues, parts: _Parts, chains: Groups, is_first
     # While a recipe is still being told, 加 brings in its next ingredient.
     is_told = ~chains.so_far(parts.is_list | parts.is_taking) & ~is_first
     is_changed &= ~(is_told & is_at(cue, cues("adds").end))
+    is_changed |= is_first & parts.is_herb & is_at(start, cues("continues").end)
     has_begun = chains.earlier(parts.is_list)
     return chains.so_far(is_changed) & (has_begun | ~chains.so_far(parts.is_list))
 
@@ -189,7 +206,9 @@ def _are_repeated(page: Page, herbs: Herbs, parts: _Parts, chains: Groups) -> Ma
     return is_repeated
 
 
-def _are_recipes(page: Page, cues: Cues, parts: _Parts, chains: Groups, is_main: Mask) -> Mask:
+def _are_recipes(
+    page: Page, cues: Cues, parts: _Parts, chains: Groups, is_main: Mask, is_usual: Mask
+) -> Mask:
     """Which chains prescribe their herbs, rather than discuss them."""
     size, dosed = chains.count(is_main), chains.count(is_main & parts.is_dosed)
     has_begun = chains.so_far(is_main)
@@ -197,13 +216,15 @@ def _are_recipes(page: Page, cues: Cues, parts: _Parts, chains: Groups, is_main:
     is_made = chains.count(parts.is_word & ~parts.is_taking) > 0
 
     start = parts.spans.start[chains.first_of(is_main)]
-    is_led = start - last_before(cues("leads", "another").end, start) <= _LONGEST_QUALIFIER
+    is_led = _are_led(cues, start)
     is_enumerated = is_main & previous(is_main) & (page.length_without_notes(parts.gap) <= 1)
     is_row = chains.count(is_enumerated) + 1 >= _FEWEST_UNDOSED
 
     with_doses = (dosed > 1) | (dosed > 0) & (is_taken | is_made)
     without_doses = is_taken & (is_made | is_led) | is_led & is_row
-    return (size > 0) & (with_doses | without_doses)
+    # Ginger or wine alone is more often what is left of another prescription's directions.
+    is_medicine = (chains.count(is_main & ~is_usual) > 0) | is_led
+    return (size > 0) & is_medicine & (with_doses | without_doses)
 
 
 def _part_of_each_herb(parts: _Parts, herbs: Herbs, list_count: int) -> Ints:

@@ -17,6 +17,7 @@ _LONGEST_CREDIT = 2
 _REACH_OF_FAILURE = 8
 """From a remedy to its 不效, as in 二陈汤数剂，俱不效."""
 _LONGEST_JOINT = 2
+_LONGEST_LEAD = 6
 
 
 def are_barred(batch: Batch, page: Page, rules: RulePack) -> Mask:
@@ -74,4 +75,15 @@ def are_claimed(found: Prescriptions, pairs: Pairs) -> Mask:
     answer = np.where(has_comma, np.minimum(answer, first_after(stops, those, len(page))), answer)
     after_answer = Spans(answer[pairs.finding], remedies.start[pairs.remedy])
     is_passed = is_condition[pairs.finding] & holds(after_answer, findings.start[is_condition])
-    return is_warning[pairs.finding] | is_passed
+    return is_warning[pairs.finding] | is_passed | _are_in_other_entries(found, pairs)
+
+
+def _are_in_other_entries(found: Prescriptions, pairs: Pairs) -> Mask:
+    """What 理中丸 治霍乱 names is not the indication of a remedy on a later line."""
+    page, remedies, findings = found.page, pairs.remedies.spans, pairs.findings.spans
+    titles = remedies[page.line_of(remedies.start).start == remedies.start]
+    gaps = Spans(last_before(titles.end, findings.start), findings.start)
+    is_stated = (gaps.start >= 0) & (gaps.length <= _LONGEST_LEAD)
+    is_stated &= holds(gaps, found.cues("treats", "governs").start)
+    is_later = remedies.start[pairs.remedy] > page.line_of(findings.end).end[pairs.finding]
+    return is_stated[pairs.finding] & is_later

@@ -24,16 +24,14 @@ _LONGEST_GAP = 2
 def find_treats(
     batch: Batch, found: Prescriptions, rules: RulePack, heads: Ints
 ) -> tuple[Relations, ...]:
-    """`heads` is the entity that names each prescription, or NONE. The surest origin is first."""
+    """`heads` is the entity that names each prescription, or NONE. A rule's origin comes first."""
     if not batch.are("indication").any():
         return ()
     is_barred = are_barred(batch, found.page, rules)
-    stated = _of_prescriptions(batch, found, heads, is_barred)
     groups = [
-        *(group for group in stated if group.origin == "sentence"),
-        *_scored(batch, found, is_barred),
+        *_of_prescriptions(batch, found, heads, is_barred),
         _under_diagnoses(batch, found, is_barred),
-        *(group for group in stated if group.origin != "sentence"),
+        *_scored(batch, found, is_barred),
     ]
     return tuple(group for group in groups if len(group.head))
 
@@ -59,10 +57,16 @@ def _scored(batch: Batch, found: Prescriptions, is_barred: Mask) -> list[Relatio
     scores = bundled_scorer()(Features(batch, found, pairs))
     head, tail, pair = pairs.entities((scores >= _LEAST_SCORE) & ~are_claimed(found, pairs))
     tenths = np.rint(scores[pair] * 10)
-    return [
-        Relations("treats", head[tenths == n], tail[tenths == n], "sentence", confidence=n / 10)
-        for n in np.unique(tenths).tolist()
-    ]
+    heading_of = found.page.headings.containing(batch.entities.spans.start)
+    in_heading = (heading_of[tail] != NONE) & (heading_of[tail] != heading_of[head])
+    groups = []
+    for n, is_chapter in sorted(set(zip(tenths.tolist(), in_heading.tolist(), strict=True))):
+        own, origin = (
+            (tenths == n) & (in_heading == is_chapter),
+            "chapter" if is_chapter else "sentence",
+        )
+        groups.append(Relations("treats", head[own], tail[own], origin, confidence=n / 10))
+    return groups
 
 
 def _under_diagnoses(batch: Batch, found: Prescriptions, is_barred: Mask) -> Relations:

@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 from medner.arrays import Ints, offsets_of
 from medner.folding import fold
 from medner.rules.columns import NONE, marks_in, pick, preceding, take
+from medner.rules.prescriptions.entries import MOST_IN_A_HEADING
 from medner.rules.prescriptions.reading import Prescriptions
 from medner.rules.prescriptions.stated import ORIGINS, stated_indications
 from medner.schemas import STRING
@@ -16,8 +17,6 @@ from medner.tabulate.table import Evidence
 
 _REACH_OF_MENTION = 120
 """From 桂枝汤主之 to the 桂枝汤方 under it."""
-_MOST_IN_A_TITLE = 2
-"""A volume on more complaints doesn't tell which of them one prescription is for."""
 _TERMS = pa.schema({"term": STRING, "concept_id": STRING})
 _CHAPTER = ORIGINS.index("chapter")
 
@@ -96,7 +95,7 @@ def _of_volumes(evidence: Evidence, places: Ints) -> tuple[Ints, pa.Table]:
     matches = evidence.ontology.match(text)
     spans = matches.spans[matches.is_type(*batch.types.names("indication"))].outermost()
     volume = text.document_of(spans.start)
-    spans = spans[np.bincount(volume)[volume] <= _MOST_IN_A_TITLE]
+    spans = spans[np.bincount(volume)[volume] <= MOST_IN_A_HEADING]
 
     if not len(spans):
         return nothing

@@ -1,69 +1,76 @@
 """The ingredients table: each herb of each prescription, with its dose."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from medner.arrays import Ints
 from medner.rules.columns import NONE, take
 from medner.rules.prescriptions.reading import Prescriptions
 from medner.rules.prescriptions.settling import rows_at
-from medner.schemas import NUMBER, STRING
+from medner.schemas import NUMBER, STRING, make_table
+from medner.spans import Spans
+from medner.tabulate.books.bases import Bases
 from medner.tabulate.books.weights import weights
 from medner.tabulate.entities import ENTITIES
 from medner.tabulate.table import CITATION, Evidence, Rows, Table
 
 _OF_ENTITY = (*CITATION, "concept_id", "concept_name", "value", "unit")
+_INHERITED = ("prescription", "herb", "concept_id", "concept_name")
 
 
-@dataclass(frozen=True, slots=True)
-class Members:
-    """The herbs of a batch's prescriptions, without those that a correction has taken out."""
-
-    prescription: Ints
-    """A row of the reading."""
-    entity: Ints
-    is_adjunct: np.ndarray
-    ids: pa.Array
-    """The id of each prescription of the reading."""
-
-
-def members(evidence: Evidence) -> Members | None:
+def members(evidence: Evidence) -> pa.Table | None:
+    """The ingredients, each with `prescription`, its prescription's row in the reading."""
     found = evidence.batch.reading(Prescriptions)
     if found is None or not len(found.lists):
         return None
+    herbs = _written(evidence, found)
+    if found.derivations and (inherited := Bases(evidence, found, herbs).herbs()):
+        columns = {name: [herb[name] for herb in inherited] for name in _INHERITED}
+        place = evidence.place(Spans(*np.array([herb["place"] for herb in inherited]).T))
+        bases = make_table(herbs.schema, columns | place | {"role": ["base"] * len(inherited)})
+        herbs = pa.concat_tables([bases, herbs]).sort_by("prescription")
+    return herbs.combine_chunks()
+
+
+def prescription_ids(evidence: Evidence) -> pa.Array:
+    place = evidence.place(evidence.batch.readings[Prescriptions].lists)
+    return pc.binary_join_element_wise(place["doc_id"], place["start_char"].cast(STRING), ":")
+
+
+def _written(evidence: Evidence, found: Prescriptions) -> pa.Table:
+    """The herbs that the text spells out, but for those that a correction has taken away."""
     entity = rows_at(evidence.batch.entities, found.herbs.spans, "herb")
-    is_member = (found.herbs.list != NONE) & (entity != NONE)
-    place = evidence.place(found.lists)
-    ids = pc.binary_join_element_wise(place["doc_id"], place["start_char"].cast(STRING), ":")
-    return Members(found.herbs.list[is_member], entity[is_member], found.is_adjunct[is_member], ids)
+    rows = np.flatnonzero((found.herbs.list != NONE) & (entity != NONE))
+    entities, attributes = (
+        evidence.rows_of(ENTITIES).take(entity[rows]),
+        evidence.batch.annotations.attributes,
+    )
+    columns = {name: entities[name].combine_chunks() for name in _OF_ENTITY}
+    preparation, system = (
+        take(attributes[name], entity[rows]) if len(rows) else pa.nulls(0, STRING)
+        for name in ("preparation", "dose_system")
+    )
+    liang, grams = weights(
+        evidence, columns["doc_id"], value=columns["value"], unit=columns["unit"], system=system
+    )
+    more = {
+        "prescription": found.herbs.list[rows],
+        "herb": entities["term"],
+        "dose": entities["value_text"],
+        "preparation": preparation,
+        "liang": liang,
+        "grams": grams,
+        "role": pa.array(["main", "adjunct"]).take(found.is_adjunct[rows].astype(np.int64)),
+    }
+    return pa.table(columns | more)
 
 
 def _build(evidence: Evidence) -> Rows:
     herbs = evidence.shared(members)
-    if herbs is None or not len(herbs.entity):
+    if herbs is None:
         return []
-    entities = evidence.rows_of(ENTITIES).take(herbs.entity).combine_chunks()
-    columns = {name: entities[name].chunk(0) for name in _OF_ENTITY}
-    attributes = evidence.batch.annotations.attributes
-    liang, grams = weights(
-        evidence,
-        columns["doc_id"],
-        value=columns["value"],
-        unit=columns["unit"],
-        system=take(attributes["dose_system"], herbs.entity),
-    )
-    return columns | {
-        "prescription_id": herbs.ids.take(herbs.prescription),
-        "herb": entities["term"],
-        "dose": entities["value_text"],
-        "preparation": take(attributes["preparation"], herbs.entity),
-        "liang": liang,
-        "grams": grams,
-        "role": pa.array(["main", "adjunct"]).take(herbs.is_adjunct.astype(np.int64)),
-    }
+    ids = evidence.shared(prescription_ids).take(herbs["prescription"])
+    return herbs.append_column("prescription_id", ids)
 
 
 INGREDIENTS = Table(

@@ -1,5 +1,7 @@
 """The prescriptions table: each list of ingredients or recipe, named or not."""
 
+from collections import Counter
+from functools import cache, lru_cache
 from hashlib import blake2b
 from itertools import pairwise
 
@@ -9,15 +11,25 @@ import pyarrow.compute as pc
 
 from medner.arrays import offsets_of
 from medner.codes import to_strings
-from medner.rules.columns import take
+from medner.ontology.compositions import agreement, formula_herbs
+from medner.rules.columns import is_among, take
 from medner.rules.prescriptions.particulars import forms, quoted_books
 from medner.rules.prescriptions.reading import Prescriptions
 from medner.rules.prescriptions.settling import rows_at
 from medner.schemas import STRING, STRINGS
+from medner.tabulate.books.cases import case_ids
 from medner.tabulate.books.indications import indications
-from medner.tabulate.books.ingredients import Members, members
+from medner.tabulate.books.ingredients import members, prescription_ids
 from medner.tabulate.entities import ENTITIES
 from medner.tabulate.table import CITATION, Evidence, Rows, Table
+
+_LEAST_AGREEMENT = 0.7
+"""四物汤 with three more herbs is still 四物汤, and with four it is not."""
+_FEWEST_TO_RECOGNISE = 4
+"""Fewer herbs may meet by chance, without the formula's name."""
+_CACHE_SIZE = 20_000
+
+_Herbs = frozenset[str]
 
 
 def _build(evidence: Evidence) -> Rows:
@@ -26,34 +38,62 @@ def _build(evidence: Evidence) -> Rows:
         return []
     text, entities = evidence.batch.text, evidence.rows_of(ENTITIES)
     heads = rows_at(evidence.batch.entities, found.heads, "formula")
-    compositions = _compositions(entities, herbs)
+    compositions = _compositions(herbs, len(heads))
+    has_herbs = [bool(composition) for composition in compositions]
+    kinds = np.where(found.is_recipe, "recipe", "list").tolist()
+    based_on: list[str | None] = [None] * len(heads)
+    with_base = set(herbs.filter(pc.field("role") == "base")["prescription"].to_pylist())
+    for row, derivation in found.derivations.items():
+        kinds[row] = "derived"
+        based_on[row] = "、".join(text.string[start:end] for start, end in derivation.bases)
+        if row not in with_base:
+            compositions[row] = frozenset()
+
+    named = take(entities["concept_id"], heads).to_pylist()
     directions = to_strings(text.source_codes[text.source_index], found.directions)
     columns = {
         **evidence.place(found.lists),
         "entity_id": take(entities["entity_id"], heads),
-        "prescription_id": herbs.ids,
+        "prescription_id": evidence.shared(prescription_ids),
         "name": take(entities["term"], heads),
-        "concept_id": take(entities["concept_id"], heads),
+        "concept_id": pa.array(map(_known_formula, named, compositions), STRING),
         **indications(evidence, found, heads),
         "form": forms(found, evidence.rules),
         "directions": pc.if_else(pa.array(found.directions.length > 0), directions, None),
         "quoted_from": quoted_books(found, evidence.rules),
         "composition_id": pa.array(map(_composition_id, compositions), STRING),
-        "kind": pa.array(["list", "recipe"]).take(found.is_recipe.astype(np.int64)),
+        "case_id": case_ids(evidence, found.lists.start),
+        "kind": pa.array(kinds, STRING),
+        "based_on": pa.array(based_on, STRING),
     }
-    return pa.table(columns).filter([bool(herbs) for herbs in compositions])
+    return pa.table(columns).filter(has_herbs)
 
 
-def _compositions(entities: pa.Table, herbs: Members) -> list[frozenset[str]]:
+def _compositions(herbs: pa.Table, count: int) -> list[_Herbs]:
     """The herbs proper of each prescription: their concepts, or the terms of those without one."""
-    rows = entities.select(["concept_id", "term"]).take(herbs.entity[~herbs.is_adjunct])
-    keys = pc.coalesce(*rows.columns).to_pylist()
-    sizes = np.bincount(herbs.prescription[~herbs.is_adjunct], minlength=len(herbs.ids))
-    return [frozenset(keys[start:end]) for start, end in pairwise(offsets_of(sizes).tolist())]
+    herbs = herbs.filter(~is_among(herbs["role"].combine_chunks(), "adjunct"))
+    keys = pc.coalesce(herbs["concept_id"], herbs["herb"]).to_pylist()
+    offsets = offsets_of(np.bincount(herbs["prescription"].to_numpy(), minlength=count))
+    return [frozenset(keys[start:end]) for start, end in pairwise(offsets.tolist())]
 
 
-def _composition_id(herbs: frozenset[str]) -> str:
-    return blake2b("|".join(sorted(herbs)).encode(), digest_size=8).hexdigest()
+def _composition_id(herbs: _Herbs) -> str | None:
+    return blake2b("|".join(sorted(herbs)).encode(), digest_size=8).hexdigest() if herbs else None
+
+
+@lru_cache(_CACHE_SIZE)
+def _known_formula(named: str | None, herbs: _Herbs) -> str | None:
+    """The formula that the name says, if the herbs agree, or else the one that has just these."""
+    if named and herbs and (agreement(named, herbs) or 0) >= _LEAST_AGREEMENT:
+        return named
+    return _formula_by_herbs().get(herbs) if len(herbs) >= _FEWEST_TO_RECOGNISE else None
+
+
+@cache
+def _formula_by_herbs() -> dict[_Herbs, str]:
+    """Without those that differ only in their doses, such as 桂枝汤 and 桂枝加桂汤."""
+    formulas = Counter(formula_herbs().values())
+    return {herbs: formula for formula, herbs in formula_herbs().items() if formulas[herbs] == 1}
 
 
 PRESCRIPTIONS = Table(

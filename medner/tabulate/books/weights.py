@@ -1,10 +1,12 @@
 """Doses in 两 and in grams."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from medner.bundled import bundled_rows
 from medner.rules.pack import RulePack
 from medner.schemas import NUMBER, STRING
 from medner.tabulate.books.books import BOOKS
@@ -23,10 +25,20 @@ def weights(
     liang = pc.multiply(value, in_liang)
 
     books = evidence.rows_of(BOOKS)
-    dynasty = books["dynasty"].combine_chunks().take(pc.index_in(doc_id, books["doc_id"]))
+    periods = pa.array(map(_period, books.to_pylist()), STRING)
+    dynasty = periods.take(pc.index_in(doc_id, books["doc_id"]))
     by_period = pc.multiply(liang, _looked_up(evidence.rules.compiled(_grams_per_liang), dynasty))
     metric = pc.multiply(value, _looked_up(_GRAMS, unit))
     return pc.round(liang, 6), pc.round(pc.coalesce(metric, by_period), 3)
+
+
+def _period(book: Mapping[str, Any]) -> str | None:
+    """A book's dynasty, unless its years tell otherwise."""
+    if book["year_from"] is None or (book["dynasty"] and not book["dynasty_conflict"]):
+        return book["dynasty"]
+    year = (book["year_from"] + book["year_to"]) // 2
+    begun = [name for name, first, *_ in bundled_rows("books/dynasties.tsv") if int(first) <= year]
+    return begun[-1] if begun else None
 
 
 def _grams_per_liang(rules: RulePack) -> dict[str, float]:

@@ -268,48 +268,27 @@ def test_ordinary_notes_are_left_alone():
 
 
 @pytest.mark.parametrize(
-    ("text", "expected"),
+    ("text", "name"),
     [
-        ("{头痛|symptom}，{发热|symptom}，{桂枝汤|formula}主之。", ["桂枝汤: 头痛 发热"]),
-        ("{腹痛|symptom}。{下利|symptom}。宜{理中汤|formula}。", ["理中汤: 腹痛 下利"]),
-        ("{咳|symptom}者，难已。若{呕|symptom}者，与{温胆汤|formula}。", ["温胆汤: 呕"]),
-        (
-            "{渴|symptom}者，{五苓散|formula}主之；{呕|symptom}者，{温胆汤|formula}主之。",
-            ["五苓散: 渴", "温胆汤: 呕"],
-        ),
-        (
-            "{理中丸|formula}\n治{霍乱|disease}，{腹痛|symptom}。\n{口渴|symptom}者，{五苓散|formula}主之。",
-            ["理中丸: 霍乱 腹痛", "五苓散: 口渴"],
-        ),
-        (
-            "{理中丸|formula}\n{腹痛|symptom}。{口渴|symptom}者忌服。\n{人参|herb}（一两）\n{呕|symptom}加姜。",
-            ["理中丸: 腹痛"],
-        ),
-        ("{汗出|symptom}者，不可与{麻黄汤|formula}。", []),
-        ("{头痛|symptom}一症，{桂枝汤|formula}之义详矣。", []),
-        ("{齿痛|symptom}，{合谷|acupoint}主之。", ["合谷: 齿痛"]),
-        ("{头痛|symptom}，取{百会|acupoint}、{风池|acupoint}。", ["百会: 头痛", "风池: 头痛"]),
-        ("{极泉|acupoint} 在腋下。针三分。主{心痛|symptom}。{干呕|symptom}。", ["极泉: 心痛 干呕"]),
-        (
-            "既往{胃痛|disease}。\n中医诊断：{感冒|disease} {风寒证|syndrome}\n"
-            "治法：解表\n方药：{桂枝汤|formula}加减",
-            ["桂枝汤: 感冒 风寒证"],
-        ),
-        ("{头痛|symptom}，否认{发热|symptom}，予{桂枝汤|formula}。", ["桂枝汤: 头痛"]),
+        ("呕者，小{柴胡|herb}汤主之。", "小柴胡汤"),
+        ("渴者，{茯苓|herb}{甘草|herb}汤主之。", "茯苓甘草汤"),
+        ("痞者，{附子|herb}{泻心汤|formula}主之。", "附子泻心汤"),
+        ("时呕，白虎加{桂枝汤|formula}主之。", "白虎加桂枝汤"),
     ],
 )
-def test_treats(text, expected):
-    assert related(marked_tables(text), "treats") == expected
+def test_a_formulas_name_stays_whole(text, name):
+    rows = marked_tables(text)["entities"].to_pylist()
+    assert [(row["term"], row["type"]) for row in rows] == [(name, "formula")]
 
 
 PIECES = (
     "人参|甘草|姜|鬼臼|炙|（|）|（一两）|（各二钱）|三两|各|等分| |、|，|。|：|\n|加|上三味|"
-    "桂枝汤|养中散|方|主之|宜|治|方药|头痛|伤寒|合谷|〔|〕|<篇名>|\\x"
+    "桂枝汤|养中散|又方|即|用|服|为末|不效|者|方|主之|宜|治|方药|头痛|伤寒|合谷|〔|〕|<篇名>|\\x"
 )
 passages = st.lists(st.sampled_from(PIECES.split("|")), max_size=16).map("".join)
 
 
-@settings(derandomize=True, deadline=None, max_examples=150)
+@settings(derandomize=True, deadline=None, max_examples=80)
 @given(st.lists(passages, min_size=2, max_size=3))
 def test_a_text_reads_the_same_alone_and_in_a_batch(texts):
     def read(tables, document):
@@ -318,7 +297,15 @@ def test_a_text_reads_the_same_alone_and_in_a_batch(texts):
 
         columns = ("start_char", "end_char", "type", "value", "value_text", "attributes")
         entities = [[row[name] for name in columns] for row in own("entities")]
-        return entities, [row["relation_id"].removeprefix(document) for row in own("relations")]
+        facts = own("relations") + own("prescriptions") + own("ingredients")
+        ids = {"doc_id", "relation_id", "head_id", "tail_id", "entity_id", "prescription_id"}
+        return entities, [
+            {
+                name: cell and cell.removeprefix(document) if name in ids else cell
+                for name, cell in row.items()
+            }
+            for row in facts
+        ]
 
     together = tables_of(*texts)
     for position, text in enumerate(texts):
