@@ -22,6 +22,7 @@ import numpy as np
 from medner.codes import to_string
 from medner.extractor import Extractor
 from medner.folding import fold_terms
+from medner.rules.columns import NONE
 from medner.rules.patterns import read_number
 from medner.rules.prescriptions.annotations import STATED_COUNT, annotate_prescriptions
 from medner.rules.prescriptions.reading import Prescriptions, add_prescriptions
@@ -94,6 +95,8 @@ def check_counts(extractor: Extractor, text: str) -> Counter[str]:
     tally = Counter(characters=len(text), microseconds=round(1e6 * (time.process_time() - started)))
     if found is None:
         return tally + Counter(stated=len(STATED_COUNT.findall(batch.text.string)))
+    is_dosed = found.herbs.dose != NONE
+    tally.update(dosed=is_dosed.sum(), placed=(is_dosed & (found.herbs.list != NONE)).sum())
     sizes, breaks = found.sizes, found.page.breaks
     for statement in STATED_COUNT.finditer(to_string(found.page.body)):
         row = np.searchsorted(found.lists.start, statement.start()) - 1
@@ -128,7 +131,8 @@ def check_label(text: str, pairs: list[tuple[Span, Span]], label: Label) -> Coun
     start, end = label.passage
     heads = {head for head, herb in pairs if start <= herb[0] < end} | {label.name}
     found = [(head, herb) for head, herb in pairs if head in heads]
-    if label.name is None:
+    # A title such as 治噎方 names no formula.
+    if label.name is None or term(label.name).endswith("方"):
         return Counter(found=len(found))
     right = sum(herb in label.herbs and term(head) == term(label.name) for head, herb in found)
     return Counter(found=len(found), labelled=len(label.herbs), right=right)
@@ -149,6 +153,7 @@ def main() -> None:
         for name, group in (groups | {"held out": held_out(books), "all": books}).items():
             tally = sum((counts[book] for book in group), Counter())
             print(f"{tally['stated']:6}  {tally['agreed'] / tally['stated']:6.1%}  {name}")
+        print(f"Dosed herbs that are in a prescription: {tally['placed'] / tally['dosed']:.1%}")
         print(f"CPU microseconds a character: {tally['microseconds'] / tally['characters']:.2f}\n")
 
     labels = read_labels()

@@ -8,7 +8,7 @@ import numpy as np
 
 from medner.arrays import Ints
 from medner.codes import to_string
-from medner.rules.columns import NONE, pick
+from medner.rules.columns import NONE, following, pick
 from medner.rules.pack import RulePack
 from medner.rules.prescriptions.page import NOTE, Page
 from medner.rules.prescriptions.recipes import Recipes
@@ -59,7 +59,7 @@ def find_derivations(
     if not len(cues("adds", "removes")):
         return []
     bases = in_order(formulas, cues("earlier"))
-    is_defined = is_at(bases.start, cues("defines").end)
+    is_defined = is_at(bases.start - (page.body[bases.start - 1] == ord("前")), cues("defines").end)
     is_defined |= is_at(bases.start - 1, titles.end) | is_at(bases.start - 2, titles.end)
     is_candidate = is_defined | Spans(bases.end, bases.end + _REACH_OF_NAME).overlaps(cues("names"))
     if not is_candidate.any():
@@ -67,7 +67,7 @@ def find_derivations(
 
     herbs = recipes.herbs[recipes.herbs.list == NONE]
     remark_end = pick(recipes.remarks.spans.end, np.maximum(herbs.dose, herbs.preparation), 0)
-    next_herb = np.append(herbs.spans.start, len(page))[1:]
+    next_herb = following(herbs.spans.start, len(page))
     ends = np.where(
         remark_end <= next_herb, np.maximum(herbs.spans.end, remark_end), herbs.spans.end
     )

@@ -28,7 +28,7 @@ def find_heads(page: Page, names: Names, lists: Spans, tokens: Tokens) -> Ints:
 
     def latest(wanted: Mask, floor: Ints) -> Ints:
         rows = np.flatnonzero(wanted)
-        row = np.append(NONE, rows)[np.searchsorted(spans.end[rows], lists.start, side="right")]
+        row = pick(rows, spans.end[rows].searchsorted(lists.start, side="right") - 1, NONE)
         return np.where(spans.start[row] >= floor, row, NONE)
 
     floor = np.maximum(preceding(lists.end, 0), lists.start - _LONGEST_PREAMBLE)

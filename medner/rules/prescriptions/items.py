@@ -3,7 +3,7 @@
 import numpy as np
 
 from medner.arrays import Ints, Mask
-from medner.rules.columns import NONE, previous
+from medner.rules.columns import NONE, pick, previous
 from medner.rules.prescriptions.page import Page
 from medner.rules.prescriptions.tokens import Kind, Tokens, beside, is_one_of
 from medner.spans import Spans, first_after
@@ -27,10 +27,9 @@ class Items:
         last = stop - 1 - is_gap[stop - 1]
 
         def first_remark(wanted: Mask) -> Ints:
-            rows = np.append(np.flatnonzero(wanted), NONE)
-            places = np.append(tokens.remarked, len(kind))[rows]
-            found = np.searchsorted(places, first)
-            return np.where(places[found] <= last, rows[found], NONE)
+            next_remark = tokens.remarked.searchsorted(first)
+            remark = first_after(np.flatnonzero(wanted), next_remark, NONE)
+            return np.where(pick(tokens.remarked, remark, len(kind)) <= last, remark, NONE)
 
         remarks = tokens.remarks
         remark_kind = np.append(kind[tokens.remarked], Kind.PROSE)

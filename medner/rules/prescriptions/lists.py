@@ -9,7 +9,7 @@ from medner.rules.columns import NONE, Groups, pick, preceding, previous
 from medner.rules.prescriptions.items import NO_GAP, Items
 from medner.rules.prescriptions.page import Page
 from medner.rules.prescriptions.tokens import Kind, Tokens, is_one_of
-from medner.spans import Spans, is_at, last_before
+from medner.spans import Spans, first_after, is_at, last_before
 
 # From a list's end to the 等分 of 上三味，各等分.
 _REACH_OF_SHARED_DOSE = 8
@@ -157,7 +157,7 @@ def _are_garnishes(items: Items, is_herb: Mask) -> Mask:
 
 def _are_lists(items: Items, groups: Groups) -> Mask:
     """Which runs are set out as a prescription is, rather than as herbs named in passing."""
-    size = groups.last - groups.first + 1
+    size = groups.sizes
     known, dosed = groups.count(items.is_known), groups.count(items.is_dosed)
     opens_line, ends_line = items.opens_line[groups.first], items.ends_line[groups.last]
     is_directed = items.kind_after[groups.last] == Kind.DIRECTION
@@ -199,6 +199,6 @@ def _share_doses(page: Page, tokens: Tokens, items: Items, groups: Groups) -> In
     dose[last[is_directed]] = following[is_directed]
 
     dosed = np.flatnonzero(dose != NONE)
-    giver = np.append(dosed, NONE)[np.searchsorted(dosed, np.arange(len(items)))]
+    giver = first_after(dosed, np.arange(len(items)), NONE)
     takes = (giver != NONE) & (groups.of[giver] == groups.of) & is_shared[dose[giver]]
     return np.where(takes, dose[giver], dose)

@@ -8,6 +8,7 @@ from medner.arrays import Mask
 from medner.batch import Batch
 from medner.codes import SPACE, character_class
 from medner.folding import IS_HAN
+from medner.rules.columns import following, pick
 from medner.rules.pack import WordTable
 from medner.rules.patterns import NUMERALS
 from medner.rules.prescriptions.page import BREAK, FINDINGS, NOTE, Cues, Page
@@ -47,19 +48,13 @@ class Names:
 def find_names(page: Page, batch: Batch, table: WordTable) -> Names:
     listed = page.spans(batch.matches, "herb", "formula")
     cues = page.cues(table, names=Spans(listed.start, listed.end - 1))
-    is_han = IS_HAN.take(page.body)
-    # In a heading, a space after a character is one that the book has lost.
-    headings = page.headings.positions()
-    spaces = headings[(page.body[headings] == SPACE) & is_han[headings - 1]]
-    is_han[spaces[~is_at(spaces, cues("forms", "links").end)]] = True
-    phrases = runs(is_han)
+    phrases = _phrases(page, cues)
     named = _named(page, batch, cues, phrases)
     titles = _other_titles(page, cues, phrases[~phrases.overlaps(named)])
     spans = in_order(named, titles)
     spans = in_order(spans, _amid_names(page, batch, cues, spans))
     herbs = page.spans(batch.matches, "herb")
-    is_herb = np.append(herbs.start, len(page))[herbs.containing(spans.end - 1)] <= spans.start
-    spans = spans[~is_herb & ~spans.overlaps(cues("generic", "others"))]
+    spans = spans[~spans.within(herbs) & ~spans.overlaps(cues("generic", "others"))]
 
     body, indicates = page.body, cues("indicates").start
     opens_line = _BEFORE_TITLE[body[spans.start - 1 - (body[spans.start - 1] == SPACE)]]
@@ -80,6 +75,18 @@ def find_names(page: Page, batch: Batch, table: WordTable) -> Names:
     )
 
 
+def _phrases(page: Page, cues: Cues) -> Spans:
+    """In a heading, a space after a character is one that the book has lost."""
+    headings = page.headings.positions()
+    spaces = headings[(page.body[headings] == SPACE) & IS_HAN[page.body[headings - 1]]]
+    lost = spaces[~is_at(spaces, cues("forms", "links").end)]
+    if not len(lost):
+        return page.phrases
+    is_han = IS_HAN.take(page.body)
+    is_han[lost] = True
+    return runs(is_han)
+
+
 def _are_descriptions(page: Page, batch: Batch, spans: Spans) -> Mask:
     """Titles that end in 方, unless the ontology knows them."""
     is_described = page.body[spans.end - 1] == ord("方")
@@ -90,7 +97,7 @@ def _named(page: Page, batch: Batch, cues: Cues, phrases: Spans) -> Spans:
     """Words that end as a formula's name does, from the word that leads up to them."""
     tagged = page.spans(batch.entities, "formula")
     end = np.union1d(cues("forms").end, page.spans(batch.matches, "formula").end)
-    tagged_start = np.append(tagged.start, len(page))[tagged.containing(end - 1)]
+    tagged_start = pick(tagged.start, tagged.containing(end - 1), len(page))
     followers = cues("links", "indicates", "prescribed").start
     combined = end[page.body[end] == ord("合")]  # 四君子汤合四物汤
     followers = np.union1d(followers, combined)
@@ -122,14 +129,14 @@ def _named(page: Page, batch: Batch, cues: Cues, phrases: Spans) -> Spans:
     is_name &= is_whole | is_tagged | ~runs_in
     is_name &= spans.overlaps(runs(~_COUNTS_PILLS.take(page.body)))  # 三十丸 is a dose.
     spans = spans[is_name]
-    return spans[spans.end <= np.append(spans.start, len(page))[1:]]
+    return spans[spans.end <= following(spans.start, len(page))]
 
 
 def _other_titles(page: Page, cues: Cues, phrases: Spans) -> Spans:
     """Short titles without such an ending: 肠风方, 雷火神针, and in a heading 治噎方."""
     titles = phrases[(phrases.length > 2) & (phrases.length <= _LONGEST_DESCRIPTION)]
-    line, following = page.line_of(titles.start), page.body[titles.end]
-    is_alone = (line.end - titles.end <= 1) | _AFTER_TITLE[following] & (following != SPACE)
+    line, after = page.line_of(titles.start), page.body[titles.end]
+    is_alone = (line.end - titles.end <= 1) | _AFTER_TITLE[after] & (after != SPACE)
     titles = titles[(titles.start == line.start) & is_alone]
     is_described = page.body[titles.end - 1] == ord("方")
     is_named = is_at(titles.end, cues("title_forms").end)

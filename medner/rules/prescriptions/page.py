@@ -10,9 +10,9 @@ from medner.batch import Batch
 from medner.codes import NEWLINE, character_class
 from medner.entities import Entities
 from medner.folding import IS_HAN
-from medner.rules.columns import following, is_among, pick, preceding
+from medner.rules.columns import Groups, following, is_among, pick, preceding, previous
 from medner.rules.pack import WordTable
-from medner.spans import Spans, first_after, in_order, is_at, last_before
+from medner.spans import Spans, first_after, in_order, is_at, last_before, runs
 
 # Folding leaves neither control character in a text.
 NOTE = "\v"
@@ -22,6 +22,7 @@ _HEADED_SECTIONS = ("chapter", "formula", "subheading")
 # A page turn, or the 处方： after a formula's name, starts nothing new.
 _RUNNING_SECTIONS = ("page", "prescription")
 _LONGEST_NOTE = 400
+_VERSE_LINE, _FEWEST_VERSE_LINES = 7, 4
 _ENDS_CLAUSE = character_class(f",。;:!?○\n{BREAK}")
 _ENDS_SENTENCE = character_class(f"。;!?○\n{BREAK}")
 
@@ -98,6 +99,23 @@ class Page:
     @cached_property
     def sentence_ends(self) -> Ints:
         return self.clause_ends[_ENDS_SENTENCE[self.body[self.clause_ends]]]
+
+    @cached_property
+    def phrases(self) -> Spans:
+        """The runs of Chinese characters."""
+        return runs(IS_HAN.take(self.body))
+
+    @cached_property
+    def verses(self) -> Spans:
+        """Mnemonic verses, which name a formula's herbs but are not its list."""
+        lines = self.phrases[self.phrases.length == _VERSE_LINE]
+        if len(lines) < _FEWEST_VERSE_LINES:
+            return Spans.empty()
+        is_apart = lines.start - preceding(lines.end, -len(self)) > 2
+        document = self.text.document_of(lines.start)
+        stanzas = Groups(is_apart | (document != previous(document)))
+        verses = Spans(lines.start[stanzas.first], lines.end[stanzas.last])
+        return verses[stanzas.sizes >= _FEWEST_VERSE_LINES]
 
     def clause_of(self, spans: Spans) -> Spans:
         """Each span, widened to the nearest marks of punctuation."""

@@ -75,7 +75,9 @@ def add_prescriptions(batch: Batch, rules: RulePack) -> Batch:
     is_formula[head_of_list[head_of_list != NONE]] = True
 
     tagged = page.spans(batch.entities, "herb")
-    is_loose = ~tagged.overlaps(in_order(herbs.spans, formulas[is_formula], page.headings))
+    is_loose = ~tagged.overlaps(
+        in_order(herbs.spans, formulas[is_formula], page.headings, page.verses)
+    )
     all_herbs, is_named = herbs.with_others(tagged[is_loose]), head_of_list != NONE
     recipes = find_recipes(page, tokens, rules, lists=lists, is_named=is_named, herbs=all_herbs)
     recipes, derivations = _with_derived(page, rules, recipes, names, formulas)

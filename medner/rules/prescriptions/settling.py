@@ -9,7 +9,7 @@ from medner.batch import Batch
 from medner.codes import character_class
 from medner.entities import Entities, Origin
 from medner.entity_types import standard_type
-from medner.rules.columns import NONE
+from medner.rules.columns import NONE, pick
 from medner.rules.prescriptions.lists import Herbs
 from medner.rules.prescriptions.names import Names
 from medner.rules.prescriptions.page import Page
@@ -42,7 +42,7 @@ def settle_formulas(page: Page, batch: Batch, names: Names) -> tuple[Spans, Mask
     known = page.spans(batch.matches, "formula")
     known = known[is_at(known.end, spans.end) & (known.length > 2)]
     known_start = _prefer(known, trimmed, unless=~spans.overlaps(known)).start
-    herbs = page.spans(batch.matches, "herb")
+    herbs = in_order(page.spans(batch.matches, "herb"), page.spans(batch.entities, "herb"))
     is_herbs = ~Spans(spans.start, trimmed.start).overlaps(runs(~herbs.mask(len(page))))
     is_compound = _JOINS_NAMES[page.body[trimmed.start - 1]] & (trimmed.start - spans.start > 2)
     is_whole = is_herbs | is_compound & names.is_prescribed
@@ -89,5 +89,5 @@ def rows_at(entities: Entities, spans: Spans, type: str) -> Ints:
     order = np.argsort(keys, kind="stable")
     wanted = spans.start << 32 | spans.end
     found = np.searchsorted(keys[order], wanted)
-    is_exact = np.append(keys[order], -1)[found] == wanted
-    return np.where(is_exact, np.append(rows[order], NONE)[found], NONE)
+    is_exact = pick(keys[order], found, NONE) == wanted
+    return np.where(is_exact, pick(rows[order], found, NONE), NONE)

@@ -123,7 +123,7 @@ class Tokenizer:
         kinds[cues("scopes").positions()] = Kind.DOSE
         kinds[names.positions()] = Kind.HERB
         kinds[_lost_characters(page, kinds, cues)] = Kind.WORD
-        kinds[page.headings.positions()] = Kind.PROSE
+        kinds[page.headings.positions()] = kinds[page.verses.positions()] = Kind.PROSE
         is_start = np.ones(len(page) + 1, np.bool_)
         is_start[1:-1] = np.diff(np.maximum(kinds, np.uint8(Kind.PARAGRAPH_END)))
         is_start[names.start] = is_start[page.notes.start] = True
@@ -194,7 +194,8 @@ def _sort_words(
     is_process = covered("preparations")[words.end - 1] & ~is_prose
     is_preparation = is_process | words.overlaps(cues("preparations")) & is_attached
     is_preparation |= is_prose & follows & (after == Kind.DOSE)  # 地黄取汁二钱
-    is_preparation &= ~is_dosed & ~precedes
+    is_only_process = (words.length > 1) & words.within(cues("preparations")) & ~is_known[rows]
+    is_preparation &= (~is_dosed | is_only_process) & ~precedes
 
     # What touches a herb is part of its name, unless a line ended there or herbs follow.
     suffixes = covered("suffixes")

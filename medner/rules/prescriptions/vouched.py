@@ -5,10 +5,9 @@ import numpy as np
 from medner.batch import Batch
 from medner.codes import character_class
 from medner.entities import Entities, Origin
-from medner.folding import IS_HAN
 from medner.rules.pack import RulePack
 from medner.rules.prescriptions.page import Page
-from medner.spans import Spans, first_after, in_order, is_at, last_before, runs
+from medner.spans import Spans, first_after, in_order, is_at, last_before
 
 _LONGEST_SUBSTANCE = 6
 _LONGEST_COMPLAINT = 8
@@ -21,13 +20,14 @@ def vouched_names(page: Page, batch: Batch, rules: RulePack) -> Entities | None:
     if not len(cues("after_substance", "after_complaint")):
         return None
     taken = batch.entities.spans[~batch.entities.is_type("body_part")]
-    no_name = in_order(taken, cues("prose"), runs(~IS_HAN.take(page.body)))
+    no_name = in_order(taken, cues("prose"))
 
     def between(opening: Spans, closing: Spans, longest: int) -> Spans:
         opened = last_before(opening.end, closing.start)
         start = opened + _PARTS[page.body[opened]]  # 又方：
         spans = Spans(start, first_after(closing.start, start, len(page)))
         is_name = (opened >= 0) & (spans.end == closing.start) & ~spans.overlaps(no_name)
+        is_name &= spans.within(page.phrases)
         return spans[is_name & (spans.length > 1) & (spans.length <= longest)]
 
     herbs = between(cues("before_substance"), cues("after_substance"), _LONGEST_SUBSTANCE)

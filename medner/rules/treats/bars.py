@@ -66,6 +66,7 @@ def are_claimed(found: Prescriptions, pairs: Pairs) -> Mask:
     cues, page = found.cues, found.page
     those = findings.end + (page.text.codes[findings.end] == ord("者"))
     is_warning = is_at(those, cues("warns", "adds").start)
+    is_warning |= page.body[findings.start - 1] == ord("非")
 
     # The first remedy after 者 answers it, and so do those that follow with no 者 of their own.
     is_condition = those > findings.end

@@ -31,7 +31,8 @@ def book(dynasty, text):
 def test_a_named_list():
     text = (
         "<目录>卷三\\消渴门\n<篇名>养中丸\n内容：《圣惠》治口干，心烦。\n"
-        "人参（一两） 麦门冬（二两，去心）\n上为末，炼蜜为丸，每服十丸，入生姜三片煎汤下。渴加天花粉一两。"
+        "人参（一两） 麦门冬（二两，去心）\n上为末，炼蜜为丸，每服十丸，入生姜三片煎汤下。"
+        "渴加天花粉一两。"
     )
     (row,) = read(text)
     assert text[row["start_char"] : row["end_char"]] == "人参（一两） 麦门冬（二两，去心）"
@@ -54,9 +55,11 @@ def test_a_named_list():
         ("又方：黄连三两，水煎服。又方：捣车前草汁饮之。", ["黄连", "车前草"]),
         ("先用黄蜡一两熔化，次入乳香五钱，再加轻粉一钱，搅匀涂之。", ["黄蜡 乳香 轻粉"]),
         ("以黄柏为末，麻油调涂。以青黛研细，敷之。", ["黄柏", "青黛"]),
-        ("以檐前蛛壳烧灰，敷之。", ["檐前蛛壳"]),
-        ("一妇人发热，用人参、黄芪、当归，二剂而愈。", ["人参 黄芪 当归"]),
+        ("以破蓑衣烧灰，敷之。又方：黄柏为末，涂之。", ["破蓑衣", "黄柏"]),
+        ("一男子咳嗽，用人参、黄芪、当归，二剂而愈。", ["人参 黄芪 当归"]),
         ("人参 甘草（各一两）\n上姜水煎服。", ["人参 甘草"]),
+        ("铜青 明矾（各一钱）\n乳汁为丸，每用水化，洗之。", ["铜青 明矾"]),
+        ("泻诸火。（连翘一钱，大黄二钱，甘草一钱。水煎服。）", ["连翘 大黄 甘草"]),
         ("黄连苦寒，久服伤胃。", []),
         ("气虚者加人参一钱、黄芪二钱，水煎服。", []),
         ("不可用附子，服之必死。", []),
@@ -68,7 +71,8 @@ def test_recipes_in_running_text(text, herbs):
 
 def test_another_recipe_takes_the_indications_of_its_entry_but_not_of_another_chapter():
     rows = read(
-        "<篇名>杂方\n内容：治腹痛方。\n芍药 甘草（各一两）\n水煎服。\n又方\n木香 干姜（各一两）\n水煎服。\n"
+        "<篇名>杂方\n内容：治腹痛方。\n芍药 甘草（各一两）\n水煎服。\n"
+        "又方\n木香 干姜（各一两）\n水煎服。\n"
         "治呕吐，灸中脘。\n又方\n半夏 生姜（各一两）\n水煎服。\n<篇名>补遗\n内容：又方\n" + FOUR
     )
     assert [(row["indications"], row["indication_origins"]) for row in rows] == [
@@ -85,6 +89,7 @@ def test_another_recipe_takes_the_indications_of_its_entry_but_not_of_another_ch
         (f"养中汤\n{FOUR}水煎服。亦治泄泻。", ["泄泻"]),
         (f"泄泻者，养中汤主之。\n\\x养中汤方\\x\n{FOUR}", ["泄泻"]),
         (f"养中汤 治泄泻。口渴者忌服。\n{FOUR}腹痛加木香。", ["泄泻"]),
+        (f"<篇名>杂方\n内容：（治泄泻。）\n{FOUR}", ["泄泻"]),
         (f"治鬼舐头方\n{FOUR}", ["鬼舐头"]),
     ],
 )
@@ -92,9 +97,23 @@ def test_indications(text, indications):
     assert read(text)[0]["indications"] == indications
 
 
+@pytest.mark.parametrize(
+    ("text", "source"),
+    [
+        (f"养中汤（局方） 治泄泻。\n{FOUR}", "局方"),
+        (f"千金养中汤 治泄泻。\n{FOUR}", "千金"),
+        (f"治泄泻。\n{FOUR}水煎服。（《百一选方》）", "百一选方"),
+        (f"养中汤 《内经》曰：湿胜则濡泻。\n{FOUR}水煎服。（《千金》无甘草）", None),
+    ],
+)
+def test_the_book_quoted(text, source):
+    assert read(text)[0]["quoted_from"] == source
+
+
 def test_a_formula_is_its_herbs():
     named, renamed, other = read(
-        f"四君子汤\n{FOUR}养中汤\n炙甘草（一钱） 白茯苓 白术 人参（各二钱）\n水煎，入生姜三片，温服。\n"
+        f"四君子汤\n{FOUR}养中汤\n炙甘草（一钱） 白茯苓 白术 人参（各二钱）\n"
+        "水煎，入生姜三片，温服。\n"
         "四君子汤\n黄连 黄芩 人参（各一两）\n"
     )
     assert named["composition_id"] == renamed["composition_id"] != other["composition_id"]
