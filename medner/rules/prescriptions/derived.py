@@ -12,7 +12,7 @@ from medner.rules.columns import NONE, following, pick
 from medner.rules.pack import RulePack
 from medner.rules.prescriptions.page import NOTE, Page
 from medner.rules.prescriptions.recipes import Recipes
-from medner.spans import Spans, in_order, is_at
+from medner.spans import Spans, in_order, is_at, last_before
 
 _REACH_OF_NAME = 40
 
@@ -60,7 +60,10 @@ def find_derivations(
         return []
     bases = in_order(formulas, cues("earlier"))
     is_defined = is_at(bases.start - (page.body[bases.start - 1] == ord("前")), cues("defines").end)
-    is_defined |= is_at(bases.start - 1, titles.end) | is_at(bases.start - 2, titles.end)
+    title_end = last_before(titles.end, bases.start - 1)
+    is_defined |= (bases.start - title_end <= 2) & (
+        title_end > last_before(page.breaks, bases.start)
+    )
     is_candidate = is_defined | Spans(bases.end, bases.end + _REACH_OF_NAME).overlaps(cues("names"))
     if not is_candidate.any():
         return []

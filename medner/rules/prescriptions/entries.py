@@ -7,7 +7,7 @@ import numpy as np
 from medner.arrays import Ints, Mask
 from medner.batch import Batch
 from medner.rules.columns import NONE, following, holds, pick, preceding
-from medner.rules.prescriptions.page import Cues, Page
+from medner.rules.prescriptions.page import BREAK, Cues, Page
 from medner.spans import Spans, first_after, is_at, last_before
 
 MOST_IN_A_HEADING = 2
@@ -40,7 +40,7 @@ def find_entries(page: Page, batch: Batch, cues: Cues, *, bodies: Spans, heads: 
     """`bodies` are the prescriptions' ingredients with their directions."""
     if not len(bodies):
         return Entries(bodies, bodies, bodies, bodies, bodies)
-    findings = page.spans(batch.entities, *batch.types.names("indication"))
+    findings = batch.entities.spans[indication_rows(page, batch, cues)]
     formulas, cues = page.spans(batch.entities, "formula"), cues.outside(page.notes)
     floor = np.maximum(preceding(bodies.end, 0), last_before(page.breaks, bodies.start))
     floor = np.minimum(floor, bodies.start)
@@ -62,13 +62,24 @@ def find_entries(page: Page, batch: Batch, cues: Cues, *, bodies: Spans, heads: 
     is_apt = (complaints <= MOST_IN_A_HEADING) | ~(is_stated | is_another)
 
     opening = np.where(heads.length > 0, heads.start, np.minimum(own.start, bodies.start))
+    is_first = is_at(floor, page.breaks) & (bodies.start - floor <= _LONGEST_SEQUEL)
+    opening = np.where(is_first, floor, np.maximum(floor, page.line_of(opening).start))
     return Entries(
-        preamble=Spans(np.maximum(floor, page.line_of(opening).start), bodies.start),
+        preamble=Spans(opening, bodies.start),
         statement=_where(is_stated, own),
         sequel=sequel,
         earlier=_where(is_another, earlier),
         chapter=_where(is_apt, chapter),
     )
+
+
+def indication_rows(page: Page, batch: Batch, cues: Cues) -> Ints:
+    """The findings in the text proper, and in such brackets as say what is treated."""
+    rows, notes = np.flatnonzero(batch.are("indication")), page.notes
+    spans = batch.entities.spans[rows]
+    openings = Spans(notes.start, np.minimum(notes.end, notes.start + _LONGEST_CREDIT))
+    is_kept = pick(holds(openings, cues("treats").start), notes.containing(spans.start), True)
+    return rows[is_kept & spans.is_outermost() & (page.body[spans.start] != ord(BREAK))]
 
 
 def _statements(

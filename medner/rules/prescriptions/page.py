@@ -22,6 +22,8 @@ _HEADED_SECTIONS = ("chapter", "formula", "subheading")
 # A page turn, or the 处方： after a formula's name, starts nothing new.
 _RUNNING_SECTIONS = ("page", "prescription")
 _LONGEST_NOTE = 400
+_FEWEST_DOSES = 3
+_WEIGHS, _COUNTS = character_class("两钱"), character_class("一二三四五六七八九半")
 _VERSE_LINE, _FEWEST_VERSE_LINES = 7, 4
 _ENDS_CLAUSE = character_class(f",。;:!?○\n{BREAK}")
 _ENDS_SENTENCE = character_class(f"。;!?○\n{BREAK}")
@@ -82,7 +84,8 @@ class Page:
         square = square[IS_HAN[self.body[square.start - 1]]]
         notes = in_order(square, self._bracketed("(", ")"))
         notes = Spans(notes.start - (self.body[notes.start - 1] == ord("各")), notes.end)
-        self.notes = notes[~is_at(notes.start, self.headings.start)].outermost()
+        notes = notes[~is_at(notes.start, self.headings.start)].outermost()
+        self.notes = notes[~self._are_recipes(notes)]
         self.body[self.notes.positions()] = ord(NOTE)
 
     def __len__(self) -> int:
@@ -153,6 +156,17 @@ class Page:
         holds_name = pick(names.end, next_name, len(self)) <= spans.end  # 绿豆大
         kept = holds_name & (spans.length > 2) | ~spans.overlaps(names)
         return Cues(spans[kept], word[kept], table)
+
+    def _are_recipes(self, notes: Spans) -> Mask:
+        """Books of verses give the prescription itself in brackets, after the last full stop."""
+        is_recipe = self.body[notes.start - 1] == ord("。")
+        if not is_recipe.any():
+            return is_recipe
+        places = notes[is_recipe].positions()
+        doses = places[_WEIGHS[self.body[places]] & _COUNTS[self.body[places - 1]]]
+        count = doses.searchsorted(notes.end) - doses.searchsorted(notes.start)
+        is_variant = _COUNTS[self.body[notes.start + 1]]  # 一方, 一本
+        return (count >= _FEWEST_DOSES) & ~is_variant
 
     def _is_text(self, positions: Ints) -> Mask:
         return self.body[positions] > ord(BREAK)  # NOTE and the line feed come before it.

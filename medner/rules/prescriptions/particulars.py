@@ -4,10 +4,12 @@ import re
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from medner.arrays import Ints, Mask
 from medner.rules.columns import NONE, following, pick, take
 from medner.rules.pack import RulePack
+from medner.rules.patterns import any_of
 from medner.rules.prescriptions.reading import Prescriptions
 from medner.spans import Spans, first_after, is_at
 
@@ -36,28 +38,32 @@ def forms(found: Prescriptions, rules: RulePack) -> pa.Array:
 
 
 def quoted_books(found: Prescriptions, rules: RulePack) -> pa.Array:
-    """The first book that each prescription's preamble credits, or else one just after it."""
-    text, preambles = found.page.text, found.entries.preamble
-    marks = [*rules.compiled(_credit).finditer(text.string)]
-    spans = np.array([mark.span(mark.lastgroup or 0) for mark in marks], np.int64).reshape(-1, 2)
-    titles = Spans(*spans.T)
-    is_theory = rules["quoted_books"].lexicon.lookup(text.codes, titles)
-    titles = titles[~pick(rules["quoted_books"].among("theory"), is_theory, False)]
-    in_note = found.page.notes.containing(titles.start) != NONE
+    """The book that each prescription's preamble credits, or else its name, or a note after it."""
+    page, preambles, heads = found.page, found.entries.preamble, found.heads
+    text, table = page.text, rules["quoted_books"]
+    marks = rules.compiled(_credit).finditer(text.string)
+    places = np.array([mark.span(mark.lastgroup or 0) for mark in marks], np.int64)
+    titles = Spans(*places.reshape(-1, 2).T)
+    titles = titles[~pick(table.among("theory"), table.lexicon.lookup(text.codes, titles), False)]
+    in_note = page.notes.containing(titles.start) != NONE
 
-    # In a preamble, a bracket far from the name may still be the last entry's credit.
-    is_leading = ~in_note | _is_beside_name(found, titles)
-    before = _first_in(preambles, titles.start, is_leading)
+    # In a preamble, a bracket may still be the credit of the entry before.
+    is_own = titles.overlaps(Spans(heads.end, preambles.end)[heads.length > 0])
+    is_own |= titles.overlaps(preambles[is_at(preambles.start, page.breaks)])
+    before = _first_in(preambles, titles.start, is_own | ~in_note)
+
     end = np.maximum(found.lists.end, found.directions.end)
     limit = np.minimum(end + _REACH_OF_CREDIT, following(found.lists.start, len(text)))
-    limit = np.minimum(limit, first_after(found.page.breaks, end, len(text)))
+    limit = np.minimum(limit, first_after(page.breaks, end, len(text)))
     after = _first_in(Spans(found.lists.end, limit), titles.start, in_note)
-    return take(text.terms(titles), np.where(before != NONE, before, after))
+    terms = text.terms(titles)
+    return pc.coalesce(take(terms, before), _in_names(found, rules), take(terms, after))
 
 
-def _is_beside_name(found: Prescriptions, titles: Spans) -> Mask:
-    named = found.heads.length > 0
-    return titles.overlaps(Spans(found.heads.end, found.lists.start)[named])
+def _in_names(found: Prescriptions, rules: RulePack) -> pa.Array:
+    """The 千金 of 千金苇茎汤, but not of 千金散."""
+    pattern = f"^(?P<book>{any_of(rules['quoted_books']['sources'])})..."
+    return pc.struct_field(pc.extract_regex(found.page.text.terms(found.heads), pattern), 0)
 
 
 def _first_in(scopes: Spans, places: Ints, wanted: Mask) -> Ints:

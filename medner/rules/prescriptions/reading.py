@@ -75,19 +75,17 @@ def add_prescriptions(batch: Batch, rules: RulePack) -> Batch:
     is_formula[head_of_list[head_of_list != NONE]] = True
 
     tagged = page.spans(batch.entities, "herb")
-    is_loose = ~tagged.overlaps(
-        in_order(herbs.spans, formulas[is_formula], page.headings, page.verses)
-    )
-    all_herbs, is_named = herbs.with_others(tagged[is_loose]), head_of_list != NONE
+    spoken_for = in_order(herbs.spans, formulas[is_formula], page.headings, page.verses)
+    all_herbs = herbs.with_others(tagged[~tagged.overlaps(spoken_for)])
+    is_named = head_of_list != NONE
     recipes = find_recipes(page, tokens, rules, lists=lists, is_named=is_named, herbs=all_herbs)
     recipes, derivations = _with_derived(page, rules, recipes, names, formulas)
     head = _heads(page, names, recipes, head_of_list)
     for row, derivation in derivations.items():
         if derivation.name != NONE:
             head[row] = formulas.start.searchsorted(derivation.name)
-    is_formula |= np.isin(
-        formulas.start, [base[0] for d in derivations.values() for base in d.bases]
-    )
+    bases = [start for derivation in derivations.values() for start, _ in derivation.bases]
+    is_formula |= np.isin(formulas.start, bases)
     is_formula[head[head != NONE]] = True
     # 治噎方 stands where a name would, but only says what its list is for.
     head[pick(names.is_description, head, False)] = NONE

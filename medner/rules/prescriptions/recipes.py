@@ -11,7 +11,7 @@ import numpy as np
 
 from medner.arrays import Ints, Mask
 from medner.rules.columns import NONE, Groups, holds, pick, preceding, previous
-from medner.rules.pack import RulePack
+from medner.rules.pack import RulePack, WordTable
 from medner.rules.prescriptions.doses import Remarks
 from medner.rules.prescriptions.lists import Herbs
 from medner.rules.prescriptions.page import Cues, Page
@@ -28,6 +28,7 @@ _LONGEST_QUALIFIER = 2
 """Between 用 and its herb: 用好黄连."""
 _LONGEST_CLOSE = 8
 """From the last word of the directions to the end of its clause."""
+_LONGEST_VEHICLE = 4
 _REACH_OF_CHANGE = 6
 _FEWEST_UNDOSED = 3
 """So many herbs after 用 are a prescription even without doses or directions."""
@@ -58,7 +59,9 @@ class Recipes:
 class _Parts:
     """The lists, the loose herbs and the words of directions, in the order of the text."""
 
-    def __init__(self, page: Page, tokens: Tokens, cues: Cues, lists: Spans, herbs: Herbs) -> None:
+    def __init__(
+        self, page: Page, tokens: Tokens, cues: Cues, usual: WordTable, lists: Spans, herbs: Herbs
+    ) -> None:
         loose = np.flatnonzero((herbs.list == NONE) & ~herbs.spans.overlaps(lists))
         remark = np.maximum(herbs.dose, herbs.preparation)[loose]
         ends = np.maximum(herbs.spans.end[loose], pick(tokens.remarks.spans.end, remark, 0))
@@ -82,7 +85,18 @@ class _Parts:
         self.is_taking = self.is_word & is_at(spans.start, cues("taking", "taken_with").start)
         self.opens_directions = self.is_word & is_at(spans.start, opening.start)
 
-        name_end = pick(herbs.spans.end, self.herb, NONE)
+        self.section = last_before(page.breaks, spans.start)
+        """Where its section starts."""
+        self.distance = page.length_without_notes(self.gap)
+        lead = last_before(cues("leads", "another").end, spans.start)
+        self.is_led = (lead > self.section) & (spans.start - lead <= _LONGEST_QUALIFIER)
+        """It follows 用, 又方 or the like."""
+
+        is_usual = usual.lexicon.lookup(page.body, herbs.spans) >= 0
+        self.is_usual = pick(is_usual, self.herb, False)
+        """It is what medicines are often made up with: 生姜, 蜜."""
+        is_one_name = self.is_list & (spans.length <= _LONGEST_VEHICLE)
+        name_end = np.where(is_one_name, spans.end, pick(herbs.spans.end, self.herb, NONE))
         self.is_drink = is_at(name_end, cues("taken_with").start)
         """The medicine is taken with it: 生姜汤下."""
         self.is_binder = is_at(name_end, cues("bound_with").start)
@@ -95,20 +109,18 @@ def find_recipes(
     if not len(herbs.spans):
         return Recipes.empty()
     cues = page.cues(rules["recipe_cues"], names=herbs.spans)
-    parts = _Parts(page, tokens, cues, lists, herbs)
-    is_usual = rules["adjuncts"].lexicon.lookup(page.body, herbs.spans) >= 0
-    is_usual = pick(is_usual, parts.herb, False)
-    chains = Groups(_openings(page, cues, parts, pick(is_named, parts.list, False), is_usual))
+    parts = _Parts(page, tokens, cues, rules["adjuncts"], lists, herbs)
+    chains = Groups(_openings(page, cues, parts, pick(is_named, parts.list, False)))
 
     is_item = ~parts.is_word
     is_first = is_item & ~chains.earlier(is_item)
-    is_change = _are_changes(page, cues, parts, chains, is_first) & ~(is_usual & ~is_first)
-    is_main = _are_main(parts, chains, is_first, is_usual) & ~is_change
+    is_change = _are_changes(page, cues, parts, chains, is_first) & ~(parts.is_usual & ~is_first)
+    is_main = _are_main(parts, chains, is_first) & ~is_change
     is_main &= ~_are_repeated(page, herbs, parts, chains)
     is_adjunct = parts.is_dosed & ~is_main & ~is_change
 
     is_wanted = chains.count(parts.is_list & is_main) > 0
-    is_wanted |= _are_recipes(page, cues, parts, chains, is_main, is_usual)
+    is_wanted |= _are_recipes(parts, chains, is_main)
     row_of_chain = np.where(is_wanted, np.cumsum(is_wanted) - 1, NONE)
     row = np.where(is_main | is_adjunct, row_of_chain[chains.of], NONE)
     part = _part_of_each_herb(parts, herbs, len(lists))
@@ -126,46 +138,45 @@ def find_recipes(
     )
 
 
-def _openings(page: Page, cues: Cues, parts: _Parts, is_named: Mask, is_usual: Mask) -> Mask:
+def _openings(page: Page, cues: Cues, parts: _Parts, is_named: Mask) -> Mask:
     """Which parts don't belong with the one before."""
     start, gap = parts.spans.start, parts.gap
-    length = page.length_without_notes(gap)
-    line = page.line_of(start).start
     taken = last_before(start[parts.is_taking], start - 1)
     # Until a list's medicine has been taken, its paragraph goes on telling how it is made.
     list_end = last_before(parts.spans.end[parts.is_list], start)
-    is_pending = (list_end > taken) & (page.line_of(list_end).end + 1 >= line)
-    is_cut_off = is_named | (length > np.where(is_pending, _LONGEST_STEP, _LONGEST_GAP))
-    is_cut_off |= holds(Spans(gap.start, gap.end + 1), page.breaks)
-    is_cut_off |= holds(gap, cues("another", "openers").start)
+    is_pending = list_end > np.maximum(taken, parts.section)
+    is_pending &= page.line_of(list_end).end + 1 >= page.line_of(start).start
 
-    is_next_line = (line > gap.start) & (page.line_of(gap.start).end + 1 == line)
-    goes_on = parts.is_word & (start - line <= _LONGEST_OPENING)
-    goes_on |= parts.is_dosed & previous(parts.is_dosed) & (length <= 2)
-    is_resumed = is_at(line, cues("resumes", "continues", "leads").start) | is_usual & (
-        start == line
-    )
-    goes_on |= previous(parts.is_list) & ~parts.is_list & is_resumed
-    is_cut_off |= (line > gap.start) & ~(is_next_line & goes_on)
+    opens = is_named | (gap.start <= parts.section)
+    opens |= parts.distance > np.where(is_pending, _LONGEST_STEP, _LONGEST_GAP)
+    opens |= holds(gap, cues("another", "openers").start)
+    opens |= _open_paragraphs(page, cues, parts)
 
     # Once the medicine has been taken, a herb in a new sentence opens another recipe.
     is_medicine = ~parts.is_word & ~parts.is_drink
     earlier_medicine = last_before(start[is_medicine], start - 1)
     is_anew = holds(Spans(taken, start), page.sentence_ends)
-    is_anew |= _are_led(cues, start) & holds(Spans(taken, start), page.clause_ends) & ~is_usual
-    is_anew &= taken > earlier_medicine
-    is_anew &= is_medicine & ~(is_usual & parts.is_dosed)
+    is_anew |= parts.is_led & ~parts.is_usual & holds(Spans(taken, start), page.clause_ends)
+    is_garnish = parts.is_usual & parts.is_dosed
+    opens |= is_anew & is_medicine & ~is_garnish & (taken > earlier_medicine)
+
     # A list carries on a recipe, but not a sentence that merely names a herb.
-    is_anew |= parts.is_list & ~is_at(earlier_medicine, start[parts.is_dosed])
-    is_anew |= parts.is_list & (page.body[start - 1] == ord(":"))
-    opens = is_cut_off | is_anew
-    opens[:1] = True
-    return opens
+    carries_on = is_at(earlier_medicine, start[parts.is_dosed])
+    carries_on |= is_pending & previous(parts.is_word)
+    return opens | parts.is_list & (~carries_on | (page.body[start - 1] == ord(":")))
 
 
-def _are_led(cues: Cues, start: Ints) -> Mask:
-    lead = last_before(cues("leads", "another").end, start)
-    return (lead >= 0) & (start - lead <= _LONGEST_QUALIFIER)
+def _open_paragraphs(page: Page, cues: Cues, parts: _Parts) -> Mask:
+    """Which parts are on a new line that doesn't go on with the prescription above."""
+    start, gap = parts.spans.start, parts.gap
+    line = page.line_of(start).start
+    goes_on = parts.is_word & (start - line <= _LONGEST_OPENING)
+    goes_on |= parts.is_dosed & previous(parts.is_dosed) & (parts.distance <= 2)
+    is_vehicle = (start == line) & (parts.is_usual | parts.is_binder | parts.is_drink)
+    is_resumed = ~parts.is_list & is_at(line, cues("resumes", "continues", "leads").start)
+    goes_on |= previous(parts.is_list) & (is_vehicle | is_resumed)
+    is_next_line = page.line_of(gap.start).end + 1 == line
+    return (line > gap.start) & ~(is_next_line & goes_on)
 
 
 def _are_changes(page: Page, cues: Cues, parts: _Parts, chains: Groups, is_first: Mask) -> Mask:
@@ -173,7 +184,7 @@ def _are_changes(page: Page, cues: Cues, parts: _Parts, chains: Groups, is_first
     start = parts.spans.start
     cue = last_before(cues("adds", "excludes").end, start)
     is_near = cue >= np.maximum(page.clause_of(parts.spans).start - 1, start - _REACH_OF_CHANGE)
-    is_changed = parts.is_herb & is_near & (cue > parts.gap.start)
+    is_changed = parts.is_herb & is_near & (cue > np.maximum(parts.gap.start, parts.section))
     # While a recipe is still being told, 加 brings in its next ingredient.
     is_told = ~chains.so_far(parts.is_list | parts.is_taking) & ~is_first
     is_changed &= ~(is_told & is_at(cue, cues("adds").end))
@@ -182,17 +193,17 @@ def _are_changes(page: Page, cues: Cues, parts: _Parts, chains: Groups, is_first
     return chains.so_far(is_changed) & (has_begun | ~chains.so_far(parts.is_list))
 
 
-def _are_main(parts: _Parts, chains: Groups, is_first: Mask, is_usual: Mask) -> Mask:
+def _are_main(parts: _Parts, chains: Groups, is_first: Mask) -> Mask:
     """Which parts are ingredients proper."""
     is_vehicle = parts.is_drink | ~is_first & parts.is_binder
     is_late = chains.earlier(parts.is_word & chains.earlier(is_first))
-    in_recipe = ~is_vehicle & ~(is_usual & (is_late | ~is_first & ~parts.is_dosed))
+    in_recipe = ~is_vehicle & ~(parts.is_usual & (is_late | ~is_first & ~parts.is_dosed))
     in_recipe &= parts.is_dosed | ~chains.earlier(parts.is_taking & chains.earlier(is_first))
 
     # After a list, what the directions bring in is an adjunct.
     after_list = chains.earlier(parts.is_list)
     is_directed = chains.so_far(after_list & (parts.opens_directions | parts.is_taking))
-    in_list = parts.is_dosed & ~is_directed & ~is_usual & ~is_vehicle
+    in_list = parts.is_dosed & ~is_directed & ~parts.is_usual & ~is_vehicle
     return ~parts.is_word & np.where(after_list, in_list, in_recipe)
 
 
@@ -206,24 +217,21 @@ def _are_repeated(page: Page, herbs: Herbs, parts: _Parts, chains: Groups) -> Ma
     return is_repeated
 
 
-def _are_recipes(
-    page: Page, cues: Cues, parts: _Parts, chains: Groups, is_main: Mask, is_usual: Mask
-) -> Mask:
+def _are_recipes(parts: _Parts, chains: Groups, is_main: Mask) -> Mask:
     """Which chains prescribe their herbs, rather than discuss them."""
     size, dosed = chains.count(is_main), chains.count(is_main & parts.is_dosed)
     has_begun = chains.so_far(is_main)
     is_taken = chains.count(parts.is_taking & has_begun) > 0
     is_made = chains.count(parts.is_word & ~parts.is_taking) > 0
 
-    start = parts.spans.start[chains.first_of(is_main)]
-    is_led = _are_led(cues, start)
-    is_enumerated = is_main & previous(is_main) & (page.length_without_notes(parts.gap) <= 1)
+    is_led = parts.is_led[chains.first_of(is_main)]
+    is_enumerated = is_main & previous(is_main) & (parts.distance <= 1)
     is_row = chains.count(is_enumerated) + 1 >= _FEWEST_UNDOSED
 
     with_doses = (dosed > 1) | (dosed > 0) & (is_taken | is_made)
     without_doses = is_taken & (is_made | is_led) | is_led & is_row
     # Ginger or wine alone is more often what is left of another prescription's directions.
-    is_medicine = (chains.count(is_main & ~is_usual) > 0) | is_led
+    is_medicine = (chains.count(is_main & ~parts.is_usual) > 0) | is_led & (is_made | (dosed > 0))
     return (size > 0) & is_medicine & (with_doses | without_doses)
 
 

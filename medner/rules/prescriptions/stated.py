@@ -7,6 +7,7 @@ import numpy as np
 from medner.arrays import Ints, Mask
 from medner.batch import Batch
 from medner.rules.columns import holds, is_among, marks_in
+from medner.rules.prescriptions.entries import indication_rows
 from medner.rules.prescriptions.reading import Prescriptions
 from medner.spans import Spans
 
@@ -26,9 +27,9 @@ class Stated(NamedTuple):
 
 def stated_indications(batch: Batch, found: Prescriptions) -> list[Stated]:
     page, entries = found.page, found.entries
-    rows = page.rows(batch.entities, *batch.types.names("indication"))
-    rows = rows[~are_denied(batch)[rows] & batch.entities.spans[rows].is_outermost()]
-    spans, cues = batch.entities.spans[rows], found.cues.outside(page.notes)
+    rows = indication_rows(page, batch, found.cues)
+    rows = rows[~are_denied(batch)[rows]]
+    spans, cues = batch.entities.spans[rows], found.cues
     clauses = page.clause_of(spans)
     near = Spans(
         np.maximum(clauses.start, spans.start - _REACH), np.minimum(clauses.end, spans.end + _REACH)

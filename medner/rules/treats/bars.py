@@ -84,7 +84,9 @@ def _are_in_other_entries(found: Prescriptions, pairs: Pairs) -> Mask:
     page, remedies, findings = found.page, pairs.remedies.spans, pairs.findings.spans
     titles = remedies[page.line_of(remedies.start).start == remedies.start]
     gaps = Spans(last_before(titles.end, findings.start), findings.start)
-    is_stated = (gaps.start >= 0) & (gaps.length <= _LONGEST_LEAD)
+    is_stated = (gaps.start > last_before(page.breaks, findings.start)) & (
+        gaps.length <= _LONGEST_LEAD
+    )
     is_stated &= holds(gaps, found.cues("treats", "governs").start)
     is_later = remedies.start[pairs.remedy] > page.line_of(findings.end).end[pairs.finding]
     return is_stated[pairs.finding] & is_later

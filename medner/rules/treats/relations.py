@@ -78,10 +78,12 @@ def _under_diagnoses(batch: Batch, found: Prescriptions, is_barred: Mask) -> Rel
     remedies = remedies[~is_barred[remedies]]
     spans = entities.spans[remedies]
     # Remedies named together share their label: 取穴：合谷、太冲.
-    opens_row = spans.start - preceding(spans.end, -len(page)) > 1
+    document = last_before(page.text.documents.start, spans.start)
+    earlier_end = preceding(spans.end, NONE)
+    opens_row = (spans.start - earlier_end > 1) | (earlier_end < document)
     start = last_before(spans.start[opens_row], spans.start)
     label = last_before(labels.end, start)
-    is_labelled = (label >= 0) & (start - label <= _LONGEST_GAP)
+    is_labelled = (label > document) & (start - label <= _LONGEST_GAP)
     remedies, label = remedies[is_labelled], label[is_labelled]
 
     diagnoses = page.rows(entities, "disease", "syndrome")

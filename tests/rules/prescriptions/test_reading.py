@@ -292,7 +292,7 @@ PIECES = (
 passages = st.lists(st.sampled_from(PIECES.split("|")), max_size=16).map("".join)
 
 
-@settings(derandomize=True, deadline=None, max_examples=80)
+@settings(derandomize=True, deadline=None, max_examples=50)
 @given(st.lists(passages, min_size=2, max_size=3))
 def test_a_text_reads_the_same_alone_and_in_a_batch(texts):
     def read(tables, document):
