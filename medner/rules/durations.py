@@ -1,22 +1,19 @@
 """How long a finding has lasted: 咳嗽10余年."""
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-import numpy as np
-
-from medner.arrays import Ints
 from medner.batch import Batch
-from medner.entities import Annotations
-from medner.rules.columns import NONE
+from medner.codes import character_class
+from medner.entities import Entities
 from medner.rules.pack import RulePack
-from medner.rules.patterns import any_of
+from medner.rules.patterns import NUMERALS, any_of
 from medner.rules.quantities import COUNT, Place, value_of
-from medner.rules.roles import ENTITY, LIST_MARKS, Role
-from medner.rules.tails import ENDS_CLAUSE, REMEMBERED, Sheet, read_distinct, spread, tails_of
-from medner.rules.tokens import Tokens
-from medner.schemas import NUMBER
+from medner.rules.sheet import CLAUSE, REMEMBERED, Sheet, tails_of
+
+_JOINERS = re.compile(r"(?:[、/+ 及和与或伴并]|以及|伴有|伴随|合并){0,3}")
 
 
 class _Duration(NamedTuple):
@@ -26,47 +23,54 @@ class _Duration(NamedTuple):
     unit: str
 
 
-def find_durations(batch: Batch, tokens: Tokens, rules: RulePack) -> Annotations:
-    ends = batch.entities.spans.end
-    # What follows the 腹 of 腹痛 is not about it.
-    rows = np.flatnonzero(batch.are("lasting") & (ends == tokens.spans.end[tokens.of_entity]))
-    if not len(rows):
-        return Annotations()
-    # Each item of a list has the duration of its last one.
-    lists = _list_of(tokens)[tokens.of_entity[rows]]
-    last = rows[lists.searchsorted(lists, side="right") - 1]
-    tails = tails_of(batch.text, ends[last], tokens.spans.start[tokens.has(ENTITY)], ENDS_CLAUSE)
-    readings, which = read_distinct(batch.text, tails, rules.compiled(_Reader).read)
-    if not (durations := [reading for reading in readings if reading]):
-        return Annotations()
-    is_read = np.array([reading is not None for reading in readings])
-    which = np.where(is_read, is_read.cumsum() - 1, NONE)[which]
-    has_one = which != NONE
-    sheet = Sheet(batch.text, durations, which[has_one], tails.start[has_one])
-    columns = {
-        "value": sheet.column([duration.value for duration in durations], NUMBER),
-        "value_text": sheet.quotes(duration.count for duration in durations),
-        "unit": sheet.column([duration.unit for duration in durations]),
-    }
-    attributes = {"duration": sheet.quotes(duration.words for duration in durations)}
-    return Annotations(*(spread(c, rows[has_one], len(ends)) for c in (columns, attributes)))
+def fill_durations(sheet: Sheet, batch: Batch, rules: RulePack) -> None:
+    reader, text, spans = rules.compiled(_Reader), batch.text.string, batch.entities.spans
+    may_have_one = batch.are("lasting") & reader.opens[batch.text.codes[spans.end]]
+    if not may_have_one.any():
+        return
+    (rows,) = may_have_one.nonzero()
+    tails = tails_of(text, spans.end[rows], CLAUSE, spans.start)
+    lists = _Lists(text, batch.entities, is_qualifier=batch.are("qualifier").data)
+    for row, end, tail in zip(rows.tolist(), spans.end[rows].tolist(), tails, strict=True):
+        if duration := reader.read(tail):
+            for item in lists.ending_in(row):
+                sheet["value"][item], sheet["unit"][item] = duration.value, duration.unit
+                sheet["value_text"][item] = sheet.quote(duration.count, end)
+                sheet["duration"][item] = sheet.quote(duration.words, end)
 
 
-def _list_of(tokens: Tokens) -> Ints:
-    """A number that the tokens of 头痛、头晕伴恶心 have in common."""
-    starts_list = (tokens.gap > 0) | ~tokens.has(ENTITY | LIST_MARKS | Role.ACCOMPANYING)
-    items = np.flatnonzero(tokens.has(Role.ITEM))
-    starts_list[items[1:]] |= np.diff(tokens.type[items]) != 0
-    return np.cumsum(starts_list)
+class _Lists:
+    def __init__(self, text: str, entities: Entities, *, is_qualifier: memoryview) -> None:
+        self._text, self._types, self._is_qualifier = text, entities.type.data, is_qualifier
+        self._starts, self._ends = entities.spans.start.data, entities.spans.end.data
+        self._is_outermost = entities.spans.is_outermost().data
+
+    def ending_in(self, last: int) -> Iterator[int]:
+        """The items of 头痛、头晕伴恶心, which are of one type, from the last to the first."""
+        yield last
+        start = self._starts[last]
+        for row in range(last - 1, -1, -1):
+            if not self._is_outermost[row]:
+                continue
+            if not _JOINERS.fullmatch(self._text, self._ends[row], start):
+                return
+            if self._types[row] == self._types[last]:
+                yield row
+            elif not self._is_qualifier[row]:
+                return
+            start = self._starts[row]
 
 
 class _Reader:
     def __init__(self, rules: RulePack) -> None:
-        words = rules["values"]
+        links, periods = rules["values"]["duration_links"], rules["values"]["periods"]
+        lead = any_of([*links, *' "”'])
+        firsts = "".join(word[0] for word in links)
+        self.opens = character_class(f'{firsts} "”0123456789{NUMERALS}两半数几多')
         self._duration = re.compile(
-            rf"""(?:[ "”] | {any_of(words["duration_links"])})*+ (?!(?:19|20)\d\d年)
+            rf"""{lead}*+ (?!(?:19|20)\d\d年)
             (?P<whole>(?P<count>(?:{COUNT}|多)[余多+]?) [ ]?
-                (?P<unit>{any_of(words["periods"])}) (?P<half>半)? [余多]?)
+                (?P<unit>{any_of(periods)}) (?P<half>半)? [余多]?)
             (?![余多半]?(?:[以之]?[前后内] | 份 | [A-Z/] | {COUNT}[日号次]))""",
             re.VERBOSE,
         )

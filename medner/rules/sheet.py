@@ -1,0 +1,67 @@
+"""The words after each entity, and a sheet for what is read in them.
+
+Few entities have a value, so these rules go through them one by one.
+"""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+
+from medner.arrays import Ints
+from medner.codes import to_string
+from medner.entities import Annotations
+from medner.folding import FoldedText
+from medner.rules.quantities import Place
+from medner.schemas import NUMBER, STRING
+from medner.spans import first_after
+
+REMEMBERED = 50_000
+"""How many readings a reader keeps. Notes repeat themselves."""
+SENTENCE = re.compile(r"[^。;\n]*.?", re.DOTALL)
+CLAUSE = re.compile(r"(?:[^,。;\n]++|,(?=\d))*+.?", re.DOTALL)
+
+_LONGEST_TAIL = 80
+_COLUMNS = {"value": NUMBER, "value_text": STRING, "unit": STRING}
+
+
+def tail_at(text: str, at: int, reach: re.Pattern[str], limit: int | None = None) -> str:
+    """The rest of a SENTENCE or CLAUSE, with the mark that ends it."""
+    found = reach.match(text, at, limit or at + _LONGEST_TAIL)
+    return found[0] if found else ""
+
+
+def tails_of(text: str, starts: Ints, reach: re.Pattern[str], limits: Ints) -> list[str]:
+    """The tail at each start, cut off at the next of the sorted `limits`."""
+    ends = np.minimum(first_after(limits, starts, len(text)), starts + _LONGEST_TAIL)
+    pairs = zip(starts.tolist(), ends.tolist(), strict=True)
+    return [tail_at(text, start, reach, end) for start, end in pairs]
+
+
+class Source:
+    """The way back from places in the folded text to the source's own words."""
+
+    def __init__(self, text: FoldedText) -> None:
+        self.index = text.source_index.data
+        self._string = to_string(text.source_codes)
+
+    def quote(self, place: Place, origin: int = 0) -> str:
+        """`place` counts from `origin`."""
+        return self._string[self.index[origin + place[0]] : self.index[origin + place[1] - 1] + 1]
+
+
+class Sheet(dict[str, list[str | float | None]]):
+    """Columns and attributes by name, with a cell for each entity: `sheet["unit"][row] = "mg"`."""
+
+    def __init__(self, text: FoldedText, entities: int) -> None:
+        self.quote = Source(text).quote
+        self._entities = entities
+
+    def __missing__(self, name: str) -> list[str | float | None]:
+        self[name] = [None] * self._entities
+        return self[name]
+
+    def annotations(self) -> Annotations:
+        arrays = {name: pa.array(cells, _COLUMNS.get(name, STRING)) for name, cells in self.items()}
+        columns = {name: arrays.pop(name) for name in _COLUMNS if name in arrays}
+        return Annotations(columns, arrays)
