@@ -6,7 +6,11 @@ from typing import Self
 
 import numpy as np
 
-from medner.arrays import Ints, Mask, offsets_of
+from medner.arrays import Ints, Mask, kernel, offsets_of
+
+_NEARBY = 8
+_FEW = 200
+"""For fewer positions, calling a kernel costs more than it saves."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +41,8 @@ class Spans:
         return len(self.start)
 
     def __getitem__(self, rows: Ints | Mask | slice) -> "Spans":
+        if isinstance(rows, np.ndarray) and rows.dtype == np.bool_:
+            (rows,) = rows.nonzero()  # Twice as fast as applying the mask twice.
         return Spans(self.start[rows], self.end[rows])
 
     @property
@@ -59,7 +65,7 @@ class Spans:
 
     def containing(self, positions: Ints) -> Ints:
         """The span that holds each position, or -1. The spans must be sorted and disjoint."""
-        rows = self.start.searchsorted(positions, side="right") - 1
+        rows = count_before(self.start, positions + 1) - 1
         if len(self):
             rows[positions >= self.end[rows]] = -1
         return rows
@@ -68,11 +74,11 @@ class Spans:
         """Which spans share a position with one of `others`, which must be sorted by start."""
         if not (len(self.start) and len(others.start)):  # as is usual in a short text
             return np.zeros(len(self.start), np.bool_)
-        return others._reach()[others.start.searchsorted(self.end)] > self.start
+        return others._reach()[count_before(others.start, self.end)] > self.start
 
     def within(self, others: "Spans") -> Mask:
         """Which spans lie inside, or equal, one of `others`, which must be sorted by start."""
-        return others._reach()[others.start.searchsorted(self.start, side="right")] >= self.end
+        return others._reach()[count_before(others.start, self.start + 1)] >= self.end
 
     def is_outermost(self) -> Mask:
         """Which spans overlap no earlier one. They must be sorted by start."""
@@ -99,16 +105,45 @@ def runs(mask: Mask) -> Spans:
     return Spans(edges[::2], edges[1::2])
 
 
+def count_before(marks: Ints, positions: Ints) -> Ints:
+    """How many of the sorted `marks` stand before each position: a faster `searchsorted`."""
+    if positions.size < _FEW or positions.ndim > 1:
+        return marks.searchsorted(positions)
+    return _count_before(*(np.ascontiguousarray(each, np.int64) for each in (marks, positions)))
+
+
 def last_before(marks: Ints, positions: Ints) -> Ints:
     """For each position, the last of the sorted `marks` at or before it, or -1."""
-    return np.concatenate([[-1], marks])[marks.searchsorted(positions, side="right")]
+    return np.concatenate([[-1], marks])[count_before(marks, positions + 1)]
 
 
 def first_after(marks: Ints, positions: Ints, default: int) -> Ints:
     """For each position, the first of the sorted `marks` at or after it."""
-    return np.concatenate([marks, [default]])[marks.searchsorted(positions)]
+    return np.concatenate([marks, [default]])[count_before(marks, positions)]
 
 
 def is_at(positions: Ints, marks: Ints) -> Mask:
     """Which positions are among the sorted `marks`."""
-    return marks.searchsorted(positions, side="right") > marks.searchsorted(positions)
+    if not len(marks):
+        return np.zeros(positions.shape, np.bool_)
+    return marks.take(count_before(marks, positions), mode="clip") == positions
+
+
+@kernel
+def _count_before(marks: Ints, positions: Ints) -> Ints:
+    """Positions mostly come in order, so each answer is first looked for just after the last."""
+    counts, count = np.empty(len(positions), np.int64), 0
+    for row, position in enumerate(positions):
+        is_onward = count == 0 or marks[count - 1] < position
+        if is_onward and count + _NEARBY < len(marks) and position <= marks[count + _NEARBY]:
+            first = np.uint64(count)  # An unsigned index needs no check for counting from the end.
+            for step in range(_NEARBY):
+                count += marks[first + np.uint64(step)] < position
+        else:
+            count, left = 0, len(marks)
+            while left:
+                half = (left + 1) // 2
+                count += half * (marks[count + half - 1] < position)
+                left //= 2
+        counts[row] = count
+    return counts

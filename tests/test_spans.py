@@ -1,8 +1,9 @@
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from medner.spans import Spans, first_after, is_at, last_before, runs
+from medner.spans import Spans, count_before, first_after, is_at, last_before, runs
 
 SIZE = 30
 RANGES = st.lists(st.tuples(st.integers(0, 20), st.integers(1, 5))).map(
@@ -56,3 +57,12 @@ def test_the_marks_around_a_position(marks):
     assert last_before(array, places).tolist() == before
     assert first_after(array, places, 99).tolist() == after
     assert is_at(places, array).tolist() == [at in marks for at in places]
+
+
+@pytest.mark.parametrize("marks", [0, 5, 300, 5_000])
+@pytest.mark.parametrize("order", [np.sort, np.array])
+def test_count_before_many_positions(marks, order):
+    random = np.random.default_rng(marks)
+    marks, positions = np.sort(random.integers(0, 900, marks)), random.integers(-9, 909, 1_000)
+    expected = [(marks < position).sum() for position in order(positions)]
+    assert count_before(marks, order(positions)).tolist() == expected
