@@ -45,7 +45,8 @@ class Count(NamedTuple):
 def extract(extractor: Extractor, texts: Sequence[str]) -> list[Passage]:
     """The extractor's answer, in the form of our labels."""
     tables = extractor(texts)
-    mentions, treats, place = defaultdict(list), defaultdict(list), {}
+    mentions: dict[str, list[Mention]] = defaultdict(list)
+    treats, place = defaultdict(list), {}
     for row in tables["entities"].to_pylist():
         own = mentions[row["doc_id"]]
         is_plain = row["assertion"] in STATUSES and row["subject"] in ("patient", None)

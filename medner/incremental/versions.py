@@ -165,8 +165,8 @@ class Versions:
             old = self.work.notes([(case["old_part"], case["old_row"]) for case in unread])
             new = self.work.notes([(case["staged_part"], case["staged_row"]) for case in unread])
             judged = (
-                judge(*notes, _circumstances(case), keeps_texts=self.job.append)
-                for case, *notes in zip(unread, old, new, strict=True)
+                judge(before, after, _circumstances(case), keeps_texts=self.job.append)
+                for case, before, after in zip(unread, old, new, strict=True)
             )
             yield from (verdict or next(judged) for verdict in verdicts)
 

@@ -79,9 +79,9 @@ class _InLoops(torch.autograd.Function):
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor, None]:
-        _, moves, _, shares, _ = context.state
-        arrays = moves, shares, *_backward(*context.state, gradient.contiguous().numpy())
-        moves, shares, after, onward = map(torch.from_numpy, arrays)
+        weights, moves, lengths, shares, scales = context.state
+        found = _backward(weights, moves, lengths, shares, scales, gradient.contiguous().numpy())
+        moves, shares, after, onward = map(torch.from_numpy, (moves, shares, *found))
         of_steps = torch.einsum("tbli,tblj->lij", shares[:-1], onward[1:]) * moves
         return after.mul_(shares), of_steps, None
 

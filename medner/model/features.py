@@ -25,7 +25,7 @@ ONTOLOGY_TYPES = (
     *("disease", "symptom", "body_part", "imaging", "lab_test", "exam", "procedure", "drug"),
     *("treatment", "syndrome", "cause", "effect", "formula", "herb", "acupoint", "pulse", "tongue"),
 )
-_TYPES_OF_THE_RELEASE = ONTOLOGY_TYPES[:15]
+_TYPES_OF_FORMAT_1 = ONTOLOGY_TYPES[:15]
 LATTICE_LENGTHS = range(2, 9)
 """The lattice has a column for the words of each length."""
 
@@ -220,9 +220,9 @@ def _clause_edges(vocabulary: Vocabulary) -> Feature:
 def _ontology(vocabulary: Vocabulary) -> Feature:
     """The character's place in an ontology term, and the term's type.
 
-    The vocabulary lists the types, unless the first release saved it.
+    The vocabulary lists the types, but is empty in a model of format 1.
     """
-    types = tuple(vocabulary) or _TYPES_OF_THE_RELEASE
+    types = tuple(vocabulary) or _TYPES_OF_FORMAT_1
 
     def ids(batch: Batch) -> Ints:
         known = batch.matches[batch.matches.is_type(*types)]

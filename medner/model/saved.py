@@ -14,7 +14,7 @@ from medner.model.features import Featuriser
 from medner.model.tags import TagScheme
 from medner.model.viterbi import Transitions
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 DESCRIPTION = "model.json"
 VOCABULARIES = "vocabularies.json"

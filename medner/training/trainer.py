@@ -153,7 +153,7 @@ def _network(
         donor = Network.load(SavedModel(job.donor))
         features = grow_features(donor.features, architecture, material)
         network = transplanted(donor, Network(architecture, features, scheme))
-        return network, [network.encoder.embeddings.table.weight]
+        return network, [*network.encoder.embeddings.table.parameters()]
     network = Network(architecture, learn_features(architecture, material), scheme)
     pretrained = network.encoder.load_pretrained(network.features)
     prime(network, material)

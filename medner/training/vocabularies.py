@@ -31,7 +31,7 @@ def learn_features(architecture: Architecture, material: Material) -> Featuriser
 
 def grow_features(known: Featuriser, architecture: Architecture, material: Material) -> Featuriser:
     """As `learn_features`, but every term that a trained model knows keeps its id."""
-    vocabularies = {}
+    vocabularies: dict[str, Vocabulary] = {}
     for name, spec in architecture.features.items():
         old = known.vocabularies.get(name)
         if old and name in _BY_FREQUENCY:

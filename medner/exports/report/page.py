@@ -41,7 +41,7 @@ def write_report(
         page = draft if is_file else draft / "index.html"
         report = _Report(database, counts_only=counts_only, is_partial=bool(patients))
         if counts_only:
-            page.write_text(report.html(), "utf-8")
+            page.write_text(report.html({}), "utf-8")
         elif is_file:
             report.write_sample(page)
         else:
@@ -83,19 +83,19 @@ class _Report:
             listed = self._listed(items)
             shards = [*self._shards(items, is_edition=False)]
             embedded = {name: _as_json(content) for name, content in shards}
-            if page.write_bytes(self.html(embedded=embedded, **listed).encode()) <= _MOST_BYTES:
+            if page.write_bytes(self.html(listed, embedded=embedded).encode()) <= _MOST_BYTES:
                 return
 
     def write_edition(self, page: Path) -> None:
         """A page from a disk may load scripts, but no other data. So each shard is a script."""
         items = whole_shelf(self._database)
-        page.write_text(self.html(is_edition=True, **self._listed(items)), "utf-8")
+        page.write_text(self.html(self._listed(items), is_edition=True), "utf-8")
         (data := page.with_name("data")).mkdir()
         for name, content in self._shards(items, is_edition=True):
             (data / f"{name}.js").write_text(f'arrive("{name}",{_as_json(content)})', "utf-8")
 
     def html(
-        self, *, is_edition: bool = False, embedded: dict[str, str] | None = None, **listed: Any
+        self, listed: dict[str, list[Row]], *, is_edition: bool = False, embedded: dict[str, str] | None = None
     ) -> str:
         names = ["language.js", *(() if self._counts_only else _SCRIPTS)]
         script = "".join((TEMPLATES / "scripts" / name).read_text("utf-8") for name in names)

@@ -175,7 +175,7 @@ def _items(database: Database, documents: str, **parameters: object) -> list[Ite
     chapters = by_document(database.rows(_CHAPTERS))
     items = []
     for key, rows in groupby(database.rows(documents, **parameters), key=lambda row: row["key"]):
-        own = [*rows]
+        own: list[Row] = [*rows]
         items.append(
             Item(key, own, [p for row in own for p in _passages(row, chapters[row["doc_id"]])])
         )
