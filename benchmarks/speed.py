@@ -2,26 +2,28 @@
 
 python -m benchmarks.speed DATA_DIR [PART...]
 
-The parts are peers, stages, scaling, dask, books and interfaces.
+The parts are notes, books, stages, scaling, dask, library and interfaces.
 """
 
 import argparse
-import cProfile
+import os
+import re
+import shutil
 import statistics
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable
 from itertools import count
 from pathlib import Path
+from unittest.mock import patch
 
 import medner
 from benchmarks.accuracy import ccks_2019
-from benchmarks.notes import real_notes, write_notes
+from benchmarks.notes import distinct_notes, real_notes, write_notes
 from benchmarks.peers import crfsuite_job
 from benchmarks.plot import draw
 from benchmarks.processes import Timing, timed
-from medner.bundled import BUNDLED
+from medner.sources.texts import read_texts
 from medner.tables.output import open_output
 from medner.text.segmentation import as_documents
 from medner.training.corpora.reading import read_corpus
@@ -30,20 +32,38 @@ from medner.training.examples import Example, Label
 from medner.training.scores import Comparison
 
 _CHARACTERS = 10_500_000
+_PARAGRAPH = re.compile(r"(?<=\n)(?=\r?\n)")
 _runs = count()
 
 
-def run_medner(
-    source: Path, work: Path, *more: str, cores: int, reuse: bool = True
-) -> tuple[Timing, Path]:
+def run_medner(source: Path, work: Path, *more: str, cores: int) -> tuple[Timing, Path]:
     out = work / f"tables-{next(_runs)}"
     options = ["--out", str(out), "--device=cpu", f"--workers={cores}", *more]
-    module = "medner" if reuse else "benchmarks.without_reuse"
-    return timed(module, "run", str(source), *options, cores=cores), out
+    return timed("medner", "run", str(source), *options, cores=cores), out
 
 
-def peers(data: Path, work: Path) -> None:
-    """Each on one core. The neural peers get less text, and their start-up is taken off."""
+def run_peer(module: str, texts: list[str], argument: object, work: Path) -> float:
+    paths = write_notes(texts, work / "peer.jsonl"), work / f"peer-{next(_runs)}", argument
+    return timed(f"benchmarks.peers.{module}", *map(str, paths), cores=1).seconds
+
+
+def race(name: str, source: Path, texts: list[str], model: Path, work: Path) -> dict[str, float]:
+    """Characters a second on one core: the median of three runs of each job, taken in turns."""
+    run_peer("crfsuite_job", texts[:1], model, work)  # writes jieba's cache
+    rounds = [
+        (run_medner(source, work, cores=1)[0].seconds, run_peer("crfsuite_job", texts, model, work))
+        for _ in range(3)
+    ]
+    size = sum(map(len, texts))
+    ours, theirs = (size / statistics.median(seconds) for seconds in zip(*rounds, strict=True))
+    print(
+        f"{name}, {size:,} characters: {ours:,.0f} against {theirs:,.0f}, {ours / theirs:.2f} times"
+    )
+    return {"medner": ours, "CRFsuite": theirs}
+
+
+def notes(data: Path, work: Path) -> None:
+    """The neural peers get less text, and their start-up is taken off."""
     model = work / "crfsuite"
     rest, dev = ccks_2019(data)
     crfsuite_job.train(rest.examples, model)
@@ -55,57 +75,42 @@ def peers(data: Path, work: Path) -> None:
     }
     print("F1 on CCKS-2019 dev:", {name: round(f1, 1) for name, f1 in scores.items()})
 
-    def notes(size: int) -> Path:
-        return write_notes(real_notes(data, size), work / "notes.jsonl")
-
-    def peer(module: str, argument: object, size: int) -> float:
-        paths = notes(size), work / f"peer-{next(_runs)}", argument
-        return timed(f"benchmarks.peers.{module}", *map(str, paths), cores=1).seconds
-
-    jobs: dict[str, Callable[[int], float]] = {
-        "medner": lambda size: run_medner(notes(size), work, cores=1, reuse=False)[0].seconds,
-        "medner, reusing links": lambda size: run_medner(notes(size), work, cores=1)[0].seconds,
-        "CRFsuite": lambda size: peer("crfsuite_job", model, size),
-    }
-    for job in jobs.values():
-        job(100_000)  # compiles, and writes jieba's cache
-    for size in (sum(map(len, real_notes(data))), _CHARACTERS):
-        rounds = [{name: job(size) for name, job in jobs.items()} for _ in range(3)]
-        speeds = {name: size / statistics.median(r[name] for r in rounds) for name in jobs}
-        if size == _CHARACTERS:
-            for name, less in (("BiLSTM", 500_000), ("spaCy", 500_000), ("BERT", 20_000)):
-                speeds[name] = less / (
-                    peer("neural_jobs", name, less) - peer("neural_jobs", name, 1)
-                )
-        print(f"{size:,} characters:")
-        for name, speed in speeds.items():
-            print(f"  {name:22}{speed:10,.0f} a second{speed / speeds['CRFsuite']:8.3f} times")
-    del speeds["medner, reusing links"]
+    texts = distinct_notes(data)
+    speeds = race("Notes", write_notes(texts, work / "notes.jsonl"), texts, model, work)
+    for name, size in (("BiLSTM", 200_000), ("spaCy", 200_000), ("BERT", 10_000)):
+        some, one = (run_peer("neural_jobs", real_notes(data, n), name, work) for n in (size, 1))
+        speeds[name] = size / (some - one)
+        print(f"  {name}: {speeds[name]:,.0f}")
     draw(speeds, scores, Path(__file__).parents[1] / "docs" / "speed.png")
 
 
+def books(data: Path, work: Path) -> None:
+    """Every eighth book. The peer reads no GB18030, and is given their paragraphs as records."""
+    model = work / "crfsuite"
+    labelled = read_corpus(data / "tcm/mc_tcmner/train.jsonl")
+    crfsuite_job.train(labelled.examples, model)
+    (shelf := work / "shelf").mkdir()
+    for book in sorted(data.glob("classics/*.txt"))[::8]:
+        shutil.copy(book, shelf)
+    paragraphs = [part for book in read_texts([str(shelf)]) for part in _PARAGRAPH.split(book)]
+    race("Books", shelf, [part for part in paragraphs if part], model, work)
+
+
 def stages(data: Path, work: Path) -> None:
-    """One pass over distinct notes, so that the linker's memory of terms starts empty."""
-    notes, extractor = real_notes(data), medner.load(device="cpu")
-    extractor([(BUNDLED / "samples/notes/ward.csv").read_text("utf-8")])
+    """One pass over distinct text, after a few texts that load what is needed."""
+    shelf = [*read_texts([*map(str, sorted(data.glob("classics/*.txt"))[4::16])])]
     steps = "segment", "attach_features", "tag", "find", "annotate", "link", "tabulate"
-    for label in ("first pass", "second pass"):
-        seconds: Counter[str] = Counter()
-        for first in range(0, len(notes), 1000):
-            value = as_documents(notes[first : first + 1000])
+    for name, texts, at_once in (("notes", distinct_notes(data), 1000), ("books", shelf, 2)):
+        extractor, seconds = medner.load(device="cpu"), Counter[str]()
+        extractor([text[:3000] for text in texts[:: len(texts) // 20]])
+        for first in range(0, len(texts), at_once):
+            value = as_documents(texts[first : first + at_once])
             for step in steps:
                 started = time.process_time_ns()
                 value = getattr(extractor, step)(value)
                 seconds[step] += time.process_time_ns() - started
-        size = sum(map(len, notes))
-        print(f"ns a character, {label}:", ", ".join(f"{s} {seconds[s] / size:.0f}" for s in steps))
-
-    batch = extractor.prepare(notes[:1000])
-    with cProfile.Profile() as profile:
-        extractor.tag(batch)
-    costs = sorted((entry.inlinetime, str(entry.code)) for entry in profile.getstats())
-    for own, code in costs[:-6:-1]:
-        print(f"  of tag: {1e9 * own / len(batch.text):4.0f} {code[:90]}")
+        size = sum(map(len, texts))
+        print(f"ns a character, {name}:", ", ".join(f"{s} {seconds[s] / size:.0f}" for s in steps))
 
 
 def scaling(data: Path, work: Path) -> None:
@@ -132,15 +137,21 @@ def dask(data: Path, work: Path) -> None:
             print(f"Dask, {workers} workers: {timing.seconds:.1f} s")
 
 
-def books(data: Path, work: Path) -> None:
-    for source in (data / "emr" / "unlabelled", data / "classics"):
-        timing, out = run_medner(source, work, cores=2)
-        manifest = open_output(out).manifest
+def library(data: Path, work: Path) -> None:
+    """All the classics on two cores, and then what a scholar does with them."""
+    timing, out = run_medner(data / "classics", work, cores=2)
+    manifest = open_output(out).manifest
+    print(f"{manifest.counts.characters:,} characters: {timing}; {manifest.rows}")
+    commands = {
+        "report.html": ["report"],
+        "edition": ["report"],
+        "study": ["study", "--treats", "消渴"],
+        "graph": ["export", "--to", "neo4j", "--no-mentions"],
+    }
+    for name, command in commands.items():
         print(
-            f"{source.name}, {manifest.counts.characters:,} characters: {timing}; {manifest.rows}"
+            f"  {name}: {timed('medner', *command, str(out), '--out', str(work / name), cores=2)}"
         )
-        report = timed("medner", "report", str(out), "--out", f"{out}.html", cores=2)
-        print(f"  its report: {report}")
 
 
 def interfaces(data: Path, work: Path) -> None:
@@ -150,6 +161,8 @@ def interfaces(data: Path, work: Path) -> None:
         "medner tag": lambda: timed("medner", "tag", "患者咳嗽三天，无发热。"),
         "medner run, ten notes": lambda: run_medner(ten, work, cores=2)[0],
     }
+    with patch.dict(os.environ, NUMBA_CACHE_DIR=str(work / "compiled")):
+        print(f"the first run, on ten notes: {run_medner(ten, work, cores=2)[0]}")
     for name, command in commands.items():
         print(f"{name}: {statistics.median(command().seconds for _ in range(5)):.2f} s")
     extractor = medner.load(device="cpu")
@@ -169,7 +182,7 @@ def interfaces(data: Path, work: Path) -> None:
         print(f"Python, {name}: median {1e3 * statistics.median(times):.2f} ms")
 
 
-PARTS = {part.__name__: part for part in (peers, stages, scaling, dask, books, interfaces)}
+PARTS = {part.__name__: part for part in (notes, books, stages, scaling, dask, library, interfaces)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

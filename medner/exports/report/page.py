@@ -95,7 +95,11 @@ class _Report:
             (data / f"{name}.js").write_text(f'arrive("{name}",{_as_json(content)})', "utf-8")
 
     def html(
-        self, listed: dict[str, list[Row]], *, is_edition: bool = False, embedded: dict[str, str] | None = None
+        self,
+        listed: dict[str, list[Row]],
+        *,
+        is_edition: bool = False,
+        embedded: dict[str, str] | None = None,
     ) -> str:
         names = ["language.js", *(() if self._counts_only else _SCRIPTS)]
         script = "".join((TEMPLATES / "scripts" / name).read_text("utf-8") for name in names)
