@@ -15,8 +15,8 @@ LAYERS = [
     "tables",
     "job",
     "incremental contract",
-    "stages exports training",
-    "notebooks privacy study",
+    "stages exports privacy training",
+    "notebooks study",
     "cli __main__",
 ]
 LAYER_OF = {name: number for number, names in enumerate(LAYERS) for name in names.split()}

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -11,20 +11,16 @@ from medner.batch import Batch
 from medner.codes import NEWLINE
 from medner.entities import Entities, Origin
 from medner.model import devices
+from medner.model.backend import Backend
 from medner.model.saved import GATES_GRAPH, SavedModel
 from medner.model.tags import OUTSIDE, TagScheme
 from medner.model.viterbi import Tagging
-from medner.model.windows import Windows, make_windows
+from medner.model.windows import make_windows
 from medner.settings import Device
 from medner.spans import Spans
 
 if TYPE_CHECKING:
     from medner.model.network import Network
-
-
-class Backend(Protocol):
-    def tag(self, batch: Batch, windows: Windows, out: Tagging) -> None:
-        """Run features, network and Viterbi, and write each window's kept part to `out`."""
 
 
 def torch_backend(network: "Network", device: str) -> Backend:

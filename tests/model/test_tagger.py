@@ -112,7 +112,7 @@ def drop_tensor(folder):
 
 def from_the_future(folder):
     description = json.loads((folder / "model.json").read_bytes())
-    (folder / "model.json").write_text(json.dumps(description | {"format_version": 2}))
+    (folder / "model.json").write_text(json.dumps(description | {"format_version": 99}))
 
 
 @pytest.mark.parametrize(

@@ -1,17 +1,14 @@
 """Trusting a GPU only once it has given the CPU's results."""
 
 import logging
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from medner.batch import Batch
 from medner.errors import UsageError
+from medner.model.backend import Backend
 from medner.model.viterbi import Tagging
 from medner.model.windows import Windows
-
-if TYPE_CHECKING:
-    from medner.model.tagger import Backend
 
 _log = logging.getLogger(__name__)
 
@@ -23,7 +20,7 @@ _ROUNDING = 1.0
 class ProbedBackend:
     """Tries the GPU on the start of the first batch, which comes after any fork."""
 
-    def __init__(self, gpu: "Backend", cpu: "Backend", *, required: bool) -> None:
+    def __init__(self, gpu: Backend, cpu: Backend, *, required: bool) -> None:
         self._gpu, self._cpu, self._required = gpu, cpu, required
         self._chosen: Backend | None = None
 
@@ -31,7 +28,7 @@ class ProbedBackend:
         self._chosen = self._chosen or self._choose(batch, windows, out)
         self._chosen.tag(batch, windows, out)
 
-    def _choose(self, batch: Batch, windows: Windows, out: Tagging) -> "Backend":
+    def _choose(self, batch: Batch, windows: Windows, out: Tagging) -> Backend:
         probe = windows[np.arange(min(len(windows), _PROBE_WINDOWS))]
         on_cpu, on_gpu = (Tagging(*map(np.zeros_like, out)) for _ in range(2))
         self._cpu.tag(batch, probe, on_cpu)
