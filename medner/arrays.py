@@ -58,21 +58,27 @@ class _FirstCompilation(event.Listener):
     """Says why nothing seems to happen."""
 
     has_spoken = False
+    is_kept = False
 
     def on_start(self, compilation: event.Event) -> None:
         dispatcher = compilation.data["dispatcher"]
         if not self.has_spoken and dispatcher.py_func.__module__.startswith("medner."):
             self.has_spoken = True
-            is_kept = dispatcher.stats.cache_path is not None
+            self.is_kept = dispatcher.stats.cache_path is not None
             logger.info(
                 "Compiling medner's loops for this processor, which takes some seconds. %s",
                 "Later runs start at once."
-                if is_kept
+                if self.is_kept
                 else "To keep them for later runs, set NUMBA_CACHE_DIR to a folder of your own.",
             )
 
     def on_end(self, compilation: event.Event) -> None:
         pass
+
+
+def is_first_run() -> bool:
+    """Whether this process has had to compile a loop, and could keep it for later ones."""
+    return _FIRST_COMPILATION.is_kept
 
 
 def forget_outdated_kernels(package: Path) -> None:
@@ -97,5 +103,6 @@ def _imports(package: Path, file: Path) -> list[Path]:
     return [file for file in files if file.exists()]
 
 
-event.register("numba:compile", _FirstCompilation())
+_FIRST_COMPILATION = _FirstCompilation()
+event.register("numba:compile", _FIRST_COMPILATION)
 forget_outdated_kernels(Path(__file__).parent)

@@ -27,6 +27,7 @@ from medner.model.devices import resolve
 from medner.schemas import REJECTS
 from medner.stages.bucket import open_folder
 from medner.stages.chunks import PROBES
+from medner.stages.compiling import compile_side_by_side
 from medner.stages.failures import reporting_to, safe_errors
 from medner.stages.filesystems import BeamStorage
 from medner.stages.runners import Distribute, is_local, new_pipeline, run_pipeline
@@ -118,6 +119,8 @@ class Run:
         yield pipeline
         if self.shards:
             with safe_errors("Extracting"):
+                if self._is_local and self._workers > 1 and not self._on_gpu:
+                    compile_side_by_side(self._extractor)
                 if self._is_local and forks:
                     self._warm_up()
                 run_pipeline(pipeline, self.work)
