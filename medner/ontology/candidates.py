@@ -10,9 +10,10 @@ from medner.arrays import Ints, Mask
 from medner.folding import fold_terms
 from medner.ontology.catalog import Ontology
 from medner.ontology.concepts import TYPES
+from medner.ontology.features import LONGEST
 from medner.ontology.names import Mentions
 from medner.ontology.paraphrases import paraphrases
-from medner.ontology.reranker import LONGEST, Reranker
+from medner.ontology.reranker import Reranker
 from medner.ontology.search import Pairs, Search
 from medner.ontology.tumour_sites import is_malignant
 from medner.ontology.wording import Terms

@@ -25,6 +25,8 @@ class NeighbourIndex:
         seen = np.flatnonzero(counts)
         self._weights = np.full(len(counts), np.log(len(names) + 2), np.float32)
         self._weights[seen] = np.log((len(names) + 2) / counts[seen]) * (counts[seen] <= _COMMONEST)
+        self.rarity = self._weights[: self._half] / np.float32(np.log(len(names) + 2))
+        """Of each character, from 0 to 1."""
         self._weights[self._half :] *= _PAIR_WEIGHT
         self._name_weights = np.bincount(name, self._weights[gram], len(names)).astype(np.float32)
         self._offsets = offsets_of(counts)

@@ -7,14 +7,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from medner.arrays import Ints, Mask
+from medner.arrays import Floats, Ints, Mask
 from medner.ontology.catalog import Aliases, Ontology
 from medner.ontology.concepts import TYPES
 from medner.ontology.contrasts import Contrasts
+from medner.ontology.features import LONGEST, Compared, Features, code_facts
 from medner.ontology.names import Mentions, Names, Preferences, type_bits
 from medner.ontology.neighbours import NeighbourIndex
 from medner.ontology.qualifiers import Qualifiers
-from medner.ontology.reranker import LONGEST, Features
 from medner.ontology.wording import Rewriter, Terms
 
 # How ICD tables give other names: 压力性尿失禁[张力性尿失禁/应力性尿失禁], 经皮肾镜碎石术(PCNL).
@@ -34,6 +34,7 @@ class Search:
     """With `added_only`, the starter's concepts are left out, though their synonyms still help."""
 
     def __init__(self, ontology: Ontology, *, added_only: bool = False) -> None:
+        self._ontology = ontology
         self.preferences = Preferences(ontology)
         self._spellings = Rewriter("spellings.tsv")
         self._broader = Rewriter("broader.tsv")
@@ -102,8 +103,22 @@ class Search:
         fitting[synonyms] = ~self._opposed(mentions, mention[rows[synonyms]], concept[synonyms])
         pairs, kept = self._distinct(mention[rows[fitting]], concept[fitting])
         rows = rows[fitting][kept]
-        views = mentions.terms[pairs.mention], broader[pairs.mention], names[name[rows]]
-        return pairs, Features.of(*views, likeness[rows])
+        category, of_code = (facts[pairs.concept] for facts in self._code_facts)
+        compared = Compared(
+            mention=pairs.mention,
+            said=mentions.terms[pairs.mention],
+            broader=broader[pairs.mention],
+            name=names[name[rows]],
+            likeness=likeness[rows],
+            category=category,
+            facts=np.column_stack([name[rows] != name_of[pairs.concept], of_code]),
+            rarity=index.rarity,
+        )
+        return pairs, Features.of(compared)
+
+    @cached_property
+    def _code_facts(self) -> tuple[Ints, Floats]:
+        return code_facts(self._ontology.concepts["concept_id"].chunk(0))
 
     @cached_property
     def _index(self) -> tuple[Terms, Ints, NeighbourIndex]:

@@ -5,7 +5,7 @@ The held-out fifth of each set is never read. Thresholds come from cross-validat
 
 import argparse
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -21,9 +21,10 @@ from medner.arrays import Floats, Ints, Mask
 from medner.folding import fold_terms
 from medner.ontology.catalog import Ontology, load_ontology
 from medner.ontology.concepts import TYPES, UNTYPED
+from medner.ontology.features import CLUES, Features
 from medner.ontology.linker import Linker
 from medner.ontology.names import Mentions
-from medner.ontology.reranker import CLUES, MEASURES, WEIGHTS, Features, Reranker
+from medner.ontology.reranker import WEIGHTS, Reranker
 from medner.ontology.search import Search
 from medner.ontology.wording import Terms
 from medner.training.link_sets import TABLES, LabelledTerm, is_right, read_link_set
@@ -35,7 +36,7 @@ PRECISION = {"diagnoses": 0.86, "procedures": 0.95}
 _EPOCHS = 4
 _BATCH = 64
 _HIDDEN = 32
-_CLUE_DROPOUT = 0.2
+_CLUE_DROPOUT = 0.4
 _WITHOUT_GOLD = 0.2
 """The weight of each term again with its gold concept removed, where no link is right."""
 _SEVERAL_CONCEPTS = 0.5
@@ -53,17 +54,20 @@ class Example:
     clues: NDArray[np.int32]
     clue_counts: Ints
     is_gold: Mask
-    weight: float
-    fold: int
+    weight: float = 1
+    is_compound: bool = False
+    fold: int | None = None
 
 
 class _Network(nn.Module):
     """The trainable form of `Reranker.odds`."""
 
-    def __init__(self) -> None:
+    def __init__(self, measures: int) -> None:
         super().__init__()
         self.clues = nn.Parameter(torch.zeros(CLUES))
-        self.hidden = nn.Linear(MEASURES, _HIDDEN)
+        self.hidden = nn.Linear(measures, _HIDDEN)
+        # Compounds are labelled by other habits, which this takes up. It is not saved.
+        self.of_compounds = nn.Parameter(torch.zeros(_HIDDEN))
         self.output = nn.Linear(_HIDDEN, 1, bias=False)
 
     def loss(self, examples: Sequence[Example]) -> Tensor:
@@ -72,18 +76,20 @@ class _Network(nn.Module):
             for name in ("measures", "clues", "clue_counts", "is_gold")
         )
         weights = nn.functional.dropout(self.clues, _CLUE_DROPOUT).index_select(0, clues.long())
-        scores = self.output(self.hidden(measures).relu())[:, 0]
+        sizes = torch.tensor([len(example.is_gold) for example in examples])
+        is_compound = torch.tensor([e.is_compound for e in examples]).repeat_interleave(sizes)
+        units = self.hidden(measures) + is_compound[:, None] * self.of_compounds
+        scores = self.output(units.relu())[:, 0]
         scores = scores.index_add(0, torch.repeat_interleave(counts), weights)
 
-        sizes = torch.tensor([len(example.is_gold) for example in examples])
         filled = torch.arange(int(sizes.max())) < sizes[:, None]
         scores = torch.full(filled.shape, _NEVER).masked_scatter(filled, scores)
         gold = torch.zeros_like(filled).masked_scatter(filled, gold)
         # Having no concept scores 0, so softplus adds it to a sum of odds.
-        total = softplus(scores.logsumexp(1))
-        right = scores.masked_fill(~gold, _NEVER).logsumexp(1)
-        without_gold = softplus(scores.masked_fill(gold, _NEVER).logsumexp(1))
-        losses = torch.where(gold.any(1), total - right + _WITHOUT_GOLD * without_gold, total)
+        wrong = softplus(scores.masked_fill(gold, _NEVER).logsumexp(1))
+        # Each gold concept competes with the wrong ones, and not with the other gold ones.
+        missed = (softplus(wrong[:, None] - scores) * gold).sum(1) / gold.sum(1).clamp(min=1)
+        losses = torch.where(gold.any(1), missed + _WITHOUT_GOLD * wrong, wrong)
         return (losses * torch.tensor([example.weight for example in examples])).mean()
 
     def tensors(self, thresholds: Sequence[float]) -> dict[str, np.ndarray]:
@@ -117,8 +123,8 @@ def train(data: Path) -> dict[str, np.ndarray]:
 
 def fit(examples: Sequence[Example]) -> _Network:
     torch.manual_seed(0)
-    network = _Network()
-    dense = torch.optim.Adam([*network.hidden.parameters(), *network.output.parameters()])
+    network = _Network(examples[0].measures.shape[1])
+    dense = torch.optim.Adam([p for p in network.parameters() if p is not network.clues])
     sparse = torch.optim.Adagrad([network.clues], 0.15, initial_accumulator_value=1e-4)
     batches = [rows for _ in range(_EPOCHS) for rows in torch.randperm(len(examples)).split(_BATCH)]
     schedule = torch.optim.lr_scheduler.OneCycleLR(dense, 0.02, len(batches), pct_start=0.1)
@@ -140,8 +146,12 @@ def labelled_examples(ontology: Ontology, terms: Sequence[LabelledTerm]) -> list
     pairs, features = search.by_likeness(search.plain(mentions))
     rows = zip(pairs.mention.tolist(), pairs.concept.tolist(), strict=True)
     is_gold = np.array([terms[term].accepts(ids[row], names[row]) for term, row in rows])
-    weights = [1 if len(term.names) == 1 else _SEVERAL_CONCEPTS for term in terms]
-    return _examples(pairs.mention, features, is_gold, weights)
+    examples = []
+    for term, example in _examples(pairs.mention, features, is_gold):
+        if len(terms[term].names) > 1:
+            example = replace(example, weight=_SEVERAL_CONCEPTS, is_compound=True)
+        examples.append(replace(example, fold=term % FOLDS))
+    return examples
 
 
 def _starter_examples(ontology: Ontology) -> list[Example]:
@@ -158,28 +168,23 @@ def _starter_examples(ontology: Ontology) -> list[Example]:
     parents = ontology.concepts["parent_ids"].to_pylist()
     rows = zip(aliases.concept[pairs.mention].tolist(), pairs.concept.tolist(), strict=True)
     is_own = np.array([own == row or ids[row] in parents[own] for own, row in rows])
-    examples = _examples(pairs.mention, features, is_own, [_STARTER] * len(mentions))
-    return [_without_gold(example) for example in examples if not example.is_gold.all()]
-
-
-def _examples(
-    mention: Ints, features: Features, is_gold: Mask, weights: Sequence[float]
-) -> list[Example]:
-    bounds = np.searchsorted(mention, np.arange(len(weights) + 1))
     return [
-        Example(
-            features.measures[start:end],
-            features.clues[features.offsets[start] : features.offsets[end]],
-            np.diff(features.offsets[start : end + 1]),
-            is_gold[start:end],
-            weight,
-            number % FOLDS,
-        )
-        for number, (start, end, weight) in enumerate(
-            zip(bounds, bounds[1:], weights, strict=False)
-        )
-        if end > start
+        replace(_without_gold(example), weight=_STARTER)
+        for _, example in _examples(pairs.mention, features, is_own)
+        if not example.is_gold.all()
     ]
+
+
+def _examples(mention: Ints, features: Features, is_gold: Mask) -> Iterator[tuple[int, Example]]:
+    """For each mention that has candidates."""
+    mentions, starts, sizes = np.unique(mention, return_index=True, return_counts=True)
+    for row, start, end in zip(mentions.tolist(), starts, starts + sizes, strict=True):
+        offsets = features.offsets[start : end + 1]
+        clues = features.clues[offsets[0] : offsets[-1]]
+        yield (
+            row,
+            Example(features.measures[start:end], clues, np.diff(offsets), is_gold[start:end]),
+        )
 
 
 def _without_gold(example: Example) -> Example:
