@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from medner.arrays import Ints, Mask
 from medner.folding import fold_terms
 from medner.ontology.catalog import Ontology
-from medner.ontology.concepts import TYPES
+from medner.ontology.concepts import TYPES, UNTYPED
 from medner.ontology.features import LONGEST
-from medner.ontology.names import Mentions
-from medner.ontology.paraphrases import paraphrases
+from medner.ontology.names import Mentions, type_bits
+from medner.ontology.paraphrases import PARAPHRASERS, paraphrases
 from medner.ontology.reranker import Reranker
 from medner.ontology.search import Pairs, Search
 from medner.ontology.tumour_sites import is_malignant
@@ -21,6 +21,9 @@ from medner.ontology.wording import Terms
 NAME_SCORE = 1.0
 CORE_SCORE = 0.95
 
+_BY_LIKENESS = sum(1 << TYPES.index(name) for name in ("procedure", "treatment", UNTYPED))
+"""The starter is too sparse for other types: their nearest name is seldom the right one."""
+_PARAPHRASED = sum(1 << TYPES.index(name) for name in PARAPHRASERS)
 _CHUNK = 1000
 
 
@@ -83,19 +86,24 @@ class Ranker:
         plain = self._search.plain(mentions)
         cores = _shared_equally(self._search.by_core(plain)[0], CORE_SCORE)
         rows = cores.lacking(len(mentions))
+        rows = rows[type_bits(mentions.type[rows]) & _PARAPHRASED != 0]
         found = Candidates.concat([cores, self._paraphrased(mentions[rows]).of_rows(rows)])
         rows = found.lacking(len(mentions))
+        rows = rows[type_bits(mentions.type[rows]) & _BY_LIKENESS != 0]
         # A tumour is coded by its site alone: by likeness it could land in another organ.
-        is_tumour = [*map(is_malignant, mentions.terms[rows].strings().to_pylist())]
-        return Candidates.concat([found, self._reranked(plain, rows[~np.array(is_tumour, bool)])])
+        untyped = rows[mentions.type[rows] == TYPES.index(UNTYPED)]
+        terms = mentions.terms[untyped].strings().to_pylist()
+        tumours = untyped[np.array([*map(is_malignant, terms)], np.bool_)]
+        return Candidates.concat([found, self._reranked(plain, np.setdiff1d(rows, tumours))])
 
     def _paraphrased(self, mentions: Mentions) -> Candidates:
         """The concept of each mention's first paraphrase that has one."""
-        terms, type_names = mentions.terms.strings().to_pylist(), self.preferences.type_names
+        terms = mentions.terms.strings().to_pylist()
+        types = [TYPES[type_] for type_ in mentions.type.tolist()]
         listed = [
             (row, wording)
-            for row, term in enumerate(terms)
-            for wording in paraphrases(term, type_names[mentions.type[row]])
+            for row, wordings in enumerate(map(paraphrases, terms, types))
+            for wording in wordings
         ]
         owner = np.array([row for row, _ in listed], np.int64)
         if not listed:

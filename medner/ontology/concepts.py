@@ -28,9 +28,11 @@ Fields = Mapping[str, pa.Array]
 """Columns of strings, under some of FIELDS. A list is joined by a bar."""
 
 _ICD10 = r"^(?i:(ICD-?10[\w-]*:)?[A-Z]\d\d([.X/+*]|$))"
+_ICD10_PARTS = r"^(?:ICD-?10[\w-]*:)?(?P<letter>[A-Z])(?P<number>\d\d)(?:$|[.X/+*](?P<rest>[\dX]*))"
 _ICD10_SYMPTOM = r"(^|:)[Rr]\d\d"
 _ICD10_BLOCK = r"[A-Z]\d\d-[A-Z]\d\d$"
 _ICD9_PROCEDURE = r"^(?i:ICD-?9[\w-]*:)?\d\d?\.\d"
+_ICD = f"{_ICD10}|{_ICD9_PROCEDURE}"
 
 
 class MalformedError(ValueError):
@@ -83,14 +85,24 @@ def _read_bundled_table(path: Path) -> pa.Table:
 
 
 def is_icd(ids: pa.Array) -> Mask:
-    return matches(ids, f"{_ICD10}|{_ICD9_PROCEDURE}")
+    return matches(ids, _ICD)
 
 
 def icd_code(concept_id: str) -> str | None:
     """The ICD code in an id: I63.8 for ICD10:I63.8/lacunar, and I10.X05 for I10.x05."""
-    if not re.match(f"{_ICD10}|{_ICD9_PROCEDURE}", concept_id):
+    if not re.match(_ICD, concept_id):
         return None
     return concept_id.rpartition(":")[2].partition("/")[0].upper()
+
+
+def icd10_parts(ids: pa.Array) -> list[pa.Array]:
+    """The letter, number and further digits of each id's ICD-10 code, or nulls."""
+    return pc.extract_regex(pc.ascii_upper(ids), _ICD10_PARTS).flatten()
+
+
+def icd_category(ids: pa.Array) -> pa.Array:
+    letter, number, _ = icd10_parts(ids)
+    return pc.binary_join_element_wise(letter, number, "")
 
 
 def type_of_label(label: str) -> str:

@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from medner.arrays import Codes, Floats, Ints, Mask, inner_kernel, kernel
+from medner.ontology.concepts import icd10_parts
 from medner.ontology.wording import Terms
 
 LONGEST = 64
@@ -26,7 +27,6 @@ _COMPARED = 6
 _SWAPS = 8
 _DROPPED, _ADDED, _IMPLIED, _SHARED, _SWAPPED, _ENDINGS, _NAME, _CUE, _CATEGORY, _BLOCK = range(10)
 
-_ICD10 = r"(?i)^(?:ICD-?10[\w-]*:)?(?P<letter>[A-Z])(?P<number>\d\d)(?:$|[.X/+*](?P<rest>[\dX]*))"
 _CODE_SHAPES = {
     "category": "^$",
     "subcategory": "^.$",
@@ -78,7 +78,7 @@ class Features:
 
 def code_facts(ids: pa.Array) -> tuple[Ints, Floats]:
     """For each concept, its ICD-10 category as a number or 0, and which shapes its code has."""
-    letter, number, rest = pc.extract_regex(pc.ascii_upper(ids), _ICD10).flatten()
+    letter, number, rest = icd10_parts(ids)
     letter = pc.index_in(letter, pa.array(ascii_uppercase))
     category = pc.add(pc.multiply(pc.add(letter, 1), 100), number.cast(pa.int64()))
     shapes = [pc.match_substring_regex(rest, s).fill_null(False) for s in _CODE_SHAPES.values()]

@@ -29,7 +29,7 @@ class Tables:
     def __call__(self, mentions: Mentions) -> Candidates:
         found = self._with_tables(mentions)
         sure = found[self.is_sure(found)]
-        links = dict(
+        links: dict[int, tuple[int, float]] = dict(
             zip(sure.mention.tolist(), zip(sure.concept, sure.score, strict=True), strict=True)
         )
 
@@ -62,7 +62,8 @@ class Tables:
     def _national(self, concept: int) -> int:
         """The table's entry with a starter concept's name, code or category, else that concept."""
         namesake = int(self._with_tables.stand_in[concept])
-        if self._improves(namesake, CORE_SCORE, concept):
+        is_symptom = self.preferences.type[concept] == TYPES.index("symptom")
+        if self._improves(namesake, CORE_SCORE if is_symptom else NAME_SCORE, concept):
             return namesake
         code = self._codes[concept]
         if code is None:

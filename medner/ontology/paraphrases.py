@@ -1,37 +1,30 @@
 """Other wordings of a term that has no concept as it stands, from the closest to the loosest."""
 
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
 from medner.bundled import bundled_rows
-from medner.folding import fold_terms
+from medner.ontology.injury_sites import name_by_region
 from medner.ontology.tumour_sites import name_by_site
 
 _BRACKETED = re.compile(r"\([^()]*\)?")
 _JOINED = re.compile(r"伴有?|合并|并发?|[,;+]")
+_BEFORE_KIND = re.compile(r"(?<=[病症炎癌常竭全乱齐])-+")
+# ICD-10 files these apart from the disease that they name, or they are only about it.
+_FILED_ELSEWHERE = re.compile("先天|新生儿|产后|妊娠期|瘢痕|后遗症.|家族|风险|筛查|抗体")
 _COURSE = re.compile(r"(?:[急慢]性|闭合性|开放性|混合型|[左右两双]侧?肺(?=肺|间质))+(?=...)")
 _FORMS = ("汤", "散", "丸", "饮", "丹", "煎", "饮子", "膏")
-_PROCESSED = re.compile(r"[炒炙焦生酒制煨煅川]+(?=.$)")
+_PROCESSED = "炒炙焦生酒制煨煅川"
 _LINKS_QUALITIES = re.compile(r"[而且兼带、,]|略|稍|俱|皆|甚")
 _TAKEN_AT = re.compile(r"(?:[左右两双六其诊得按之手部寸关尺口]|趺阳|人迎|少阴)*(?:脉[象来息]?)?")
 _ABOUT_TONGUE = re.compile(r"舌(?=[苔胎])|[质色体上见而]|略|稍|偏")
 
 
-def paraphrases(term: str, type_: str) -> Iterator[str]:
-    if full := _shorthands().get((type_, _PROCESSED.sub("", term))):
-        yield full
-    if type_ == "formula":
-        yield from _with_form(term)
-    elif type_ == "pulse":
-        yield from _pulses(term)
-    elif type_ == "tongue":
-        plain = _ABOUT_TONGUE.sub("", term).replace("胎", "苔").replace("浓", "厚")
-        yield from (plain, f"苔{plain}", f"苔{plain.removeprefix('舌').removesuffix('苔')}")
-    elif type_ in ("disease", "symptom", "term"):
-        yield from _diagnoses(term)
-    elif "(" in term:
-        yield from _around_brackets(term)
+def paraphrases(term: str, type_: str) -> Iterable[str]:
+    full = _shorthands().get((type_, term.lstrip(_PROCESSED)))
+    return [full] if full else PARAPHRASERS[type_](term)
 
 
 def _with_form(term: str) -> Iterator[str]:
@@ -48,25 +41,50 @@ def _pulses(term: str) -> Iterator[str]:
         yield f"脉{qualities[::-1]}"
 
 
-def _around_brackets(term: str) -> Iterator[str]:
+def _tongues(term: str) -> Iterator[str]:
+    plain = _ABOUT_TONGUE.sub("", term).replace("胎", "苔").replace("浓", "厚")
+    yield from (plain, f"苔{plain}", f"苔{plain.removeprefix('舌').removesuffix('苔')}")
+
+
+def _around_brackets(term: str) -> list[str]:
     """肌酐(CR) and 波立维(氯吡格雷) name one thing twice."""
-    yield _BRACKETED.sub("", term)
-    yield from (inside.strip("()") for inside in _BRACKETED.findall(term))
+    if "(" not in term:
+        return []
+    return [_BRACKETED.sub("", term), *(inside.strip("()") for inside in _BRACKETED.findall(term))]
 
 
 def _diagnoses(term: str) -> Iterator[str]:
     """Of a compound such as 右肺癌伴肺不张, the first part is the main one."""
-    main = _JOINED.split(term)[0] or term
-    if by_site := name_by_site(main):
+    if "-" in term and len(parts := _BEFORE_KIND.split(term)) > 1:
+        # In 心律失常-房颤 the last part says most.
+        for part in reversed(parts):
+            yield part
+            yield from _diagnoses(part)
+        return
+    main = _JOINED.split(term, maxsplit=1)[0] or term
+    if by_site := name_by_site(main) or name_by_region(main):
         yield by_site
     if "(" in main:
         yield main.replace("(", "").replace(")", "")
         yield _BRACKETED.sub("", main)
     elif main != term:
         yield main
-    yield from (name for pattern, name in _wordings() if pattern.search(main))
+    any_word, wordings = _wordings()
+    if (words := any_word.findall(main)) and not _FILED_ELSEWHERE.search(main):
+        fitting = sorted(wording for word in words for wording in wordings[word])
+        yield from (name for _, name, pattern in fitting if re.search(pattern, main))
     if course := _COURSE.match(main):
         yield main[course.end() :]
+
+
+PARAPHRASERS: dict[str, Callable[[str], Iterable[str]]] = {
+    **dict.fromkeys(["disease", "symptom", "term"], _diagnoses),
+    **dict.fromkeys(["lab_test", "exam", "imaging", "procedure", "treatment"], _around_brackets),
+    **dict.fromkeys(["drug", "herb", "acupoint"], _around_brackets),
+    "formula": _with_form,
+    "pulse": _pulses,
+    "tongue": _tongues,
+}
 
 
 @cache
@@ -77,6 +95,16 @@ def _shorthands() -> dict[tuple[str, str], str]:
 
 
 @cache
-def _wordings() -> list[tuple[re.Pattern[str], str]]:
-    names, patterns = zip(*bundled_rows("linking/diagnosis_wordings.tsv"), strict=True)
-    return [*zip(map(re.compile, patterns), fold_terms(names).to_pylist(), strict=True)]
+def _wordings() -> tuple[re.Pattern[str], dict[str, list[tuple[int, str, str]]]]:
+    """The table's words, and for each the line, name and pattern of the rows under it.
+
+    A row gives its name to a term that has one of its words and fits its pattern. Few terms have
+    any of the words, so most patterns are never even compiled.
+    """
+    rows = bundled_rows("linking/diagnosis_wordings.tsv")
+    wordings, words = defaultdict(list), ""
+    for line, (own_words, name, pattern) in enumerate(rows):
+        words = own_words or words
+        for word in words.split("|"):
+            wordings[word].append((line, name, pattern))
+    return re.compile("|".join(sorted(wordings, key=len, reverse=True))), wordings

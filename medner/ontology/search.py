@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from medner.arrays import Floats, Ints, Mask
 from medner.ontology.catalog import Aliases, Ontology
-from medner.ontology.concepts import TYPES
+from medner.ontology.concepts import TYPES, icd_category
 from medner.ontology.contrasts import Contrasts
 from medner.ontology.features import LONGEST, Compared, Features, code_facts
 from medner.ontology.names import Mentions, Names, Preferences, type_bits
@@ -168,5 +168,14 @@ class Search:
             types, is_tcm = self.preferences.type[starter], ontology.is_tcm[starter]
             row, concept = names.concepts(names.lookup(wanted), types, is_tcm)
             sure = (np.bincount(row)[row] == 1) & ~(is_tcm[row] & self.preferences.is_icd[concept])
-            stand_in[starter[row[sure]]] = concept[sure]
+            starter, concept = starter[row[sure]], concept[sure]
+            agreed = _agree(ontology.concepts.take(starter), ontology.concepts.take(concept))
+            stand_in[starter[agreed]] = concept[agreed]
         return stand_in
+
+
+def _agree(starter: pa.Table, own: pa.Table) -> Mask:
+    """A name that is only spelled alike needs a like code: 慢性肾病 (N03) is no 慢性肾脏病 (N18)."""
+    same_name = pc.equal(starter["concept_name"], own["concept_name"])
+    same_category = pc.equal(icd_category(starter["concept_id"]), icd_category(own["concept_id"]))
+    return pc.or_(same_name, same_category.fill_null(True)).to_numpy()

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pyarrow as pa
 import pytest
 
+from medner.bundled import bundled_rows
 from medner.entities import Annotations
 from medner.ontology.catalog import load_ontology
 from medner.ontology.compositions import agreement, formula_herbs
@@ -42,13 +43,32 @@ def test_the_wordings_of_the_classics(linker, type_, pairs):
 CODED = """舌鳞癌=C02 （胃窦）溃疡型低分化腺癌=C16.3 右肺癌伴肺不张=C34 左乳浸润性导管癌II级=C50
 肝内多发转移=C78.7 转移性肝癌=C78.7 肺门淋巴结转移=C77 肺癌脑转移=C34 肾上腺皮质癌=C74 心房颤动=I48
 腔隙性脑梗死=I63 慢性肾脏病3期=N18.3 慢性肾功能不全(尿毒症期)=N18 思覺失調症=F20 感冒=J00
-左侧第5肋骨折=S22 胆囊切除术后=Z90"""
+左侧第5肋骨折=S22 胆囊切除术后=Z90 肝囊肿切除术后=Z98 心律失常-阵发性房颤=I48 宫颈原位鳞癌=D06
+左胫骨骨肉瘤=C40 肺门淋巴结恶性肿瘤=C77 胰腺肿瘤术后骨转移=C79.5 食管-胃交界腺癌=C16.0
+右足第二指骨折=S92 拇指远节粗隆骨折=S62 右眉弓皮肤挫裂伤=S01.8 头部、右膝软组织挫伤=T00
+左小腿浅Ⅱ度烫伤=T24 枕部头皮下血肿=S00.0"""
 
 
 def test_diagnoses_get_their_icd_code(linker):
     terms, codes = zip(*(pair.split("=") for pair in CODED.split()), strict=True)
     ids = [link["concept_id"] or "" for link in linker.link_terms(terms, type="disease")]
     assert tuple(id_[6 : 6 + len(code)] for id_, code in zip(ids, codes, strict=True)) == codes
+
+
+def test_a_term_that_only_has_the_words_of_a_disease_gets_no_code(linker):
+    terms = "左颞部硬膜下血肿 小腿腓神经挫伤 手背烫伤瘢痕 先天性肾多房囊肿 中肾管囊肿 直肠黑色素瘤"
+    assert [
+        link for link in linker.link_terms(terms.split(), type="disease") if link["score"]
+    ] == []
+
+
+def test_the_linking_tables_name_concepts_of_the_starter(linker):
+    names = {name for _, name, _ in bundled_rows("linking/diagnosis_wordings.tsv")}
+    names |= {name for row in bundled_rows("linking/injury_sites.tsv") for name in row[2:] if name}
+    for _, primary, secondary in bundled_rows("linking/tumour_sites.tsv"):
+        names |= {f"{primary}恶性肿瘤", f"{secondary}继发恶性肿瘤"}
+    links = linker.link_terms(sorted(names), type="disease")
+    assert [link["term"] for link in links if link["score"] != 1] == []
 
 
 def test_a_tumour_without_a_site_gets_no_organ(linker):
@@ -92,6 +112,13 @@ def test_codes_fall_back_through_the_starters(national):
     terms = ["高血压病3级", "胃窦低分化腺癌", "黏多糖贮积症", "肺炎", "包块"]
     ids = [link["concept_id"] for link in linker.link_terms(terms, type="disease")]
     assert ids == ["I10.x00", "C16.300", "E76.300", "ICD10:J18.9", "medner:symptom/mass"]
+
+
+def test_only_a_true_namesake_overrules_the_starters_category(table):
+    rows = "N03.906 慢性肾病", "N18.900 慢性肾衰竭，未特指", "J94.804 胸腔积液", "J90.x00 渗出"
+    linker = Linker(load_ontology(codes=[table(*rows, header="code name")]))
+    links = linker.link_terms(["CKD", "左侧胸腔少量积液"], type="disease")
+    assert [link["concept_id"] for link in links] == ["N18.900", "J94.804"]
 
 
 @pytest.mark.parametrize(("option", "added"), [("paths", ["黏多糖贮积症"]), ("codes", [])])

@@ -39,6 +39,8 @@ def cells(text, *columns):
         ("诊断：1.头晕待查-贫血", "头晕 贫血"),
         ("病理诊断：（胃角）胃黏膜，呈慢性萎缩性胃炎。", "慢性萎缩性胃炎"),
         ("术后诊断：同术前。", ""),
+        ("诊断：低钠、低钾低氯血症", "低钠 低钾 低氯血症"),
+        ("诊断：1.脑外伤①脑震荡②头皮血肿2.气胸3.贫血", "脑外伤 脑震荡 头皮血肿 气胸 贫血"),
         ("诊断：CKD stage 3", "CKD"),
         ("诊断：胃癌肝转移", "胃癌 肝转移"),
         ("诊断：冠心病 心律失常-房颤 心功能Ⅲ级", "冠心病 心律失常 房颤"),
@@ -75,6 +77,11 @@ def test_doubt_rank_and_code():
         "5 absent I26.9",
         "6 present J44.1",
     ]
+
+
+def test_a_complication_of_diabetes_has_the_type_in_its_list():
+    assert cells("诊断：2型糖尿病 糖尿病肾病", "code") == ["E11", "E11.2"]
+    assert cells("诊断：糖尿病肾病", "code") == ["E14.2"]
 
 
 def test_a_row_cites_its_words_and_its_entity():

@@ -1,6 +1,7 @@
 """Where a list of diagnoses begins, and of which kind it is."""
 
 import re
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from medner.arrays import Ints
 from medner.batch import Batch
 from medner.rules.pack import RulePack
 
-_SECTION_KINDS = ("diagnosis", "tcm_diagnosis")
+_SECTION_KINDS = pa.array(["diagnosis", "tcm_diagnosis"])
 _HEADING_LINE = re.compile(r"(?P<name>[^:】\]\n]{2,24}?)(?: ?[:】\]]+|(?=\n)|(?<=[断象]) )")
 _LONGEST_LABEL = 10
 _LONGEST_LIST = 2000
@@ -36,10 +37,14 @@ class ListFinder:
     """A list follows the heading of a section or column, or 诊断： in the middle of a sentence."""
 
     def __init__(self, rules: RulePack) -> None:
-        self._heading = rules.regex(
-            r"{diagnosis_words.heading}{diagnosis_words.after_heading}?"
+        after = (
+            r"{diagnosis_words.after_heading}?"
             r"(?:(?P<colon>[为是]? ?[:】\]]+)|[为是]?(?=\(?1[、.)])|(?P<verb>[为是]))"
         )
+        # A pattern that begins with one word is found far faster than a choice of words.
+        self._headings = [
+            rules.regex(re.escape(w) + after) for w in rules["diagnosis_words"]["heading"]
+        ]
         self._kind = rules.regex(r"({diagnosis_kinds})(?:{diagnosis_words.part}|初步)*\Z")
         self._part = rules.regex(r"(?:^|(?<=\W))(?:{diagnosis_words.part})+\Z|西医\Z")
         self._excluded = rules.regex(r"{diagnosis_words.not_the_patients}\Z")
@@ -57,12 +62,14 @@ class ListFinder:
         starts = np.array([heading.end for heading in headings])
         documents = batch.text.document_of(starts - 1)
         following = [*(heading.start for heading in headings[1:]), len(batch.text)]
-        limits = np.minimum.reduce(
-            [following, self._section_ends(batch, starts), starts + _LONGEST_LIST]
+        limits = np.minimum(following, self._section_ends(batch, starts)).clip(
+            max=starts + _LONGEST_LIST
         )
 
         lists, outer, outer_at, last_document = [], "other", 0, -1
-        for heading, limit, document in zip(headings, limits.tolist(), documents, strict=True):
+        for heading, limit, document in zip(
+            headings, limits.tolist(), documents.tolist(), strict=True
+        ):
             if document != last_document or heading.start - outer_at > _NEAR:
                 outer, last_document = "other", document
             kind = self._kind_of(heading.label, outer)
@@ -79,7 +86,7 @@ class ListFinder:
 
     def _inline(self, string: str) -> list[_Heading]:
         headings = []
-        for found in self._heading.finditer(string):
+        for found in chain.from_iterable(heading.finditer(string) for heading in self._headings):
             label = string[max(found.start() - _LONGEST_LABEL, 0) : found.start()]
             label = label.rpartition("\n")[2]
             named = self._kind.search(label) or self._part.search(label)
@@ -92,9 +99,9 @@ class ListFinder:
     def _of_sections(self, batch: Batch) -> list[_Heading]:
         """These may be spaced out, stand alone on a line, or be a column's name."""
         sections, text = batch.sections, batch.text
-        rows = np.flatnonzero(pc.is_in(sections.kind, pa.array(_SECTION_KINDS)))
-        if not len(rows):
+        if not len(sections.kind):
             return []
+        rows = np.flatnonzero(pc.is_in(sections.kind, _SECTION_KINDS))
         spans = text.from_source(sections.source_spans[rows])
         names, kinds = (c.take(rows).to_pylist() for c in (sections.heading, sections.kind))
         headings = []
@@ -111,5 +118,7 @@ class ListFinder:
     def _section_ends(batch: Batch, starts: Ints) -> Ints:
         """Where the next section or document begins."""
         text = batch.text
-        bounds = np.union1d(text.from_source(batch.sections.source_spans).start, text.documents.end)
+        bounds = np.sort(
+            np.append(text.from_source(batch.sections.source_spans).start, text.documents.end)
+        )
         return bounds[np.searchsorted(bounds, starts).clip(max=len(bounds) - 1)]

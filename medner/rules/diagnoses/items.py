@@ -3,22 +3,27 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from medner.rules.diagnoses.headings import DiagnosisList
 from medner.rules.pack import RulePack
 
+REMEMBERED = 4096
+"""So many phrases keep their reading, since a hospital writes the same few again and again."""
+
 # The 2 of 2.2型糖尿病 is a number, and those of 2.5CM, L2、3 and 2型 are none.
 _NUMBER = re.compile(
-    r"(?<![\d/\-~第颈胸腰骶])(?<!\d[.、])(?<!(?<![A-Z\d])[CTLS])"
+    r"(?<![\d/\-~第颈腰骶])(?<!(?<![气血脓])胸)(?<!\d[.、])(?<!(?<![A-Z\d])[CTLS])"
     r"(?:\(?(?P<marked>\d{1,2}) ?[、.):,](?:(?!\d)|(?=[12]型|21-?三体))"
     r"|(?P<bare>\d)(?= ?[12]型| ?(?![型级期度年月日天周次个枚点椎肋趾指])[一-鿿])"
     r"|\(?(?P<chinese>[一二三四五六七八九十])[、)](?!三尖))|(?P<circled>[①-⑳])"
 )
 _MARKUP = r"(?:<|&LT;)/?[A-Z][ -~]{0,200}?(?:>|&GT;)|&(?:AMP;)?[A-Z]+;"
 _BLANK = re.compile(rf"(?:{_MARKUP}|[\s\"“”\\:,;.。、])*")
-_PHRASE = re.compile(rf"(?:\([^()。\n]{{0,80}}\)|(?!{_MARKUP})(?:\d\.\d|[^,;。\n.]))*")
+_PHRASE = re.compile(rf"(?:\([^()。\n]{{0,80}}\)|[一-鿿]+|(?!{_MARKUP})(?:\d\.\d|[^,;。\n.]))*")
 _SHORT_SENTENCE = re.compile(r"[^,;:。\n]{2,16}[。\n]")
+_BRACKETED = re.compile(r"\([^()]*\)")
 _SENTENCE_END = re.compile(r"[。\n]")
 
 
@@ -35,11 +40,12 @@ class Phrase(NamedTuple):
 
 class ItemReader:
     def __init__(self, rules: RulePack) -> None:
-        self._narrative = rules.regex(
+        narrative = rules.regex(
             r"{diagnosis_words.narrative}|(?<![\d/-])(?:19|20)\d\d[-./年]"
             r"|(?<![^ ,;。.\n:])(?!{diagnosis_words.despite_start})"
             r"{diagnosis_words.narrative_start}"
         )
+        self._story = lru_cache(REMEMBERED)(lambda text: narrative.search(masked_brackets(text)))
 
     def __call__(self, string: str, listed: DiagnosisList) -> Iterator[Phrase]:
         """An item ends where a narrative begins, and the list unless its next number follows."""
@@ -63,8 +69,7 @@ class ItemReader:
             # After a full stop only a sentence of a few words goes on with the list.
             if not is_first and "。" in gap and not _SHORT_SENTENCE.match(string, start):
                 return
-            story = self._narrative.search(masked_brackets(string[start:end]))
-            if story:
+            if story := self._story(string[start:end]):
                 yield Phrase(start, start + story.start(), item, is_certain=False)
                 return
             yield Phrase(start, end, item, is_first)
@@ -99,7 +104,7 @@ def _value(number: re.Match[str]) -> int:
 
 def masked_brackets(phrase: str) -> str:
     """The same length, with what is in brackets masked."""
-    return re.sub(r"\([^()]*\)", lambda found: "_" * len(found[0]), phrase)
+    return _BRACKETED.sub(lambda found: "_" * len(found[0]), phrase)
 
 
 def _skip_blanks(string: str, at: int, limit: int) -> int:

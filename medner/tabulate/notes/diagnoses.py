@@ -1,6 +1,8 @@
 """The diagnoses table: each single diagnosis in a list, with its code."""
 
+import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -15,12 +17,14 @@ from medner.spans import Spans
 from medner.tabulate.entities import ENTITIES
 from medner.tabulate.table import CITATION, Evidence, Rows, Table
 
+_DIABETES = re.compile(r"((?:[12一二ⅠⅡ]|II?)型)糖尿病")
+
 _Code = tuple[str | None, str | None]
 
 
 class _Row(NamedTuple):
     diagnosis: Diagnosis
-    kind: str
+    listed: DiagnosisList
     rank: int
 
 
@@ -32,13 +36,16 @@ def _build(evidence: Evidence) -> Rows:
     rows = [row for listed in lists for row in _rows(evidence, listed, findings)]
     if not rows:
         return []
-    spans = Spans(*np.array([(row.diagnosis.start, row.diagnosis.end) for row in rows]).T)
+    spans = Spans(
+        np.array([row.diagnosis.start for row in rows]),
+        np.array([row.diagnosis.end for row in rows]),
+    )
     codes, code_names = zip(*_codes(evidence, rows), strict=True)
     return {
         **evidence.place(spans),
         "entity_id": _entity_ids(evidence, spans, findings),
         "name": evidence.batch.text.terms(spans),
-        "kind": [row.kind for row in rows],
+        "kind": [row.listed.kind for row in rows],
         "rank": [row.rank for row in rows],
         "assertion": [row.diagnosis.assertion for row in rows],
         "code": list(codes),
@@ -53,27 +60,42 @@ def _rows(evidence: Evidence, listed: DiagnosisList, findings: Findings) -> Iter
     for phrase in evidence.rules.compiled(ItemReader)(string, listed):
         for diagnosis in split(string, phrase, findings, listed.kind):
             count += 1
-            yield _Row(diagnosis, listed.kind, phrase.item or count)
+            yield _Row(diagnosis, listed, phrase.item or count)
 
 
-def _codes(evidence: Evidence, rows: list[_Row]) -> Iterator[_Code]:
-    """The code of each diagnosis with its stage, or else of its bare name."""
-    string = evidence.batch.text.string
-    terms = [string[d.start : end] for d, *_ in rows for end in (d.full_end, d.end)]
-    in_tcm = np.repeat([row.kind == "tcm" for row in rows], 2)
-    links = evidence.linker.concepts_of(terms, type="disease", in_tcm=in_tcm)
+def _codes(evidence: Evidence, rows: list[_Row]) -> list[_Code]:
+    """The code of each diagnosis's first wording that has one."""
+    wordings = [_wordings(evidence.batch.text.string, row) for row in rows]
+    distinct = list(dict.fromkeys(chain.from_iterable(wordings)))
+    terms, in_tcm = zip(*distinct, strict=True)
+    links = evidence.linker.concepts_of(terms, type="disease", in_tcm=np.array(in_tcm))
     columns = (links[name].to_pylist() for name in ("concept_id", "concept_name", "ontology"))
-    codes = [_code(*link) for link in zip(*columns, strict=True)]
-    for staged, bare in zip(codes[::2], codes[1::2], strict=True):
-        yield staged if staged[0] else bare
+    codes = {
+        wording: code for wording, code in zip(distinct, map(_code, *columns), strict=True) if code
+    }
+    return [next(filter(None, map(codes.get, tried)), (None, None)) for tried in wordings]
 
 
-def _code(concept_id: str | None, name: str | None, ontology: str | None) -> _Code:
+def _wordings(string: str, row: _Row) -> list[tuple[str, bool]]:
+    """With the stage and then without, each with whether it is TCM's.
+
+    A complication of diabetes is coded by the type that its list gives.
+    """
+    start, end, full_end, _ = row.diagnosis
+    terms = [string[start:full_end], string[start:end]]
+    if terms[1].startswith("糖尿病") and (
+        typed := _DIABETES.search(string, row.listed.start, row.listed.limit)
+    ):
+        terms.insert(0, typed[1] + terms[1])
+    return [(term, row.listed.kind == "tcm") for term in terms]
+
+
+def _code(concept_id: str | None, name: str | None, ontology: str | None) -> _Code | None:
     """A user's table gives its code as it is. The starter's own ids are no codes."""
     if concept_id is None or concept_id == f"{ontology}:{name}":
-        return None, None
+        return None
     code = icd_code(concept_id) if ontology == STARTER else concept_id
-    return code, name if code else None
+    return (code, name) if code else None
 
 
 def _entity_ids(evidence: Evidence, spans: Spans, findings: Findings) -> pa.Array:
