@@ -175,7 +175,7 @@ class Search:
 
 
 def _agree(starter: pa.Table, own: pa.Table) -> Mask:
-    """A name that is only spelled alike needs a like code: 慢性肾病 (N03) is no 慢性肾脏病 (N18)."""
+    """A name only spelled alike needs a like code: 慢性肾病 (N03) is no 慢性肾脏病 (N18)."""
     same_name = pc.equal(starter["concept_name"], own["concept_name"])
     same_category = pc.equal(icd_category(starter["concept_id"]), icd_category(own["concept_id"]))
     return pc.or_(same_name, same_category.fill_null(True)).to_numpy()
