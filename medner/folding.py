@@ -18,10 +18,11 @@ from medner.bundled import bundled_rows
 from medner.codes import CODE_POINTS, NEWLINE, Strings, to_codes, to_string, to_strings
 from medner.spans import Spans
 
-_INVISIBLE = "\u00ad\u200b\u200c\u200d\u2060\ufeff"
+_INVISIBLE = "\u00ad\u200b\u200c\u200d\u2060\ufe0e\ufe0f\ufeff"
 _DROPPED = -1
 # Text copied from Word keeps the private codes of its Symbol and Wingdings fonts.
 _PRIVATE_SIGNS = dict(zip("\uf06d\uf0b1\uf0b4\uf052\uf0fe\uf0a8\uf0a3", "Μ±×☑☑□□", strict=True))
+_BOXES = dict.fromkeys("◻◽⬜▢❏❐❑❒", "□") | dict.fromkeys("🗹🗸", "☑")
 _COMMON_HAN = range(0x3400, 0xA000)
 _WITH_OTHER_FORMS = (
     range(0x80, 0x500),  # Latin, Greek, Cyrillic
@@ -111,7 +112,8 @@ def _folding_table() -> Codes:
         form = unicodedata.normalize("NFKC", chr(code)).upper()
         if len(form) == 1:
             table[code] = ord(form)
-    table[[*map(ord, _PRIVATE_SIGNS)]] = [ord(sign) for sign in _PRIVATE_SIGNS.values()]
+    for sign, usual in (_PRIVATE_SIGNS | _BOXES).items():
+        table[ord(sign)] = ord(usual)
     table[[ord(space) for space in "\t\0"]] = ord(" ")
     table[[ord(end) for end in "\r\v\f\x85\u2028\u2029"]] = NEWLINE
 

@@ -2,6 +2,7 @@
 
 import binascii
 import io
+import json
 import re
 import zlib
 from collections.abc import Iterator
@@ -9,10 +10,13 @@ from dataclasses import replace
 from html import unescape
 from typing import BinaryIO
 
+from medner.errors import UsageError
 from medner.sources import limits
-from medner.sources.decoding import decode
+from medner.sources.columns import has_role, heading_of
+from medner.sources.decoding import decode, mended
 from medner.sources.formats import reader_for
-from medner.sources.readable import HAN, doubt_about, mended
+from medner.sources.headers import is_export
+from medner.sources.readable import HAN, REPLACEMENT, doubt_about
 from medner.sources.records import (
     Document,
     Part,
@@ -20,16 +24,20 @@ from medner.sources.records import (
     Record,
     Reject,
     UnreadableError,
+    as_string,
     is_null,
+    join_sections,
 )
 from medner.sources.signatures import binary_format, format_of_text
 
 # What database tools write where they leave a long value out.
 _PLACEHOLDER = re.compile(
     r"[<(\[]+(?:HUGE|N|ORA|WIDE)?(?:[CB]LOB|MEMO|LONG(?: ?TEXT)?|BINARY(?: DATA)?)\b[^<>()]*[>)\]]+"
+    r"(?: [\d.]+ ?\w{1,5})?|<(?:长?二进制|大字段|长文本)\w{0,2}>|#(?:VALUE!|REF!|NAME\?|#+)"
     r"|N?[CB]LOB|System\.Byte\[\]|[\w.$\[]+@[0-9a-f]{5,8}|\[object Object\]",
     re.IGNORECASE,
 )
+_LONGEST_CHINESE_PLACEHOLDER = 8
 _HEXADECIMAL = re.compile(r"(?:0x|\\x)?((?:[0-9A-Fa-f]{2}){8,})")
 _BASE64 = re.compile(r"(?:data:[\w/;=.+-]+,)?([A-Za-z0-9+/\r\n]{12,}={0,2})")
 _ESCAPED_MARKUP = re.compile(r"\s*(?:&lt;[\w?!][\s\S]*&gt;\s*\Z|&#x?\w{4,5};)")
@@ -44,7 +52,7 @@ def read_any(stream: BinaryIO, part: Part, options: ReadOptions) -> Iterator[Rec
     if name := binary_format(data):
         return reader_for("pdf" if name == "pdf" else "docx")(io.BytesIO(data), part, options)
     text = mended(decode(data, options.encoding))
-    if (name := format_of_text(text)) != "txt":
+    if (name := "csv" if is_export(text) else format_of_text(text)) != "txt":
         return _read_markup(text, name, options)
     limits.check_size(len(data), limits.MAX_TEXT_BYTES)
     return iter([Document(cell_text(text) if text.isascii() else text)])
@@ -61,7 +69,7 @@ def read_misnamed(data: bytes, options: ReadOptions) -> Iterator[Record]:
 
 def cell_text(cell: str) -> str:
     """What a reader of the note would see. Plain text stays as it is."""
-    if cell.isascii():
+    if cell.isascii() or len(cell) <= _LONGEST_CHINESE_PLACEHOLDER:
         bare = cell.strip()
         if is_null(bare):
             return ""
@@ -72,6 +80,8 @@ def cell_text(cell: str) -> str:
             return decoded
     cell = mended(unescape(cell) if _ESCAPED_MARKUP.match(cell) else cell)
     name = format_of_text(cell)
+    if name == "json":
+        return _json_text(cell)
     return cell if name == "txt" else _joined(_read_markup(cell, name, ReadOptions()))
 
 
@@ -80,11 +90,35 @@ def attachment_text(data: bytes) -> str:
     if data.startswith(_COMPRESSED):
         data = zlib.decompressobj(_ZLIB_OR_GZIP).decompress(data, limits.MAX_TEXT_BYTES + 1)
         limits.check_size(len(data), limits.MAX_TEXT_BYTES)
-    return _joined(read_any(io.BytesIO(data), Part(), ReadOptions()))
+    try:
+        return _joined(read_any(io.BytesIO(data), Part(), ReadOptions()))
+    except UsageError:  # No option can name the text column of a table in a cell.
+        return decode(data)
 
 
 def base64_text(encoded: str) -> str:
     return attachment_text(binascii.a2b_base64(encoded + "=="))
+
+
+def _json_text(cell: str) -> str:
+    """A note's parts, stored as an object. Chinese names and those of sections are headings."""
+    try:
+        parts = [(heading_of(name) or name, text) for name, text in _strings(json.loads(cell))]
+    except (ValueError, RecursionError):
+        return cell
+    shown = (part for part in parts if not "".join(part).isascii())
+    return join_sections(("" if name.isascii() else name, text) for name, text in shown) or cell
+
+
+def _strings(value: object, name: str = "") -> Iterator[tuple[str, str]]:
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield from _strings(inner, name if has_role(key, "text") else key)
+    elif isinstance(value, list):
+        for number, inner in enumerate(value):
+            yield from _strings(inner, "" if number else name)
+    elif text := as_string(value):
+        yield name, text
 
 
 def _encoded_text(cell: str) -> str | None:
@@ -98,7 +132,7 @@ def _encoded_text(cell: str) -> str | None:
             return None
     except (UnreadableError, ValueError, zlib.error):
         return None
-    is_sound = text.count("\ufffd") <= 1 and len(HAN.findall(text[:4000])) >= 4
+    is_sound = text.count(REPLACEMENT) <= 1 and len(HAN.findall(text[:4000])) >= 4
     return text if is_sound and not doubt_about(text) else None
 
 

@@ -1,14 +1,18 @@
-"""Documents from FHIR's JSON: DocumentReference, DiagnosticReport and Composition."""
+"""Documents from FHIR: DocumentReference, DiagnosticReport and Composition."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from medner.sources.embedded import base64_text, cell_text
 from medner.sources.layouts import standard_document
+from medner.sources.markup import Element, shown_text, tag_of
 from medner.sources.records import ReadOptions, Record, Reject, UnreadableError, join_sections
 
 Resource = Mapping[str, Any]
 
+NAMESPACE = "{http://hl7.org/fhir}"
+
+_LISTS = ("entry", "contained", "content", "presentedForm", "section")
 _NOTES = ("DocumentReference", "DiagnosticReport", "Composition")
 # Where each field may stand, the best place first.
 _FIELDS = {
@@ -22,6 +26,22 @@ _FIELDS = {
 
 def is_resource(value: Any) -> bool:
     return isinstance(value, dict) and "resourceType" in value
+
+
+def as_json(element: Element) -> Any:
+    """What the same element would be in FHIR's JSON, as far as notes need it."""
+    tag = tag_of(element)
+    if tag == "div":
+        return shown_text(element, html=True)
+    if tag in ("resource", "contained") and len(element):
+        return as_json(element[0])
+    fields: dict[str, Any] = {"resourceType": tag} if tag[0].isupper() else {}
+    for child in element:
+        if (name := tag_of(child)) in _LISTS:
+            fields.setdefault(name, []).append(as_json(child))
+        else:
+            fields.setdefault(name, as_json(child))
+    return element.get("value", fields)
 
 
 def read_resources(values: Iterable[Any], options: ReadOptions) -> Iterator[Record]:

@@ -1,17 +1,30 @@
 """Tells a table's header from its data. Data is never taken for names, which messages quote."""
 
+import csv
+import io
 import re
 from collections.abc import Collection, Sequence
-from itertools import chain, takewhile
+from itertools import chain, islice, takewhile
 from statistics import median_high
 
-from medner.sources.columns import has_name, has_role, is_name, is_prose, known_names, name_key
+from medner.sources.columns import (
+    expected_names,
+    has_name,
+    has_role,
+    is_name,
+    is_prose,
+    known_names,
+    name_key,
+)
 from medner.sources.readable import HAN
-from medner.sources.rows import Row
+from medner.sources.records import ReadOptions
+from medner.sources.rows import HEADER_ROWS, Row
 
 NUMBER_OR_CODE = re.compile(r"[A-Za-z_-]*\d[ -~年月日时分岁床]*")
 
 _LONGEST_NAME = 64
+_FIRST_SEPARATOR = re.compile(r'[\w" ]{0,64}([\t,|])')
+_EXPORT_SAMPLE_CHARACTERS = 100_000
 _SURE, _LIKELY = 1.0, 0.5
 
 
@@ -48,6 +61,20 @@ def is_later_header(row: Row, names: Sequence[str], expected: Collection[str]) -
     known = {*map(name_key, names), *expected, *known_names("id")}
     sure = sum(name_key(cell) in known or _has_name_ending(cell) for cell in cells)
     return sure >= max(len(cells) * 0.6, min(len(names), 2)) and has_name(cells, known)
+
+
+def is_export(text: str) -> bool:
+    """Whether a text file is a table of notes: a header that names their text, and even rows."""
+    if not (separator := _FIRST_SEPARATOR.match(text)):
+        return False
+    head = io.StringIO(text[:_EXPORT_SAMPLE_CHARACTERS], newline="")
+    header, *rows = islice(filter(None, csv.reader(head, delimiter=separator[1])), HEADER_ROWS)
+    expected = expected_names(ReadOptions())
+    return (
+        {len(row) for row in rows[:-1] or rows} == {len(header)}  # The last may be cut.
+        and has_name(header, expected)
+        and is_later_header(Row(1, 1, header), (), expected)
+    )
 
 
 def column(rows: Sequence[Row], number: int) -> list[str]:

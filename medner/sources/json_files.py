@@ -7,12 +7,12 @@ from contextlib import suppress
 from typing import Any, BinaryIO, NamedTuple
 
 from medner.sources import limits
-from medner.sources.decoding import REPLACEMENT
 from medner.sources.fhir import is_resource, read_resources
 from medner.sources.fields import read_fields
 from medner.sources.json_records import flatten, ungrouped, unwrapped
 from medner.sources.layouts import Fields
 from medner.sources.lines import Lines, too_long
+from medner.sources.readable import REPLACEMENT
 from medner.sources.records import Part, ReadOptions, Record, Reject
 
 # Not strict, because hand-built exports leave tabs unescaped.

@@ -1,7 +1,9 @@
 """The records in a JSON value, and a record's values as flat fields."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 from medner.sources.columns import expected_names, has_role, heading_of, is_prose, name_key
@@ -30,6 +32,8 @@ def flatten(record: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
 
 def unwrapped(value: Any, options: ReadOptions) -> list[Any]:
     """The records in a wrapper such as {"data": {"rows": [...]}}, else the value itself."""
+    if isinstance(value, dict) and (rows := _table_rows(value)):
+        return rows
     leaves = list(_leaves("", value))
     lists = [leaf for _, leaf in leaves if isinstance(leaf, list)]
     strings = [(name, leaf) for name, leaf in leaves if isinstance(leaf, str)]
@@ -56,6 +60,28 @@ def ungrouped(item: Any, options: ReadOptions) -> list[Any]:
     lists = (leaf for name, leaf in _leaves("", item) if isinstance(leaf, list) and name)
     inner = (note for notes in lists for note in notes if isinstance(note, dict))
     return unwrapped(item, options) if any(_has_note(n, options) for n in inner) else [item]
+
+
+def _table_rows(table: dict[str, Any]) -> list[Any]:
+    """The rows of a table that is no list of objects, as pandas and some services write it."""
+    match table:
+        case {"columns": [str(), *_] as names, "data": [list(), *_] as rows}:
+            return [dict(zip(names, row, strict=False)) for row in rows]
+        case {"data": str(inner)} if inner.startswith("[{"):
+            with suppress(ValueError):
+                return json.loads(inner)
+    columns = list(table.values())
+    if columns and all(isinstance(column, dict) and column for column in columns):
+        if all(key.isdigit() for column in columns for key in column):
+            return [{name: table[name].get(row) for name in table} for row in columns[0]]
+        if len(columns) > 1 and all(re.search(r"\d", key) and not heading_of(key) for key in table):
+            return [{"id": key} | row for key, row in table.items()]
+    lengths = {len(column) if isinstance(column, list) else 0 for column in columns}
+    is_even = len(columns) > 1 and len(lengths) == 1 and lengths != {0}
+    # Lists that are all named after sections hold the paragraphs of one note.
+    if is_even and not all(map(heading_of, table)) and not isinstance(columns[0][0], dict | list):
+        return [dict(zip(table, row, strict=True)) for row in zip(*columns, strict=True)]
+    return []
 
 
 def _holds_text(name: str, text: str, options: ReadOptions) -> bool:

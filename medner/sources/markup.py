@@ -17,6 +17,8 @@ BLOCK_TAG = re.compile(
 )
 # XML forbids these, but they get into notes, and exporters write them out all the same.
 _CONTROL_CHARACTER = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f]|&#x0*(1?[0-8bcefBCEF]|1[9adAD]);")
+# A tab stays, as it stands for an empty cell.
+_INDENT = re.compile(r"^[^\S\t]+")
 _SPACES = re.compile(r"[ \t\r\n]+")
 # A line wrap in HTML's source shows as a space, but not within Chinese.
 _WRAP_IN_CHINESE = re.compile(r"(?<=[\u3000-\uffef])[ \t]*\n\s*(?=[\u3000-\uffef])")
@@ -49,14 +51,22 @@ def shown_text(root: Element, *, html: bool = False) -> str:
     """An element's text, with a line for each block and a tab between cells."""
     pieces: list[str] = []
     verbatim = 0 if html else 1
-    for event, element in etree.iterwalk(root, events=("start", "end")):
+    walk = etree.iterwalk(root, events=("start", "end"))
+    for event, element in walk:
         tag, starts = tag_of(element).lower(), event == "start"
         if tag in ("pre", "textarea"):
             verbatim += 1 if starts else -1
         if BLOCK_TAG.fullmatch(tag):
             pieces.append("\n")
-        elif starts and tag in ("td", "th"):
-            pieces.append("\t")
-        if text := element.text if starts else element is not root and element.tail:
+        elif tag in ("td", "th") and element is not root:
+            if starts:  # Word puts a paragraph in each cell, which must not end the row.
+                pieces.append(shown_text(element, html=html) + "\t")
+                walk.skip_subtree()
+            elif element.tail:
+                pieces.append(element.tail.strip())
+            continue
+        text = element.text if starts else element is not root and element.tail
+        if text and not (tag == "tr" and text.isspace()):
             pieces.append(text if verbatim else _SPACES.sub(" ", _WRAP_IN_CHINESE.sub("", text)))
-    return "\n".join(filter(None, map(str.strip, "".join(pieces).split("\n"))))
+    lines = (_INDENT.sub("", line.rstrip()) for line in "".join(pieces).split("\n"))
+    return "\n".join(filter(None, lines))

@@ -1,53 +1,51 @@
-"""Text that was misread before it was saved: mending it, or telling that it can't be read."""
+"""Tells readable Chinese from what a wrong encoding leaves."""
 
 import re
 
 HAN = re.compile("[\u3400-\u9fff]")
+REPLACEMENT = "\ufffd"
 
 _START = 200
+_PUNCTUATION = re.compile("[，。：]")
+_LOST = re.compile(r"锟斤拷|\?{8}")
 _READ_AS_LATIN = re.compile("[\x80-\xff\u0152-\u02dc\u2013-\u2122]{4}")
 # What the UTF-8 of ，：。、 and 的 looks like in GBK.
 _READ_AS_GBK = re.compile("锛[\u4e00-\ufffd?]|銆[\u4e00-\ufffd?]|鐨[\u52c0-\u5320]")
-_WINDOWS_SIGNS = {
-    ord(sign): code
-    for code in range(0x80, 0xA0)
-    for sign in bytes([code]).decode("cp1252", "ignore")
-}
-_LOST = re.compile(r"锟斤拷|\?{8}")
-_PUNCTUATION = re.compile("[，。：]")
 _JUDGED = re.compile("[\u3400-\u9fff\ufffd\x01-\x08\x0c\x0e-\x1f]")
 _FEWEST_JUDGED = 6
 _LEAST_COMMON_SHARE = 0.6
 
 
-def mended(text: str) -> str:
-    """Undo a reading of Chinese as Latin-1, or of UTF-8 as GBK. Other text stays as it is."""
-    start = text[:_START]
-    if _PUNCTUATION.search(start):
-        return text
-    if _READ_AS_GBK.search(start):
-        data = b"\x80".join(piece.encode("gb18030", "replace") for piece in text.split("€"))
-    elif _READ_AS_LATIN.search(start) and not HAN.search(text):
-        data = text.translate(_WINDOWS_SIGNS).encode("latin-1", "replace")
-    else:
-        return text
-    readings = (data.decode(encoding, "replace") for encoding in ("utf-8", "gb18030", "big5"))
-    sound = (r for r in readings if r.count("\ufffd") <= len(r) / 8 and not doubt_about(r))
-    return next(sound, text)
-
-
 def doubt_about(text: str) -> str | None:
     """The warning that a text deserves if it is not readable Chinese."""
-    start = text[:_START]
-    if _LOST.search(start):
+    if _LOST.search(text, 0, _START) or _is_nonsense(text) or was_read_as_latin(text):
         return "garbled"
-    if _PUNCTUATION.search(start) and HAN.search(start):
-        return None
-    if not HAN.search(text):
-        return "no_chinese"
+    return None if HAN.search(text) else "no_chinese"
+
+
+def is_misread(text: str) -> bool:
+    """Whether a text's invalid bytes are more than a little damage, or all its bytes are zero."""
+    invalid = text.count(REPLACEMENT)
+    if not invalid:
+        return bool(text) and not text.strip("\0")
+    return invalid > 4 + len(text) / 10 or _is_nonsense(text)
+
+
+def was_read_as_latin(text: str) -> bool:
+    """As when a database that is set to a Western language holds Chinese: Ö÷Ëß."""
+    return not HAN.search(text) and bool(_READ_AS_LATIN.search(text, 0, _START))
+
+
+def _is_nonsense(text: str) -> bool:
+    """Whether a text opens with mostly rare characters."""
+    start = text[:_START]
+    if _PUNCTUATION.search(start):
+        return False
+    if _READ_AS_GBK.search(start):
+        return True
     characters = _JUDGED.findall(start)
-    common = sum(map(_is_common, characters)) if len(characters) >= _FEWEST_JUDGED else _START
-    return "garbled" if common < _LEAST_COMMON_SHARE * len(characters) else None
+    common = sum(map(_is_common, characters))
+    return len(characters) >= _FEWEST_JUDGED and common < _LEAST_COMMON_SHARE * len(characters)
 
 
 def _is_common(character: str) -> bool:

@@ -12,10 +12,10 @@ from typing import BinaryIO
 from medner.errors import UsageError
 from medner.sources import limits
 from medner.sources.archives import Allowance, OpenFile, open_gzip, split_zip, zip_members
-from medner.sources.decoding import NOT_TEXT, REPLACEMENT, is_garbled
+from medner.sources.decoding import NOT_TEXT
 from medner.sources.fields import NoProseError
 from medner.sources.formats import is_wanted, original_name, reader_for, splitter_for, suffix_of
-from medner.sources.readable import doubt_about
+from medner.sources.readable import REPLACEMENT, doubt_about, is_misread
 from medner.sources.records import (
     ZIP_MEMBER,
     Document,
@@ -149,7 +149,7 @@ def _finished(record: Record, source: str) -> Record:
         if len(text) > limits.MAX_DOCUMENT_CHARACTERS:
             detail = f"The text is over {limits.MAX_DOCUMENT_CHARACTERS:,} characters. Split it."
             record = Reject("too_large", detail, record.position, record_id=record.record_id)
-        elif REPLACEMENT in text and (is_garbled(text) or doubt == "garbled"):
+        elif REPLACEMENT in text and is_misread(text):
             record = Reject("not_text", NOT_TEXT, record.position, record_id=record.record_id)
         else:
             if REPLACEMENT in text:

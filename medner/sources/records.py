@@ -14,12 +14,7 @@ from medner.errors import MednerError, UsageError
 CHUNK_CHARACTERS = 250_000
 _CHUNK_RECORDS = 10_000
 _LONGEST_HEADING = 60
-_NULLS = frozenset(
-    ("NULL", "null", "(null)", "(NULL)", "<null>", "[NULL]", "\\N", "None", "nan")
-) | {
-    "NaN",
-    "#N/A",
-}
+_NULLS = frozenset(("null", "(null)", "<null>", "[null]", "\\n", "none", "nan", "<na>", "#n/a"))
 
 ZIP_MEMBER = "zip_member"
 """The key in `meta` that names a document's file inside a zip file."""
@@ -176,7 +171,7 @@ def as_string(value: Any) -> str:
 
 def is_null(value: str) -> bool:
     """Whether a value is what database tools write for none."""
-    return len(value) < 8 and value in _NULLS
+    return len(value) < 8 and value.lower() in _NULLS
 
 
 def _tables(documents: list[Document], rejects: list[Reject]) -> Records:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice
@@ -19,9 +20,15 @@ WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods", ".et")
 HEADER_ROWS = 30
 """How far down a header may stand."""
 
-_SEPARATORS = "\t,;|，"
+_SEPARATORS = "\t,;|，\x01"  # The last is Hive's.
 _NO_SEPARATOR = "\x1f"
 _SEPARATOR_SAMPLE_CHARACTERS = 50_000
+# What a database's client prints around the rows.
+_REMARK = re.compile(
+    r"SQL>.*|\(?\d+ (?:rows?|行)[\w .]{0,20}\)?。?"
+    r"|已选择 ?\d+ ?行。?|(?:完成时间|Completion time): .*"
+)
+_RULE = re.compile(r"\+?---[-+= ]*")
 
 # The default is shorter than a book.
 csv.field_size_limit(limits.MAX_DOCUMENT_CHARACTERS)
@@ -89,8 +96,8 @@ def delimited_rows(lines: Lines, separator: str) -> Iterator[Row]:
             cells = None
         if cells is None or len(taken[-1]) > limits.MAX_DOCUMENT_CHARACTERS:
             rows = (_lone_row(line, number, separator) for number, line in enumerate(taken, first))
-            yield from (row for row in rows if row.fault or _is_filled(row.cells))
-        elif _is_filled(cells):
+            yield from (row for row in rows if row.fault or _is_data(row.cells))
+        elif _is_data(cells):
             yield Row(first, lines.number, cells, None, taken[-1].endswith(("\r", "\n")))
 
 
@@ -134,7 +141,7 @@ def _parse(lines: Iterable[str], separator: str, *, strict: bool = True) -> Iter
 
 def _sample(head: str, separator: str) -> list[list[str]]:
     rows = _parse(io.StringIO(head, newline=""), separator, strict=False)
-    return list(islice(filter(_is_filled, rows), SAMPLE_RECORDS))
+    return list(islice(filter(_is_data, rows), SAMPLE_RECORDS))
 
 
 def _lone_row(line: str, number: int, separator: str) -> Row:
@@ -154,3 +161,9 @@ def _lone_row(line: str, number: int, separator: str) -> Row:
 
 def _is_filled(cells: Sequence[str]) -> bool:
     return any(map(str.strip, cells))
+
+
+def _is_data(cells: Sequence[str]) -> bool:
+    if not _is_filled(cells) or (len(cells) == 1 and _REMARK.fullmatch(cells[0])):
+        return False
+    return not (_RULE.match(cells[0]) and _RULE.fullmatch("".join(cells)))

@@ -10,9 +10,8 @@ from dataclasses import dataclass, replace
 from typing import BinaryIO
 
 from medner.sources import limits
-from medner.sources.decoding import decode
+from medner.sources.decoding import decode, mended
 from medner.sources.embedded import read_misnamed
-from medner.sources.readable import mended
 from medner.sources.records import Document, Part, ReadOptions, Record, UnreadableError
 from medner.sources.symbols import box, in_font, is_symbol_font, raised
 

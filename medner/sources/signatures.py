@@ -8,6 +8,7 @@ _BINARY = {b"PK\x03\x04": "package", b"\xd0\xcf\x11\xe0": "compound", b"%PDF-": 
 _OPENING = re.compile(
     r"""[\s\ufeff]*+(?:
         (?P<rtf>\{\\rtf)
+      | (?P<json>(?:\[\s*)?\{\s*"[^"\n]*"\s*:)
       | (?P<hl7>[MFB][SH][HS]\|\^~)
       | (?P<mht>(?:(?:From|Subject|Date|Snapshot-[\w-]+):.*\n){0,6}MIME-Version:)
       | (?P<html>(?:<\?xml[^>]*>\s*)?(?:<!--[^>]*>\s*)?<(?:!doctype\s+html|html|head|meta)[\s>])

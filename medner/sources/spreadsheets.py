@@ -9,11 +9,11 @@ from medner.errors import UsageError
 from medner.sources import limits
 from medner.sources.broken_rows import BrokenRows
 from medner.sources.columns import distinct_names, expected_names
+from medner.sources.decoding import mended
 from medner.sources.fields import NoProseError, ShortRow, read_fields
 from medner.sources.headers import find_header, is_later_header
 from medner.sources.layouts import Fields
 from medner.sources.lines import Lines
-from medner.sources.readable import mended
 from medner.sources.records import Part, ReadOptions, Record, Reject
 from medner.sources.rows import HEADER_ROWS, Row, delimited_rows, find_separator, sheets
 from medner.sources.signatures import format_of_bytes
@@ -115,7 +115,7 @@ def read_delimited(stream: BinaryIO, part: Part, options: ReadOptions) -> Iterat
 def read_workbook(stream: BinaryIO, part: Part, options: ReadOptions) -> Iterator[Record]:
     """Every sheet of notes. A sheet without prose, such as a list of codes, is passed over."""
     data = limits.read_whole(stream, limits.MAX_BINARY_BYTES)
-    if format_of_bytes(data, options.encoding) == "txt":
+    if format_of_bytes(data, options.encoding) in ("txt", "json"):
         yield from read_delimited(io.BytesIO(data), part, options)
         return
     errors: dict[str, UsageError] = {}

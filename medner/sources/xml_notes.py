@@ -17,6 +17,7 @@ from medner.sources.columns import (
 )
 from medner.sources.dcwriter import read_dcwriter
 from medner.sources.embedded import cell_text
+from medner.sources.fhir import NAMESPACE, as_json, read_resources
 from medner.sources.formats import reader_for
 from medner.sources.layouts import Layout
 from medner.sources.markup import BLOCK_TAG, Element, parse_xml, shown_text, tag_of
@@ -30,6 +31,7 @@ from medner.sources.records import (
 )
 from medner.sources.tei import read_tei
 from medner.sources.word import read_word_xml
+from medner.sources.xml_forms import fill_in, label_of
 
 # Roots whose inside follows a standard or an editor, and not the names of sections.
 _STANDARD_ROOTS = ("ClinicalDocument", "XTextDocument", "TEI", "TEI.2")
@@ -43,6 +45,8 @@ def read_xml(stream: BinaryIO, part: Part, options: ReadOptions) -> Iterator[Rec
         yield from reader(io.BytesIO(data), part, options)
     elif tag_of(root) == "wordDocument" or root.tag.endswith("xmlPackage}package"):
         yield read_word_xml(root)
+    elif root.tag.startswith(NAMESPACE):
+        yield from read_resources([as_json(root)], options)
     elif notes := _repeated_notes(root, options):
         for number, note in enumerate(notes, 1):
             try:
@@ -84,6 +88,7 @@ def _read_note(note: Element, options: ReadOptions, position: str) -> Record:
             return read_dcwriter(note, position)
         case "TEI" | "TEI.2":
             return read_tei(note, position)
+    fill_in(note)
     attributes = list(_attributes(note))
     items = [item for item in attributes if _is_text(*item, options)]
     items += _sections(note, is_root=True)
@@ -108,7 +113,7 @@ def _read_note(note: Element, options: ReadOptions, position: str) -> Record:
 
 def _sections(element: Element, *, is_root: bool = False) -> list[tuple[str, str]]:
     """The name and text of each element that holds text, after the names of its groups."""
-    name = _label(element) or tag_of(element)
+    name = label_of(element) or tag_of(element)
     if tag_of(element) == "XTextDocument":
         record = read_dcwriter(element, "")
         return [] if isinstance(record, Reject) else [("text", record.text)]
@@ -131,13 +136,8 @@ def _sections(element: Element, *, is_root: bool = False) -> list[tuple[str, str
 def _attributes(note: Element) -> Iterator[tuple[str, str]]:
     for element in note.iter():
         prefix = "" if element is note else f"{tag_of(element)}."
-        if element is note or not _label(element):
+        if element is note or not label_of(element):
             yield from ((prefix + k, v) for k, v in element.items() if not k.startswith("{"))
-
-
-def _label(element: Element) -> str:
-    """A section's name where an attribute gives it, as in <section name="主诉">."""
-    return next((value for key, value in element.items() if has_role(key, "label")), "")
 
 
 def _is_standard(element: Element) -> bool:
@@ -147,13 +147,14 @@ def _is_standard(element: Element) -> bool:
 def _is_section(element: Element) -> bool:
     tag = tag_of(element)
     is_named = has_role(tag, "xml_section") or bool(heading_of(tag))
-    return is_named or (bool(_label(element)) and _is_content(element))
+    return is_named or (bool(label_of(element)) and _is_content(element))
 
 
 def _is_content(element: Element) -> bool:
     """Whether an element is running text, as opposed to a group of elements."""
     is_markup = all(tag_of(child) in ("p", "br", "table") for child in element)
-    return is_markup or _has_own_text(element)
+    has_runs = any(has_role(tag_of(child), "xml_run") for child in element)
+    return is_markup or has_runs or _has_own_text(element)
 
 
 def _has_own_text(element: Element) -> bool:

@@ -11,19 +11,22 @@ from medner.text.edits import layout_words
 
 State = Literal["ticked", "empty", "crossed"]
 
-SIGNS = "□☐☑☒■●◉⊙▣✅√✓✔✗✘"
+SIGNS = "□☐☑☒■●◉⊙▣✅√✓✔✗✘£"
 """A form has one of these, or [X]."""
 
 _BOX = re.compile(
-    r"""(?P<ticked> [(\[【]\ ?[√✓✔]\ ?[)\]】] | \[X\] | [□☐][√✓✔] | [√✓✔][□☐]? | [☑■●◉⊙▣✅☒] )
+    r"""(?P<ticked> [(\[【]\ ?[√✓✔]\ ?[)\]】] | \[X\] | [□☐][√✓✔] | [√✓✔][□☐]? | [☑■●◉⊙▣✅☒]
+          | (?<![^\n\ :])R(?=[㐀-鿿]) )
       | (?P<crossed> [(\[【]\ ?[×✗✘]\ ?[)\]】] | [□☐][×✗✘] | [✗✘] | (?<=[㐀-鿿])×(?=[\ ,;。\n]) )
-      | (?P<empty> [□☐○◯] | [(\[【]\ *[)\]】] )""",
+      | (?P<empty> [□☐○◯£] | [(\[【]\ *[)\]】]
+          | (?<![^\n\ :])口(?![干苦渴腔唇服臭角齿周眼淡黏腻中舌咽鼻]) )""",
     re.VERBOSE,
 )
 _TICK = re.compile(r"[☑☒■▣✅√✓✔]|\[X\]")
 _TICK_IN_BRACKETS = re.compile(r"[(\[【] ?[√✓✔] ?[)\]】]|\[X\]")
 # Other squares stand for characters that were lost or masked.
 _FREE_SQUARE = re.compile(r"(?<![^\n :])□(?!□)|(?<!□)□(?=[ \n])")
+_ROW_OF_SQUARES = re.compile(r"(?<![^\n :])□[^□\n,。]{1,12}□(?!□)")
 _WORDS_AFTER = re.compile(r" *((?:\([^()\n]{0,60}\)|:(?=[^ \n])|[^\s,。;:?])*:?)")
 _WORDS_BEFORE = re.compile(r"(?:\([^()\n]{0,60}\)|[^\s,。;:?、])(?:[^\s,。;:?]){0,40}(?= *$)")
 _YES_OR_NO = ("否认", "无", "有", "是", "否")
@@ -46,15 +49,25 @@ class Option:
 
 def find_options(folded: str) -> Iterator[tuple[int, int, list[Option]]]:
     """The bounds and the options of each line of a document that has any."""
-    squares_count = bool(_TICK.search(folded)) or len(_FREE_SQUARE.findall(folded)) > 1
+    squares_count = bool(_TICK.search(folded) or _ROW_OF_SQUARES.search(folded))
+    squares_count |= len(_FREE_SQUARE.findall(folded)) > 1
     brackets_count = bool(_TICK_IN_BRACKETS.search(folded))
     has_tick = bool(re.search("[☑√✓✔]", folded))
+    # Text copied from Word has R and £ for the boxes of Wingdings. Typists put 口 for a square.
+    has_wingdings = bool(re.search("£[㐀-鿿]", folded))
+    counts_anywhere = {
+        "□": squares_count,
+        "×": has_tick,
+        "R": has_wingdings,
+        "£": has_wingdings,
+        "口": has_tick and not re.search("[□☐]", folded),
+    }
 
     def state_of(box: re.Match[str], has_dot: bool) -> State | None:
         sign = box[0]
         if sign == "☒" and has_tick:
             return "crossed"
-        counts = {"□": squares_count, "○": has_dot, "◯": has_dot, "×": has_tick}.get(sign, True)
+        counts = has_dot if sign in "○◯" else counts_anywhere.get(sign, True)
         if box["empty"] and len(sign) > 1:
             counts = brackets_count
         return cast(State, box.lastgroup) if counts else None

@@ -13,6 +13,7 @@ from medner.codes import character_class
 from medner.folding import FoldedText
 from medner.text.boxes import SIGNS, Option, find_options
 from medner.text.edits import Edits, documents_at, edited, layout_words, views_of
+from medner.text.grids import read_grids
 
 _MAY_BE_BOX = character_class(SIGNS + "[")
 # In a book, squares stand for lost characters.
@@ -32,8 +33,10 @@ def with_forms_read(text: FoldedText, is_book: Mask) -> FoldedText:
     for row, folded, spelling in views_of(text, documents_at(text, signs[is_box])):
         if not is_book[row] or _SURE_FORM.search(folded):
             edits[row] = Edits(folded, spelling)
+            in_grids = read_grids(edits[row])
             for start, end, options in find_options(folded):
-                _read_line(edits[row], start, end, options)
+                if start not in in_grids:
+                    _read_line(edits[row], start, end, options)
     return edited(text, edits)
 
 
@@ -85,12 +88,13 @@ def _keep(
     """Leave the chosen words of a question, with a mark between them and their neighbours."""
     folded, spans = edits.folded, [_spell(edits, option) for option in kept]
     edits.dropped.append((first, spans[0][0]))
-    if kept[0].is_answer and has_label:
+    in_brackets = folded[first - 1] == "("
+    if kept[0].is_answer and has_label and not in_brackets:
         label_end = first
         while folded[label_end - 1] in " \n?:":
             label_end -= 1
         edits.put(":", label_end, spans[0][0])
-    elif kept[0].is_answer and first and folded[first - 1] != "\n":
+    elif kept[0].is_answer and first and folded[first - 1] not in "\n(":
         edits.put(",", first, spans[0][0])
     for option, (span, following) in zip(kept, pairwise(spans), strict=False):
         # A denial must not reach the next option.

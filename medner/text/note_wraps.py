@@ -42,6 +42,7 @@ def without_note_wraps(text: FoldedText, is_note: Mask) -> FoldedText:
     if len(feeds) == len(is_note):
         return text
     is_open = (np.diff(feeds, prepend=-1) > _SHORTEST_LINE) & ~_ENDS_LINE[text.codes[feeds - 1]]
+    is_open |= text.codes[feeds - 1] == ord("、")
     is_open[np.searchsorted(feeds, text.documents.end - 1)] = False
     rows = documents_at(text, feeds[is_open], is_note)
     edits = {row: Edits(folded, spelling) for row, folded, spelling in views_of(text, rows)}
@@ -53,14 +54,17 @@ def without_note_wraps(text: FoldedText, is_note: Mask) -> FoldedText:
 def _join_lines(edits: Edits) -> None:
     lines = [_line(match, edits.spelling) for match in _LINE.finditer(edits.folded)]
     widest = max((line.width for line in lines), default=0)
-    if not _NARROWEST <= widest <= _WIDEST:
-        return
-    longest = max(len(line.text) for line in lines)
+    longest = max((len(line.text) for line in lines), default=0)
+
+    def is_full(line: _Line) -> bool:
+        # Some systems count columns, and others characters.
+        reaches_margin = line.width >= _FULL * widest or len(line.text) >= _FULL * longest
+        return reaches_margin and _NARROWEST <= widest <= _WIDEST
+
     breaks = [
         (line, following)
         for line, following in pairwise(lines)
-        # Some systems count columns, and others characters.
-        if (line.width >= _FULL * widest or len(line.text) >= _FULL * longest)
+        if (is_full(line) or (line.text[-1] == "、" and not _NEW_ITEM.match(following.text)))
         and _may_run_on(line, following, edits)
     ]
     # One line is always the longest, so it takes two to show a margin.

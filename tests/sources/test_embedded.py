@@ -67,6 +67,7 @@ def test_placeholders_and_nulls_are_no_notes():
     [
         ("A1B2C3D4E5F6G7H8", "no_chinese"),
         ("患者锟斤拷锟斤拷", "garbled"),
+        ((COUGH + PAIN).encode().decode("gbk", "ignore"), "garbled"),
         ("弢爩鬰麣龘灪籱", "garbled"),
     ],
 )
@@ -74,10 +75,19 @@ def test_a_text_that_cannot_be_read_has_a_warning(text, warning):
     assert column(documents_of("a.csv", f"text\n{text}\n"), "warnings") == [[warning]]
 
 
-@pytest.mark.parametrize("encoding", ["gb18030", "utf-8"])
-def test_a_field_cut_inside_a_character_spoils_only_itself(encoding):
-    data = f"id,text\n1,{COUGH}痛".encode(encoding)[:-1] + f"\n2,{PAIN}\n".encode(encoding)
-    assert texts_of("a.csv", data) == [COUGH + "\ufffd", PAIN]
+def cut_export(text, encoding):
+    return f"id,text\n1,{text}痛".encode(encoding)[:-1] + f"\n2,{PAIN}\n".encode(encoding)
+
+
+@pytest.mark.parametrize(("encoding", "text"), [("gb18030", COUGH), ("utf-8", COUGH * 40)])
+def test_a_field_cut_inside_a_character_spoils_only_itself(encoding, text):
+    assert texts_of("a.csv", cut_export(text, encoding)) == [text + "\ufffd", PAIN]
+
+
+def test_utf8_that_is_damaged_near_its_start_must_be_named():
+    data = cut_export(COUGH, "utf-8")
+    assert reason_of("a.csv", data) == "not_text"
+    assert texts_of("a.csv", data, encoding="utf-8") == [COUGH + "\ufffd", PAIN]
 
 
 def test_the_encoding_is_told_after_any_amount_of_ascii():

@@ -52,7 +52,7 @@ def test_big5():
     assert texts_of("a.txt", text.encode("big5")) == [text]
 
 
-@pytest.mark.parametrize(("encoding", "repeats"), [("utf-8", 1), ("gb18030", 1), ("gb18030", 300)])
+@pytest.mark.parametrize(("encoding", "repeats"), [("utf-8", 40), ("gb18030", 1), ("gb18030", 300)])
 def test_invalid_bytes_give_a_warning_and_no_reject(encoding, repeats):
     data = (COUGH * repeats).encode(encoding) + b"\xff\n" + PAIN.encode(encoding)
     [document] = documents_of("book.txt", data)

@@ -77,7 +77,7 @@ class Layout(Edits):
     def state(self, label: str, value: str) -> None:
         """Note a fact, by its folded label. The first statement of it stands."""
         if FACT_KEYS[label] == "dynasty":
-            value, _, period = value.partition("·")  # 明·万历六年
+            value, _, period = re.sub("[‧•・∙．]", "·", value).partition("·")  # 明·万历六年
             if re.search(r"\d", period):
                 self.facts.setdefault("year", period)
         if value:

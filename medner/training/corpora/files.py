@@ -4,7 +4,8 @@ import logging
 from pathlib import Path
 
 from medner.errors import UsageError
-from medner.sources.decoding import REPLACEMENT, decode
+from medner.sources.decoding import decode
+from medner.sources.readable import REPLACEMENT
 from medner.sources.records import UnreadableError
 
 _log = logging.getLogger(__name__)

@@ -1,0 +1,83 @@
+"""Reads tables in which a tick answers its row with the heading of its column: 有 or 无."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from medner.text.edits import Edits, layout_words
+
+_LINE = re.compile(".+")
+_CELL = re.compile(r"(?:^|(?<=[\t|]))[^\t|]*")
+_RULE = re.compile(r"[|: -]+")
+_TICK = re.compile("[☑☒■●◉⊙▣✅√✓✔]")
+_BOX_OR_BLANK = re.compile(r"(?:[□☐○◯ ]|" + _TICK.pattern + ")*")
+_YES = {"有", "是", "阳性", "存在"}
+_NO = {"无", "否", "阴性", "没有", "否认"}
+
+Cell = tuple[int, int]
+
+
+def read_grids(edits: Edits) -> set[int]:
+    """Turn each row into 高血压:有 or 高血压:无, or drop it. Gives where those rows start."""
+    folded, rows = edits.folded, set()
+    answers: dict[int, str] = {}
+    for line in _LINE.finditer(folded):
+        cells = list(_cells(edits, *line.span()))
+        words = [folded[start:end].strip() for start, end in cells]
+        if folded[line.start() - 2 : line.start()] == "\n\n":
+            answers = {}
+        if _is_header(words):
+            answers = {n: word for n, word in enumerate(words) if word in layout_words("answer")}
+        elif _RULE.fullmatch(line[0]):
+            continue
+        elif answers and _is_row(words, answers):
+            for columns in _groups(answers):
+                _read_answer(edits, cells, words, columns)
+            rows.add(line.start())
+        else:
+            answers = {}
+    return rows
+
+
+def _cells(edits: Edits, start: int, end: int) -> Iterator[Cell]:
+    """Folding turns tabs into spaces, so they are sought in the spelling."""
+    return ((start + c.start(), start + c.end()) for c in _CELL.finditer(edits.spelling[start:end]))
+
+
+def _is_header(words: list[str]) -> bool:
+    return any({*pair} & _YES and {*pair} & _NO for pair in pairwise(words))
+
+
+def _is_row(words: list[str], answers: dict[int, str]) -> bool:
+    """Editors leave out the empty cells at a row's end."""
+    if len(words) == 1:
+        return words[0].isalpha() and not words[0].endswith(layout_words("heading_ending"))
+    return all(_BOX_OR_BLANK.fullmatch(words[n]) for n in answers if n < len(words))
+
+
+def _groups(answers: dict[int, str]) -> list[dict[int, str]]:
+    """The columns of each question, since a table may set two questions in a row."""
+    groups: list[dict[int, str]] = []
+    for column, answer in answers.items():
+        if column - 1 not in answers:
+            groups.append({})
+        groups[-1][column] = answer
+    return groups
+
+
+def _read_answer(
+    edits: Edits, cells: list[Cell], words: list[str], columns: dict[int, str]
+) -> None:
+    label, last = min(columns) - 1, min(max(columns), len(cells) - 1)
+    if not 0 <= label < len(cells):
+        return
+    ticked = [columns[n] for n in range(label + 1, last + 1) if _TICK.search(words[n])]
+    start, end = cells[label][0], cells[last][1]
+    if len(ticked) != 1 or ticked[0] not in _YES | _NO:
+        edits.dropped.append((start, end))
+        return
+    label_end = start + len(edits.folded[start : cells[label][1]].rstrip())
+    edits.put(":", label_end, end - 1)
+    edits.replaced[end - 1] = "有" if ticked[0] in _YES else "无"
+    if edits.folded[end] != "\n":
+        edits.replaced[end] = ","
