@@ -20,7 +20,7 @@ CODE_POINTS = 0x110000
 def to_codes(strings: Strings) -> tuple[Codes, Ints]:
     """Join strings, each followed by a line feed. Also gives each one's start, and the end."""
     if isinstance(strings, pa.ChunkedArray):
-        strings = strings.combine_chunks()
+        strings = strings.chunk(0) if strings.num_chunks == 1 else strings.combine_chunks()
     array = strings if isinstance(strings, pa.Array) else pa.array(strings, pa.string())
     if array.type != pa.string():
         array = array.cast(pa.string())

@@ -59,10 +59,10 @@ class FoldedText:
     @cached_property
     def documents(self) -> Spans:
         """Each document with its closing line feed."""
-        return Spans.between(np.searchsorted(self.source_index, self.source_offsets))
+        return Spans.between(self.source_index.searchsorted(self.source_offsets))
 
     def document_of(self, positions: Ints) -> Ints:
-        return np.searchsorted(self.documents.end, positions, side="right")
+        return self.documents.end.searchsorted(positions, side="right")
 
     def to_source(self, spans: Spans) -> Spans:
         """The stretch of `source_codes` that each non-empty folded span came from."""
@@ -70,7 +70,7 @@ class FoldedText:
 
     def from_source(self, spans: Spans) -> Spans:
         """What is left of each stretch of `source_codes`. It is empty where all was dropped."""
-        return Spans(*np.searchsorted(self.source_index, (spans.start, spans.end)))
+        return Spans(*self.source_index.searchsorted((spans.start, spans.end)))
 
     def terms(self, spans: Spans) -> pa.Array:
         """The folded text of each span."""
@@ -82,6 +82,8 @@ class FoldedText:
 
     def without(self, dropped: Mask) -> "FoldedText":
         """The view without some characters. Each document keeps its closing line feed."""
+        if not dropped.any():
+            return self
         kept = ~dropped
         kept[self.documents.end - 1] = True
         return replace(self, codes=self.codes[kept], source_index=self.source_index[kept])
@@ -92,9 +94,8 @@ def fold(texts: Strings) -> FoldedText:
     source, offsets = to_codes(texts)
     codes = _folding_table().take(source)
     # CR LF becomes one line feed. A lone CR has been folded into one.
-    returns = np.flatnonzero(source == ord("\r"))
-    codes[returns[source[returns + 1] == NEWLINE]] = _DROPPED
-    kept = np.flatnonzero(codes != _DROPPED)
+    codes[:-1][(source[:-1] == ord("\r")) & (source[1:] == NEWLINE)] = _DROPPED
+    (kept,) = (codes != _DROPPED).nonzero()
     return FoldedText(codes.take(kept), source, kept, offsets)
 
 

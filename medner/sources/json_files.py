@@ -17,7 +17,7 @@ from medner.sources.records import Part, ReadOptions, Record, Reject
 
 # Not strict, because hand-built exports leave tabs unescaped.
 _JSON = json.JSONDecoder(strict=False)
-_BETWEEN_VALUES = re.compile(r"[\s,]*")
+_VALUE_START = re.compile(r"[^\s,]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _RESOURCE_TYPE = '"resourceType"'
@@ -102,7 +102,7 @@ def _values(lines: Lines) -> Iterator[_Value | Reject]:
     in_list = text.startswith("[")
     at = int(in_list)
     while True:
-        at = _BETWEEN_VALUES.match(text, at).end()  # type: ignore[union-attr]
+        at = start.start() if (start := _VALUE_START.search(text, at)) else len(text)
         try:
             value, end = _JSON.raw_decode(text, at)
         except (ValueError, RecursionError):

@@ -17,8 +17,7 @@ BLOCK_TAG = re.compile(
 )
 # XML forbids these, but they get into notes, and exporters write them out all the same.
 _CONTROL_CHARACTER = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f]|&#x0*(1?[0-8bcefBCEF]|1[9adAD]);")
-# A tab stays, as it stands for an empty cell.
-_INDENT = re.compile(r"^[^\S\t]+")
+_CELL_END = "\0"  # Unlike a tab, it is not stripped from the start of a line.
 _SPACES = re.compile(r"[ \t\r\n]+")
 # A line wrap in HTML's source shows as a space, but not within Chinese.
 _WRAP_IN_CHINESE = re.compile(r"(?<=[\u3000-\uffef])[ \t]*\n\s*(?=[\u3000-\uffef])")
@@ -60,7 +59,7 @@ def shown_text(root: Element, *, html: bool = False) -> str:
             pieces.append("\n")
         elif tag in ("td", "th") and element is not root:
             if starts:  # Word puts a paragraph in each cell, which must not end the row.
-                pieces.append(shown_text(element, html=html) + "\t")
+                pieces.append(shown_text(element, html=html) + _CELL_END)
                 walk.skip_subtree()
             elif element.tail:
                 pieces.append(element.tail.strip())
@@ -68,5 +67,6 @@ def shown_text(root: Element, *, html: bool = False) -> str:
         text = element.text if starts else element is not root and element.tail
         if text and not (tag == "tr" and text.isspace()):
             pieces.append(text if verbatim else _SPACES.sub(" ", _WRAP_IN_CHINESE.sub("", text)))
-    lines = (_INDENT.sub("", line.rstrip()) for line in "".join(pieces).split("\n"))
+    stripped = map(str.strip, "".join(pieces).split("\n"))
+    lines = (line.replace(_CELL_END, "\t").rstrip() for line in stripped)
     return "\n".join(filter(None, lines))

@@ -63,6 +63,10 @@ def page_roots(data: bytes, encoding: str | None) -> list[Element]:
     return roots
 
 
+def page_text(data: bytes, encoding: str | None) -> str:
+    return _text_of(page_roots(data, encoding))
+
+
 def table_rows(table: Element) -> Iterator[list[str]]:
     """A cell that spans rows is repeated in each, so that the others keep their columns."""
     carried: dict[int, tuple[str, int]] = {}
@@ -79,9 +83,13 @@ def table_rows(table: Element) -> Iterator[list[str]]:
 
 def _document(pages: list[bytes], options: ReadOptions) -> Document:
     roots = [root for page in pages for root in page_roots(page, options.encoding)]
-    if not (text := "\n".join(filter(None, (shown_text(root, html=True) for root in roots)))):
+    if not (text := _text_of(roots)):
         raise UnreadableError("no_text", "The page has no text.")
     return Document(text, title=roots[0].get("title") or None)
+
+
+def _text_of(roots: list[Element]) -> str:
+    return "\n".join(filter(None, (shown_text(root, html=True) for root in roots)))
 
 
 def _replacement(element: Element, hidden: frozenset[str]) -> str | None:
@@ -96,12 +104,10 @@ def _replacement(element: Element, hidden: frozenset[str]) -> str | None:
         return "" if kind in _UNSHOWN_INPUTS else element.get("value", "")
     if element.tag == "select":
         return _chosen(element)
+    if element.tag == "sup":
+        return raised(element.xpath("string(preceding::text()[1])"), "".join(element.itertext()))
     if len(element) or not element.text:
         return None
-    if element.tag == "sup":
-        previous = element.getprevious()
-        before = element.getparent().text if previous is None else previous.tail or previous.text
-        return raised(before or "", element.text)
     styled = _FONT.search(element.get("style", ""))
     shown = in_font(element.text, styled[1] if styled else element.get("face", ""))
     return None if shown == element.text else shown

@@ -1,5 +1,6 @@
 """Documents from the text layer of PDFs."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -26,6 +27,8 @@ _PAGE_NUMBER = re.compile(
 )
 _PRINT_TIME = re.compile(r"(?<=打印时间|打印日期)[\d\s:：/.年月日-]+")
 _MARGIN_LINES = 5
+_BOX = re.compile("[□☐☑☒■√✓✔]")
+_SPACE_IN_HEIGHTS = 0.15
 
 
 def read_pdf(stream: BinaryIO, part: Part, options: ReadOptions) -> Iterator[Record]:
@@ -52,12 +55,38 @@ def _page_texts(pdf: pdfium.PdfDocument) -> Iterator[str | None]:
     characters = 0
     for page in pdf:
         with closing(page):
-            text = page.get_textpage().get_text_bounded()
+            letters = page.get_textpage()
+            text = letters.get_text_bounded()
+            if _BOX.search(text):
+                text = _with_boxes_in_place(text, letters)
             pictures = page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE])
             yield None if len(text.strip()) < _STAMP_CHARACTERS and any(pictures) else text
         characters += len(text)
         if characters > 2 * limits.MAX_DOCUMENT_CHARACTERS:
             raise UnreadableError("too_large", "The PDF has too much text. Split the file.")
+
+
+def _with_boxes_in_place(text: str, letters: pdfium.PdfTextPage) -> str:
+    """A form's boxes come from another font, and may be drawn after all the words of their line."""
+    codes = (pdfium.raw.FPDFText_GetUnicode(letters, at) for at in range(letters.count_chars()))
+    drawn = "".join(map(chr, codes))
+    with_boxes = [line for line in re.finditer(r"[^\r\n]+", drawn) if _BOX.search(line[0])]
+    lines = text.splitlines()
+    rows = [row for row, line in enumerate(lines) if _BOX.search(line)]
+    for row, line in zip(rows, with_boxes, strict=False):
+        if "".join(lines[row].split()) == "".join(line[0].split()):
+            lines[row] = _left_to_right(line, letters)
+    return "\n".join(lines)
+
+
+def _left_to_right(line: re.Match[str], letters: pdfium.PdfTextPage) -> str:
+    shown = (each for each in enumerate(line[0], line.start()) if not each[1].isspace())
+    placed = sorted((letters.get_charbox(at, loose=True), letter) for at, letter in shown)
+    text, reached = "", math.inf
+    for (left, bottom, right, top), letter in placed:
+        text += " " * (left - reached > _SPACE_IN_HEIGHTS * (top - bottom)) + letter
+        reached = right
+    return text
 
 
 def _without_margins(pages: list[list[str]]) -> list[str]:

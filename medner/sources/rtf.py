@@ -159,8 +159,8 @@ def _restyled(style: _Style, word: str, number: str | None) -> _Style:
         return replace(style, is_skipped=True)
     if word in _HIDING_WORDS:
         return replace(style, is_hidden=number != "0")
-    if word in ("super", "nosupersub"):
-        return replace(style, is_raised=word == "super")
+    if word in ("super", "up", "nosupersub"):
+        return replace(style, is_raised=word != "nosupersub" and number != "0")
     if word in ("f", "deff"):
         return replace(style, font=number or "")
     if word == "uc":

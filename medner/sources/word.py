@@ -11,6 +11,7 @@ from medner.sources import limits
 from medner.sources.embedded import attachment_text, read_misnamed
 from medner.sources.markup import Element, parse_xml, tag_of
 from medner.sources.office import open_package, refuse_password
+from medner.sources.pages import page_text
 from medner.sources.records import Document, Part, ReadOptions, Record, UnreadableError
 from medner.sources.signatures import binary_format
 from medner.sources.symbols import TICKED, UNTICKED, box, in_font, raised
@@ -32,7 +33,7 @@ def read_word(stream: BinaryIO, part: Part, options: ReadOptions) -> Iterator[Re
             with open_package(data) as package:
                 yield _document(_docx_text(package))
         case "compound":
-            yield _document(_doc_text(data))
+            yield _document(page_text(_doc_as_html(data).encode(), "utf-8"))
         case _:  # A .doc is as often HTML or RTF.
             yield from read_misnamed(data, options)
 
@@ -49,12 +50,13 @@ def _document(text: str) -> Document:
     return Document(text.strip())
 
 
-def _doc_text(data: bytes) -> str:
+def _doc_as_html(data: bytes) -> str:
+    """The library's plain text has struck-out words, and runs a table's rows together."""
     import office_oxide
 
     refuse_password(data)
     try:
-        return office_oxide.Document.from_bytes(data, "doc").plain_text()
+        return office_oxide.Document.from_bytes(data, "doc").to_html()
     except office_oxide.OfficeOxideError as error:
         if re.search("encrypt|password", str(error), re.IGNORECASE):
             raise UnreadableError(
@@ -122,7 +124,8 @@ class _Body:
                 return ""
             if run.find("{*}sym") is None:
                 text = in_font(text, _get(style.find("{*}rFonts"), "ascii"))
-            if _get(style.find("{*}vertAlign")) == "superscript":
+            is_lifted = _get(style.find("{*}position")).lstrip("0").isdigit()
+            if is_lifted or _get(style.find("{*}vertAlign")) == "superscript":
                 text = raised(self._last, text)
         self._last = text or self._last
         return text

@@ -10,8 +10,6 @@ from html import unescape
 from string import ascii_uppercase
 from typing import NamedTuple
 
-import numpy as np
-
 from medner.arrays import Mask
 from medner.bundled import BUNDLED
 from medner.codes import character_class
@@ -82,7 +80,9 @@ def remove_markup(edits: Edits, edition: Edition) -> list[Heading]:
 
 
 def without_note_markup(text: FoldedText, is_note: Mask) -> FoldedText:
-    signs = np.flatnonzero(_MAY_BE_MARKUP.take(text.codes))
+    (signs,) = _MAY_BE_MARKUP.take(text.codes).nonzero()
+    if not (len(signs) and is_note.any()):
+        return text
     rows = documents_at(text, signs[_FOLLOWS_IN_MARKUP[text.codes[signs + 1]]], is_note)
     edits = {row: Edits(folded, spelling) for row, folded, spelling in views_of(text, rows)}
     for each in edits.values():

@@ -6,8 +6,6 @@ Options that nobody chose are no part of a note, and nor is a question that nobo
 import re
 from itertools import pairwise
 
-import numpy as np
-
 from medner.arrays import Mask
 from medner.codes import character_class
 from medner.folding import FoldedText
@@ -24,7 +22,7 @@ _LONGEST_LABEL = 50
 
 
 def with_forms_read(text: FoldedText, is_book: Mask) -> FoldedText:
-    signs = np.flatnonzero(_MAY_BE_BOX.take(text.codes))
+    (signs,) = _MAY_BE_BOX.take(text.codes).nonzero()
     if not len(signs):
         return text
     is_box = (text.codes[signs] != ord("[")) | (text.codes[signs + 1] == ord("X"))

@@ -8,9 +8,11 @@ from medner.text.edits import Edits, layout_words
 
 _LINE = re.compile(".+")
 _CELL = re.compile(r"(?:^|(?<=[\t|]))[^\t|]*")
+_BORDER = re.compile(r"[\t|]")
+_WORD = re.compile(r"\S+")
 _RULE = re.compile(r"[|: -]+")
 _TICK = re.compile("[☑☒■●◉⊙▣✅√✓✔]")
-_BOX_OR_BLANK = re.compile(r"(?:[□☐○◯ ]|" + _TICK.pattern + ")*")
+_BOX = re.compile(f"[□☐○◯]|{_TICK.pattern}")
 _YES = {"有", "是", "阳性", "存在"}
 _NO = {"无", "否", "阴性", "没有", "否认"}
 
@@ -31,8 +33,12 @@ def read_grids(edits: Edits) -> set[int]:
         elif _RULE.fullmatch(line[0]):
             continue
         elif answers and _is_row(words, answers):
-            for columns in _groups(answers):
-                _read_answer(edits, cells, words, columns)
+            # Between spaces, as in a PDF, an empty cell vanishes and a tick has no column.
+            if len(cells) <= max(answers) and not _BORDER.search(edits.spelling, *line.span()):
+                edits.dropped.append(line.span())
+            else:
+                for columns in _groups(answers):
+                    _read_answer(edits, cells, words, columns)
             rows.add(line.start())
         else:
             answers = {}
@@ -41,18 +47,22 @@ def read_grids(edits: Edits) -> set[int]:
 
 def _cells(edits: Edits, start: int, end: int) -> Iterator[Cell]:
     """Folding turns tabs into spaces, so they are sought in the spelling."""
-    return ((start + c.start(), start + c.end()) for c in _CELL.finditer(edits.spelling[start:end]))
+    line = edits.spelling[start:end]
+    cell = _CELL if _BORDER.search(line) else _WORD
+    return ((start + found.start(), start + found.end()) for found in cell.finditer(line))
 
 
 def _is_header(words: list[str]) -> bool:
-    return any({*pair} & _YES and {*pair} & _NO for pair in pairwise(words))
+    """It has a yes beside a no. A line of a form has boxes instead."""
+    has_both = any({*pair} & _YES and {*pair} & _NO for pair in pairwise(words))
+    return has_both and not any(map(_BOX.search, words))
 
 
 def _is_row(words: list[str], answers: dict[int, str]) -> bool:
     """Editors leave out the empty cells at a row's end."""
     if len(words) == 1:
         return words[0].isalpha() and not words[0].endswith(layout_words("heading_ending"))
-    return all(_BOX_OR_BLANK.fullmatch(words[n]) for n in answers if n < len(words))
+    return not any(_BOX.sub("", words[n]) for n in answers if n < len(words))
 
 
 def _groups(answers: dict[int, str]) -> list[dict[int, str]]:

@@ -14,6 +14,9 @@ CODE_BITS = 21
 
 Trie = tuple[Ints, NDArray[np.int32]]
 """A hash table of edges, and the term that ends at each. A node is the slot of its edge."""
+Openings = NDArray[np.uint32]
+"""By the low bits of a term's first character, a bit for the low bits of its second."""
+_FIRST_BITS, _SECOND_BITS = 0x3FFF, 31
 
 
 class Lexicon:
@@ -23,18 +26,19 @@ class Lexicon:
         codes, offsets = to_codes(terms)
         self.size = len(offsets) - 1
         self.trie = _build(codes, offsets)
+        self._openings = _list_openings(codes, offsets)
 
     def longest(self, codes: Codes) -> tuple[Spans, Ints]:
         """Forward maximum matching: disjoint spans, and the index of each one's term.
 
         A match never starts or ends inside a Latin word, so K is not found in KG.
         """
-        start, end, term = _longest(self.trie, codes)
+        start, end, term = _longest(self.trie, self._openings, codes)
         return Spans(start, end), term
 
     def every(self, codes: Codes) -> tuple[Spans, Ints]:
         """All occurrences of all terms, by start and then by end."""
-        start, end, term = _every(self.trie, codes)
+        start, end, term = _every(self.trie, self._openings, codes)
         return Spans(start, end), term
 
     def lookup(self, codes: Codes, spans: Spans) -> Ints:
@@ -98,25 +102,49 @@ def _build(codes: Codes, offsets: Ints) -> Trie:
 
 
 @kernel
-def _longest(trie: Trie, codes: Codes) -> tuple[Ints, Ints, Ints]:
-    found = np.empty((3, len(codes)), np.int64)
-    count = at = 0
-    while at < len(codes):
+def _list_openings(codes: Codes, offsets: Ints) -> Openings:
+    openings = np.zeros(_FIRST_BITS + 1, np.uint32)
+    for term in range(len(offsets) - 1):
+        at, length = offsets[term], offsets[term + 1] - offsets[term] - 1
+        if length:
+            seconds = 1 << (codes[at + 1] & _SECOND_BITS) if length > 1 else 0xFFFFFFFF
+            openings[codes[at] & _FIRST_BITS] |= seconds
+    return openings
+
+
+@kernel
+def _possible_starts(openings: Openings, codes: Codes) -> Ints:
+    """Where a term may start. Without a branch, this is several times faster than the trie."""
+    starts = np.empty(len(codes), np.int64)
+    count = 0
+    for at in range(len(codes)):
+        starts[count] = at
+        second = codes[min(at + 1, len(codes) - 1)] & _SECOND_BITS
+        count += openings[codes[at] & _FIRST_BITS] >> second & 1
+    return starts[:count]
+
+
+@kernel
+def _longest(trie: Trie, openings: Openings, codes: Codes) -> tuple[Ints, Ints, Ints]:
+    starts = _possible_starts(openings, codes)
+    found = np.empty((3, len(starts)), np.int64)
+    count = reached = 0
+    for at in starts:
+        if at < reached:
+            continue
         end, term = longest_at(trie, codes, at)
-        if term == MISSING or _splits_latin_word(codes, at):
-            at += 1
-        else:
+        if term != MISSING and not _splits_latin_word(codes, at):
             found[0, count], found[1, count], found[2, count] = at, end, term
             count += 1
-            at = end
+            reached = end
     return found[0, :count].copy(), found[1, :count].copy(), found[2, :count].copy()
 
 
 @kernel
-def _every(trie: Trie, codes: Codes) -> tuple[Ints, Ints, Ints]:
+def _every(trie: Trie, openings: Openings, codes: Codes) -> tuple[Ints, Ints, Ints]:
     edges, terms = trie
     starts, ends, found = [], [], []
-    for start in range(len(codes)):
+    for start in _possible_starts(openings, codes):
         node = ROOT
         for at in range(start, len(codes)):
             node = child(edges, node, codes[at])

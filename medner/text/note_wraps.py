@@ -38,8 +38,8 @@ class _Line(NamedTuple):
 
 
 def without_note_wraps(text: FoldedText, is_note: Mask) -> FoldedText:
-    feeds = np.flatnonzero(text.codes == NEWLINE)
-    if len(feeds) == len(is_note):
+    (feeds,) = (text.codes == NEWLINE).nonzero()
+    if len(feeds) == len(is_note) or not is_note.any():
         return text
     is_open = (np.diff(feeds, prepend=-1) > _SHORTEST_LINE) & ~_ENDS_LINE[text.codes[feeds - 1]]
     is_open |= text.codes[feeds - 1] == ord("、")

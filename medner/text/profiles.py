@@ -54,9 +54,13 @@ def find_tcm(text: FoldedText) -> Mask:
     A note that mixes both is emr, because there its TCM passages get the tcm model as well.
     """
     is_tcm = scorer("tcm")(text.codes, text.documents) > _LIKELY
+    if not is_tcm.any():
+        return is_tcm
     is_modern = is_tcm & ~find_classical(text, is_tcm)
     if is_modern.any():
-        clauses, document = _clauses(text, is_modern)
+        clauses = _clauses(text)
+        clauses = clauses[is_modern[text.document_of(clauses.start)]]
+        document = text.document_of(clauses.start)
         is_western = scorer("western")(text.codes, clauses) > 0
         western = np.bincount(document, clauses.length * is_western, len(is_tcm))
         is_tcm &= western <= _MOST_WESTERN_SHARE * text.documents.length
@@ -70,19 +74,21 @@ def find_tcm_passages(text: FoldedText, notes: Mask) -> Ints:
     """
     if not notes.any():
         return np.empty(0, np.int64)
-    clauses, document = _clauses(text, notes)
+    clauses = _clauses(text)
     odds = scorer("tcm")(text.codes, clauses)
+    starts, odds = clauses.start[odds > 0], odds[odds > 0]
+    if not len(starts):
+        return starts
+    document = text.document_of(starts)
     has_tcm = np.zeros(len(notes), np.bool_)
     has_tcm[document[odds > _CERTAIN]] = True
-    return clauses.start[has_tcm[document] & (odds > 0)]
+    return starts[(has_tcm & notes)[document]]
 
 
-def _clauses(text: FoldedText, documents: Mask) -> tuple[Spans, Ints]:
-    """The clauses of two characters or more in some documents, and the document of each."""
+def _clauses(text: FoldedText) -> Spans:
+    """Those of two characters or more."""
     clauses = split_after(text.codes, _ENDS_CLAUSE)
-    document = text.document_of(clauses.start)
-    wanted = documents[document] & (clauses.length > 2)
-    return clauses[wanted], document[wanted]
+    return clauses[clauses.length > 2]
 
 
 @cache

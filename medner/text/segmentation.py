@@ -21,8 +21,6 @@ from medner.text.sentences import split_sentences
 from medner.text.spacing import without_spacing
 from medner.text.words import split_words
 
-_PROFILES = pa.array(["emr", "tcm"])
-
 
 def as_documents(texts: Strings) -> pa.Table:
     """Rows of the documents table for bare texts. Their ids are their positions."""
@@ -41,9 +39,10 @@ def segment(
     sentences = split_sentences(text)
     words = split_words(text, sentences, find_classical(text, is_tcm), language_model)
     tcm_sentences = is_tcm[text.document_of(sentences.start)]
-    if profile == "auto":
-        tcm_sentences[sentences.containing(find_tcm_passages(text, ~is_tcm))] = True
-    documents = _with_column(documents, "profile", _PROFILES.take(is_tcm.astype(np.int8)))
+    if profile == "auto" and len(passages := find_tcm_passages(text, ~is_tcm)):
+        tcm_sentences[sentences.containing(passages)] = True
+    profiles = ["tcm" if is_book else "emr" for is_book in is_tcm.tolist()]
+    documents = _with_column(documents, "profile", pa.array(profiles, pa.string()))
     if books.facts:
         documents = _with_facts(documents, books.facts)
     return Batch(documents, text, is_tcm, books.sections, sentences, words, tcm_sentences)

@@ -27,7 +27,7 @@ def split_sentences(text: FoldedText) -> Spans:
 
 def split_after(codes: Codes, marks: Mask) -> Spans:
     """The stretches that each end with a character of a class."""
-    return Spans.between(np.concatenate([[0], np.flatnonzero(marks.take(codes)) + 1]))
+    return Spans.between(np.concatenate([[0], marks.take(codes).nonzero()[0] + 1]))
 
 
 def unpunctuated_passages(batch: Batch) -> Spans:

@@ -20,8 +20,8 @@ _LEAST_SHARE_OF_BOOK = 0.7
 
 
 def without_spacing(text: FoldedText, is_book: Mask) -> FoldedText:
-    spaces = np.flatnonzero(text.codes == SPACE)
-    around_single = spaces[:-1][np.diff(spaces) == 2]
+    is_space = text.codes == SPACE
+    (around_single,) = (is_space[:-2] & is_space[2:] & ~is_space[1:-1]).nonzero()
     if not len(around_single):
         return text
     singles = np.bincount(text.document_of(around_single), minlength=len(is_book))

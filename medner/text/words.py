@@ -54,11 +54,11 @@ def split_words(
     starts = np.zeros(len(text) + 1, np.bool_)
     starts[-1] = True
     is_classical = classical[text.document_of(sentences.start)]
-    if not is_classical.all():
-        modern_segmenter().mark_starts(text.codes, sentences[~is_classical], starts)
-    if is_classical.any():
+    if len(modern := sentences[~is_classical]):
+        modern_segmenter().mark_starts(text.codes, modern, starts)
+    if len(modern) < len(sentences):
         classical_segmenter(language_model).mark_starts(text.codes, sentences[is_classical], starts)
-    return Spans.between(np.flatnonzero(starts))
+    return Spans.between(starts.nonzero()[0])
 
 
 @cache

@@ -84,8 +84,7 @@ def binary_word(text):
 
 
 def test_a_word_97_file_is_read():
-    [text] = texts_of("a.doc", binary_word(f"{COUGH}\r{PAIN}\r"))
-    assert text.split() == [COUGH, PAIN]
+    assert texts_of("a.doc", binary_word(f"{COUGH}\r{PAIN}\r")) == [f"{COUGH}\n{PAIN}"]
 
 
 def binary_workbook():

@@ -54,3 +54,11 @@ def test_a_scan_is_rejected_and_a_scanned_page_is_noted():
 def test_a_pdf_with_a_password_is_named_as_such():
     lock = f"/Encrypt<</Filter/Standard/V 1/R 2/P -4/O<{'1' * 64}>/U<{'2' * 64}>>>"
     assert reason_of("a.pdf", as_pdf(COUGH, trailer=lock)) == "encrypted"
+
+
+def test_boxes_in_a_pdf_stand_where_they_are_drawn():
+    words, boxes = (text.encode("utf-16-be").hex() for text in ("　哮喘　　痛风", "□　　　■"))
+    # Both strings start at the same place, and the boxes fill the gaps between the words.
+    drawn = f"<{words}> Tj 0 0 Td <{boxes}> Tj".encode()
+    data = as_pdf("某" * 30).replace(f"<{'67d0' * 30}> Tj".encode(), drawn.ljust(125))
+    assert texts_of("a.pdf", data) == ["□哮喘 ■痛风"]

@@ -34,10 +34,10 @@ class Books:
 
 def read_books(text: FoldedText, is_book: Mask) -> Books:
     """Take markup, line wraps and known damage out of the documents that are books."""
-    layouts = _read_layouts(text, is_book)
-    if not layouts:
-        view = repair(text, text.documents[is_book]) if is_book.any() else text
-        return Books(view, Sections.empty(), {})
+    if not is_book.any():
+        return Books(text, Sections.empty(), {})
+    if not (layouts := _read_layouts(text, is_book)):
+        return Books(repair(text, text.documents[is_book]), Sections.empty(), {})
     view, fixed = _without_markup(text, layouts)
     view = view.without(find_wraps(view, is_book, fixed).mask(len(view)))
     view = repair(view, view.documents[is_book])

@@ -24,8 +24,7 @@ def repair(text: FoldedText, books: Spans) -> FoldedText:
     # The first document, like any other, follows a line feed.
     codes = np.concatenate([[NEWLINE], text.codes], dtype=np.int32)
     found, row = lexicon.every(codes)
-    in_book = books.containing(found.end - 2) >= 0
-    if not in_book.any():
+    if not len(found) or not (in_book := books.containing(found.end - 2) >= 0).any():
         return text
     at, repaired = found[in_book].positions(), repairs[rows[row[in_book]].positions()]
     differs = codes[at] != repaired

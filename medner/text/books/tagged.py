@@ -11,8 +11,9 @@ _MARKUP = re.compile(
     rf"\n{_LINE_OPENING}"
     r"""
     # A heading fills its line. Where line breaks are lost, the next markup or space ends it.
-    | <目录>(?P<volume>.{0,200}?(?=\n|<篇名>) | [^\ ,。<]{0,30})
-    | <篇名>(?P<chapter>.{0,200}?(?=\n|内容:|属性:|书名:|<目录>|<篇名>) | [^\ ,。<]{0,30})
+    | <目录>(?P<volume>[^\n<]{0,200}(?=\n|<篇名>) | [^\ ,。<]{0,30})
+    | <篇名>(?P<chapter>[^\n:<]{0,200}(?=\n)
+        | .{0,200}?(?=\n|内容:|属性:|书名:|<目录>|<篇名>) | [^\ ,。<]{0,30})
     | \\X(?P<mark>(?:[^\\\n]{30,}\\X\ ?\n\\X)*[^\\\n]*)\\X
     | \\R[^\\]{0,80}\\P[^\\\n]*\\R  # a picture
     | \\X
@@ -91,17 +92,18 @@ def _read_clause(layout: Layout, match: re.Match[str]) -> None:
 
 
 def _read_chapter(layout: Layout, match: re.Match[str], volume: tuple[str, ...]) -> None:
-    heading = layout.spelled(match, "chapter")
-    if not heading or layout.folded.startswith(("\n书名:", "书名:"), match.end()):
+    start, end = match.span("chapter")
+    heading = _without_markup(layout, start, end)
+    following = layout.folded[end : end + len("\n书名:")]
+    if not heading or following.startswith(("\n书名:", "书名:")):
         layout.dropped.append(match.span())  # the book's own title is front matter
         layout.state("书名", heading)
         return
-    start, end = match.span("chapter")
-    layout.open_chapter(match.start(), (*volume, _without_markup(layout, start, end)))
+    layout.open_chapter(match.start(), (*volume, heading))
     layout.dropped.append((match.start(), start - 1))
-    if layout.folded.startswith(("内容:", "属性:"), end):
+    if has_label := following.startswith(("内容:", "属性:")):
         layout.dropped.append((end + 1, end + len("内容:")))
-    is_closed = layout.folded.startswith(("内容:", "属性:", "\n", " "), end)
+    is_closed = has_label or following[0] in "\n "
     layout.line_ends += (start - 1, end) if is_closed else (start - 1,)
 
 
@@ -121,7 +123,7 @@ def _read_mark(layout: Layout, match: re.Match[str]) -> None:
 def _without_markup(layout: Layout, start: int, end: int) -> str:
     """A heading in the book's spelling. Markup inside it is dropped, from the view too."""
     heading = ""
-    for markup in _WRAP_IN_MARK.finditer(layout.folded, start, end):
+    while markup := _WRAP_IN_MARK.search(layout.folded, start, end):
         layout.dropped.append(markup.span())
         heading += layout.spelling[start : markup.start()]
         start = markup.end()
