@@ -92,6 +92,8 @@ class Layout:
                 meta.append((self.date, written))
                 warnings += ("unreadable_date",)
         record_id, patient = _value(fields, self.record_id), _value(fields, self.patient)
+        if patient and patient.removesuffix(".0").isdecimal():
+            patient = patient.removesuffix(".0")  # pandas adds it in a column that has gaps.
         title = _value(fields, self.title)
         return Document(
             text, position, "", record_id, patient, date, title, meta, warnings, self._use

@@ -74,3 +74,8 @@ def test_fhir_in_xml():
         "</DocumentReference></resource></entry></Bundle>",
     )
     assert (found["text"], found["record_id"], found["patient_id"]) == (COUGH, "d1", "7")
+
+
+def test_a_patients_number_is_the_same_when_saved_as_a_decimal():
+    found = documents_of("a.csv", f"p,text\n7.0,{COUGH}\n7,{PAIN}\n", patient_column="p")
+    assert column(found, "patient_id") == ["7", "7"]
