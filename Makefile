@@ -4,18 +4,22 @@ BIN := .venv/bin
 DATA ?= data
 WORK ?= build/models
 
-.PHONY: demo test schemas bench models
+.PHONY: demo test lock schemas bench models
 
 demo: .venv/base
 	$(BIN)/medner run medner/bundled/samples --out demo/tables
 	$(BIN)/medner tag - < medner/bundled/samples/notes/admission.txt
-	$(BIN)/medner report demo/tables --out demo/report.html
+	$(BIN)/medner report demo/tables --out demo/edition
 
 test: .venv/dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/pytest
+
+# A build's label, such as torch's +cpu, is left out: it depends on the machine.
+lock: .venv/dev
+	$(BIN)/pip list --format freeze --exclude-editable --exclude pip | sed 's/+.*//' > .ci/constraints.txt
 
 schemas: .venv/base
 	$(BIN)/python -m medner.contract schemas
