@@ -83,6 +83,13 @@ def deidentify(
     return manifest, replaced
 
 
+def without_patient(folder: str) -> int:
+    """How many of an output's notes belong to no patient."""
+    output = open_output(folder)
+    batches = output.batches("documents", columns=["patient_id"])
+    return sum(rows["patient_id"].null_count for rows in batches) - output.manifest.rows["books"]
+
+
 def _check_places(source: Path, out: str, **private: Path) -> None:
     if is_url(out):
         raise UsageError(f"--out {out} is a URL. Name a local folder, and upload the result.")

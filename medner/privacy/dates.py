@@ -37,7 +37,8 @@ _END = r"(?![\d]|[-./]\d| ?{words.units}(?![A-Z娩泌诊析])|[天周岁年月�
 _DAY_END = r"(?:\s?[日号]|(?![\d.:余多个次天周年月岁时点]| ?{words.units}(?![A-Z])))"
 _NO_DURATION = r"(?![前后来余内半多龄+]|[以之][前后来内])"
 _AND_DAY = rf"\s?月份?(?:\s?{_DAY}{_DAY_END})?"
-_AFTER_CUE = r"(?<![大小等少多低高约位降升增减加量整]){times.before_date}[ :]*"
+_AFTER_CUE = r"(?<![大小等少多低高约位降升增减加量整制动持]){times.before_date}[ :]*"
+_NO_MEASURE = r"(?![点时肋之]|左右|以[上下内]|(?!CT|MR|PET|B超)[A-Z])"
 _NAMED_YEAR = "|".join([*_YEARS_FROM_NOTE, *_YEARS_FROM_LAST])
 
 # The date runs from its first group to its last. An earlier form wins.
@@ -67,15 +68,15 @@ _FORMS = (
     # 3.5日 but not 3-5日, 3-5 10:30, 于3.5, 3/5复查, 03-05
     rf"{_START}{_MM}(?:[./]|(?<=0\d)-){_DD}[日号](?![前后来余内])",
     rf"{_START}{_MM}[-./]{_DD} \d\d?:\d\d",
-    rf"{_AFTER_CUE}{_MM}[-./]{_DD}(?:日|{_END})(?![点时、肋之]|左右|以[上下内])",
+    rf"{_AFTER_CUE}{_MM}[-./]{_DD}(?:日|{_END}){_NO_MEASURE}",
     rf"(?<![^\s,。;(、]){_MM}[-./]{_DD}(?= ?{{times.after_date}})",
     rf"{_START}(?<![-/])(?P<month>0[1-9])[-/]{_TWO_DIGIT_DAY}{_END}",
     # 于3月, the end of 3月5日至8日, 8日复查
-    rf"{_AFTER_CUE}{_MONTH}月{_NO_DURATION}",
+    rf"{_AFTER_CUE}(?<!间)(?<!间:){_MONTH}月{_NO_DURATION}",
     rf"(?:{_AFTER_CUE}|\0[日号]?[-~、及和]){_DAY}[日号]{_NO_DURATION}(?![线针管床楼])",
     rf"(?<![^\s,。;]){_DD}日(?={{times.after_date}})",
     # 2024年, 民国113年, 于2024
-    rf"{_START}{_ANY_YEAR}(?=\s?年|[-~至](?:19|20)\d\d年)",
+    rf"{_START}{_ANY_YEAR}(?=\s?年|[-~至、](?:19|20)\d\d年)",
     r"民国(?P<year>\d{2,3})年",
     rf"{_AFTER_CUE}{_YEAR}{_END}",
 )

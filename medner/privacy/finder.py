@@ -1,6 +1,7 @@
 """Puts the patterns, the tagger and what is known of each patient together."""
 
 import re
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
@@ -8,7 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from medner.arrays import Mask
 from medner.codes import NEWLINE, SPACE
+from medner.entities import Entities
 from medner.folding import FoldedText, fold, fold_terms
 from medner.ontology.catalog import load_ontology
 from medner.privacy.dates import WrittenDate, find_dates
@@ -19,6 +22,15 @@ from medner.spans import Spans
 from medner.text.lexicon import Lexicon
 
 _REST_OF_LATIN_NAME = re.compile(r"(?<=[A-Z])[A-Z]*(?:[ -][A-Z]{2,}(?![\dA-Z:])){0,2}")
+_FILLED = r"[ ]?:[ ]*(?!{words.nothing}(?!\w))"
+_NEXT_FIELD = r"(?=[^\w·#-]|$|性别|年龄|电话|邮编|联系|职业|民族|婚姻|[一-鿿]{2,4}:)"
+_FIELDS = (
+    (NAME, rf"姓 *名{_FILLED}(?!性别)([一-鿿·]{{2,12}}?){_NEXT_FIELD}"),
+    (PLACE, rf"[住地]址{_FILLED}(?![一-鿿]{{2,4}}:)([一-鿿][\w#-]{{1,60}}?){_NEXT_FIELD}"),
+    (ORGANISATION, r"[在于至到转去赴]({words.hospitals})"),
+    (ORGANISATION, r"([1-9]\d\d[医总]院)"),
+)
+"""What a label or a list vouches for, whatever the tagger says."""
 _UNBLANKED = re.compile(r"[^\0\W](?:[^\0]*[^\0\W])?")
 
 
@@ -37,10 +49,10 @@ class KnownTerms:
 
     def __init__(self, rows: Iterable[tuple[str, str, str]] = ()) -> None:
         """Each row is a patient, a folded term without spaces, and its kind."""
-        self.of_patient: dict[str, dict[str, str]] = defaultdict(dict)
+        self._of_patient: dict[str, dict[str, str]] = defaultdict(dict)
         for patient, term, kind in sorted(rows):
-            self.of_patient[patient].setdefault(term, kind)
-        self._terms = sorted({term for terms in self.of_patient.values() for term in terms})
+            self._of_patient[patient].setdefault(term, kind)
+        self._terms = sorted({term for terms in self._of_patient.values() for term in terms})
         self._lexicon = Lexicon(self._terms)
 
     def find(self, text: FoldedText, patients: Sequence[str]) -> tuple[Spans, list[str]]:
@@ -48,7 +60,7 @@ class KnownTerms:
         packed = text.without(np.isin(text.codes, (SPACE, NEWLINE)))
         spans, terms = self._lexicon.every(packed.codes)
         hits = zip(packed.document_of(spans.start).tolist(), terms.tolist(), strict=True)
-        kinds = [self.of_patient.get(patients[at], {}).get(self._terms[term]) for at, term in hits]
+        kinds = [self._of_patient.get(patients[at], {}).get(self._terms[term]) for at, term in hits]
         own = spans[np.array([kind is not None for kind in kinds], np.bool_)]
         return text.from_source(packed.to_source(own)), [kind for kind in kinds if kind]
 
@@ -58,9 +70,9 @@ class Finder:
         self.tagger = tagger
         self._ontology, self._numbers = load_ontology(), number_finder()
         rules = words()
-        self._makes_a_thing = rules.regex(
-            r"{words.eponymous}| ?\(?\d+(?:\.\d+)? ?(?:[MK]?G(?![A-Z])|克|钱|ML)"
-        )
+        self._dose = rules.regex(r" ?\(?\d+(?:\.\d+)? ?(?:M?G(?![A-Z])|克|钱|ML)")
+        self._eponymous = rules.regex(r"{words.eponymous}|(?<=[A-Z])\)? ?[Ⅰ-ⅥIV\d]+[A-C]?[型级期]")
+        self._fields = [(kind, rules.regex(source)) for kind, source in _FIELDS]
         self._rest_of_place = rules.regex(
             r"(?:(?![的在于到至和及与])[一-鿿]){0,2}?{cues.institution}"
         )
@@ -79,15 +91,17 @@ class Finder:
         is_prose: bool = True,
     ) -> list[Findings]:
         """The tagger reads only prose: it takes many a word that stands alone for a name."""
-        terms = self._ontology.match(text).spans
-        sources = [known.find(text, patients)] if known else []
-        if is_prose:
-            spans, kinds = self.tagger(text, terms)
-            sources.append((spans, [KINDS[kind] for kind in kinds]))
+        matches = self._ontology.match(text)
+        terms = matches.spans
         named: list[list[Identifier]] = [[] for _ in range(len(text.documents))]
-        for spans, names in sources:
-            for document, identifier in self._plausible(text, spans, names, terms):
-                named[document].append(identifier)
+        ends = text.documents.end.tolist()
+        for start, end, kind in (
+            *(self._known(text, terms, known, patients) if known else ()),
+            *(self._tagged(text, matches) if is_prose else ()),
+        ):
+            document = bisect_right(ends, start)
+            first = ends[document - 1] if document else 0
+            named[document].append(Identifier(start - first, end - first, kind))
         bounds = zip(text.documents.start.tolist(), text.documents.end.tolist(), named, strict=True)
         return [self._settled(text.string[start : end - 1], some) for start, end, some in bounds]
 
@@ -95,29 +109,33 @@ class Finder:
         """Whether the ontology knows some word of a text."""
         return bool((self._ontology.match(fold([text])).spans.length > 1).any())
 
-    def _plausible(
-        self, text: FoldedText, spans: Spans, kinds: Sequence[str], terms: Spans
-    ) -> Iterator[tuple[int, Identifier]]:
-        """Not the 帕金森 of 帕金森病, the 杜仲 of 杜仲10g, or the 12345 of 912345."""
-        is_in_longer_term = Spans(spans.start - 1, spans.end).within(terms) | Spans(
-            spans.start, spans.end + 1
-        ).within(terms)
-        documents, string = text.document_of(spans.start), text.string
-        firsts = text.documents.start[documents]
-        columns = (spans.start, spans.end, documents, firsts, is_in_longer_term)
-        for kind, start, end, document, first, is_part in zip(
-            kinds, *(column.tolist() for column in columns), strict=True
-        ):
-            if is_part or (kind in (NAME, PLACE) and self._makes_a_thing.match(string, end)):
+    def _known(
+        self, text: FoldedText, terms: Spans, known: KnownTerms, patients: Sequence[str]
+    ) -> Iterator[Identifier]:
+        """A patient may be called 杜仲 and take 杜仲10g. And 12345 is not in 912345."""
+        spans, kinds = known.find(text, patients)
+        is_term, is_part, string = spans.within(terms), _in_longer(spans, terms), text.string
+        for row, (start, end, kind) in enumerate(_listed(spans, kinds)):
+            is_medical = is_part[row] or (is_term[row] and self._dose.match(string, end))
+            if not (is_medical or _splits_number(string, start) or _splits_number(string, end)):
+                yield Identifier(start, end, kind)
+
+    def _tagged(self, text: FoldedText, matches: Entities) -> Iterator[Identifier]:
+        """Without the 帕金森 of 帕金森病 and 当地医院, and with the ends that the tagger lost."""
+        spans, kinds = self.tagger(text, matches.spans)
+        # People are named after herbs, but not after complaints.
+        never_names = matches.spans[matches.is_type("disease", "symptom", "procedure", "drug")]
+        is_own = ~_in_longer(spans, matches.spans) & ~(
+            spans.within(never_names) & (spans.length > 1)
+        )
+        string = text.string
+        for start, end, kind in _listed(spans[is_own], [KINDS[kind] for kind in kinds[is_own]]):
+            if self._eponymous.match(string, end) or self._dose.match(string, end):
                 continue
-            if self._only_words.fullmatch(string, start, end) and end - start > 1:
+            if end - start > 1 and self._only_words.fullmatch(string, start, end):
                 continue
-            if kind == ORGANISATION and (rest := self._rest_of_place.match(string, end)):
-                end = rest.end()
-            if kind == NAME and (rest := _REST_OF_LATIN_NAME.match(string, end)):
-                end = rest.end()
-            if kind in KINDS or not (_splits_number(string, start) or _splits_number(string, end)):
-                yield document, Identifier(start - first, end - first, kind)
+            rest = (_REST_OF_LATIN_NAME if kind == NAME else self._rest_of_place).match(string, end)
+            yield Identifier(start, rest.end() if rest else end, kind)
 
     def _settled(self, text: str, named: list[Identifier]) -> Findings:
         """Where two overlap, the surer one stands, and the other keeps what is left of it."""
@@ -125,6 +143,8 @@ class Finder:
         dates = find_dates(rest := blanked(text, found))
         places = [written.place for written in dates]
         serials = list(self._numbers.serials(rest := blanked(rest, places)))
+        for kind, field in self._fields:
+            named += [Identifier(*match.span(1), kind) for match in field.finditer(text)]
         named.sort(key=lambda identifier: identifier.start - identifier.end)
         found += [*places, *serials, *_apart(blanked(rest, serials), named)]
         return Findings(text, sorted(found), dates)
@@ -138,6 +158,15 @@ def bundled_finder() -> Finder:
 def packed(terms: Sequence[str]) -> list[str]:
     """Terms as KnownTerms takes them."""
     return ["".join(term.split()) for term in fold_terms(terms).to_pylist()]
+
+
+def _listed(spans: Spans, kinds: Sequence[str]) -> Iterator[Identifier]:
+    return map(Identifier, spans.start.tolist(), spans.end.tolist(), kinds)
+
+
+def _in_longer(spans: Spans, terms: Spans) -> Mask:
+    with_previous, with_next = Spans(spans.start - 1, spans.end), Spans(spans.start, spans.end + 1)
+    return with_previous.within(terms) | with_next.within(terms)
 
 
 def _apart(text: str, candidates: Sequence[Identifier]) -> list[Identifier]:

@@ -21,20 +21,6 @@ _HAN_NAME = re.compile(r"[一-鿿]{2,4}")
 _CODE = re.compile(r"(?=.*\d)(?:.{5,}|[A-Z].{3})")
 _BETWEEN_VALUES = re.compile(r"[,;、/|()]")
 _WORDS_OF_HEADER = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_NOTHING = {
-    "不详",
-    "未知",
-    "暂无",
-    "无名氏",
-    "未提供",
-    "本人",
-    "同上",
-    "NULL",
-    "NONE",
-    "N/A",
-    "NA",
-    "NAN",
-}
 _LONGEST_VALUE = 100
 _COMMON_WORD = 50
 """A count in jieba's dictionary."""
@@ -66,7 +52,7 @@ def _in_columns(document: Document) -> Iterator[tuple[str, str]]:
         (value, kind) for value, kind in cells if kind and 0 < len(value or "") < _LONGEST_VALUE
     ]
     for value, (_, kind) in zip(packed([value for value, _ in cells]), cells, strict=True):
-        for term in {value, *_BETWEEN_VALUES.split(value)} - _NOTHING:
+        for term in {value, *_BETWEEN_VALUES.split(value)} - set(words()["words"]["nothing"]):
             # A column of ids may hold names.
             is_name = kind == NUMBER and _HAN_NAME.fullmatch(term) and not _is_plain_word(term)
             yield term, NAME if is_name else kind

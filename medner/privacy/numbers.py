@@ -23,6 +23,8 @@ _IDENTITY_CARD = (
     r"(?<![\d.])\d{6}[ -]?(?:(?:19|20)\d\d ?[01]\d[0-3]\d|\*{6,8})[ -]?\d{3}[\dX](?!\d)"
 )
 _HONG_KONG_CARD = r"(?<![\dA-Z])[A-Z]{1,2}\d{6}\([\dA]\)"
+_BANK_CARD = r"(?<![\d.])[3-6]\d{3}(?:[ -]\d{4}){3}(?:[ -]\d{3})?(?!\d)"
+_SPELLED_OUT = r"[一幺〇零][〇零幺一二三四五六七八九]{9,}"
 _MOBILE = r"(?<!\d)(?<!\d\.)(?:\(?\+?86\)?[ -]?)?1[3-9]\d[ .-]?[\d*X]{4}[ .-]?\d{4}(?!\d)"
 _LANDLINE = r"(?<![\dA-Z.-])(?:\(0\d{1,3}\) ?|0\d{1,3}[ -])\d{3,4}[ -]?\d{3,4}(?:[-转]\d+)?(?!\d)"
 _ABROAD = r"\+\d{1,3}[ -]\d{1,4}(?:[ -]?\d{3,4}){2}(?!\d)"
@@ -60,16 +62,23 @@ _AGE_AFTER_SEX = rf"[男女]性?[ ,/]+{_GREAT_AGE}(?=[ ,。/]|$)(?! ?{{words.uni
 # What a pattern finds is its group `it`, or else all of it. An earlier one wins. None is nobody's.
 _CERTAIN = (
     (CONTACT, (_EMAIL, _WEB_ADDRESS)),
-    (NUMBER, (_IDENTITY_CARD, _HONG_KONG_CARD)),
-    (CONTACT, (_MOBILE, _LANDLINE, _ABROAD, _LABELLED_PHONE, _ACCOUNT)),
+    (NUMBER, (_IDENTITY_CARD, _HONG_KONG_CARD, _BANK_CARD)),
+    (CONTACT, (_MOBILE, _LANDLINE, _ABROAD, _SPELLED_OUT, _LABELLED_PHONE, _ACCOUNT)),
     (None, (_LOT_OR_MODEL,)),
     (NUMBER, (_LABELLED_BED, _LABELLED_NUMBER, _BED, _WARD_AND_BED, _CAR)),
     (AGE, (_YEARS_OLD, _LABELLED_AGE, _AGE_AFTER_SEX)),
 )
 
 _SERIAL = r"(?<![A-Z\d_])(?<!\d\.)[A-Z\d]+(?:[-_][A-Z\d]+)*"
+_SCIENCE = (
+    r"{words.scientific}-?\d"
+    r"|\d+{words.units}|.*\d{words.units}(?:$|-|[QBT]|IV)"  # a dose: D1-1500MG
+    r"|\d+(?:_\d+)?(?:DEL|INS|DUP)|(?:[A-Z]\d{1,4}[A-Z]?[-_]?){2,}$"  # a variant: G1202R-L1196M
+)
+_NOT_PERSONAL = r"(?:{labels.impersonal}[ :]*|(?<![A-Z])[CGMP]\.|\d:|[<>≤≥=])\Z"
+"""What stands before a lot, a variant, a titre or a limit."""
 _DIGITS = re.compile(r"\d+")
-_RANGE = re.compile(r"[1-9]\d*0-[1-9]\d*0|[1-9]\d{0,3}-[1-9]\d{0,3}|\d{1,3}(?:-\d{1,3})+")
+_RANGE = re.compile(r"([1-9]\d{0,5}0|[1-9]\d{0,3})-([1-9]\d{0,5}0|[1-9]\d{0,3})")
 _LONGEST_COUNT = 6
 """In digits. Platelets, viral loads and hormones reach it without a unit."""
 
@@ -78,14 +87,9 @@ class NumberFinder:
     def __init__(self, rules: RulePack) -> None:
         self._certain = [(kind, rules.regex(source)) for kind, some in _CERTAIN for source in some]
         self._serial = rules.regex(_SERIAL)
+        self._names_a_thing = rules.regex("{words.eponymous}")
         self._no_unit = rules.regex(_NO_UNIT)
-        self._is_science = rules.regex(
-            r"{words.scientific}-?\d|.*\d{words.units}(?:$|-|[QBT]|IV)|\d+HZ|[CPYR]{0,2}T[\dX]\w?N[\dX]"
-            r"|\d+(?:_\d+)?(?:DEL|INS|DUP)|(?:[A-Z]\d{1,4}[A-Z]?[-_]?){2,}$"
-        )
-        self._impersonal = rules.regex(
-            r"{labels.impersonal}[ :]*\Z|(?<![A-Z])[CGMP]\.\Z|[:<>≤≥=]\Z(?<=[\d<>≤≥=].)"
-        )
+        self._science, self._not_personal = rules.regex(_SCIENCE), rules.regex(_NOT_PERSONAL)
 
     def certain(self, text: str) -> list[Identifier]:
         """Those that a label or their own form gives away. They may overlap."""
@@ -108,9 +112,11 @@ class NumberFinder:
     def _is_serial(self, match: re.Match[str]) -> bool:
         code, text = match[0], match.string
         lengths = [len(digits) for digits in _DIGITS.findall(code)]
-        if max(lengths, default=0) < 4 or _RANGE.fullmatch(code):
+        if max(lengths, default=0) < 4 or self._names_a_thing.match(text, match.end()):
             return False
-        if self._impersonal.search(text, max(match.start() - 10, 0), match.start()):
+        if (bounds := _RANGE.fullmatch(code)) and int(bounds[1]) < int(bounds[2]):
+            return False
+        if self._not_personal.search(text, max(match.start() - 10, 0), match.start()):
             return False
         is_quantity = not self._no_unit.match(text, match.end())
         if code.isdigit():
@@ -120,7 +126,7 @@ class NumberFinder:
         if max(lengths) > _LONGEST_COUNT and not code.startswith(("RS", "NCT")):
             return not is_quantity or text[match.end()] == "/"
         is_plain_result = code[0].isalpha() and code.isalnum() and sum(lengths) < 6
-        return not (is_quantity or is_plain_result or self._is_science.match(code))
+        return not (is_quantity or is_plain_result or self._science.match(code))
 
 
 def number_finder() -> NumberFinder:

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file, save
 
 from medner.arrays import Floats, Ints, kernel
 from medner.bundled import BUNDLED
@@ -50,7 +50,7 @@ class IdentifierTagger:
 
     def save(self, path: Path) -> None:
         own = {"weights": self.weights, "steps": self.steps, "leaning": self.leaning}
-        save_file(self.knowledge._asdict() | own, path)
+        path.write_bytes(save(self.knowledge._asdict() | own))
 
     def __call__(self, text: FoldedText, terms: Spans) -> tuple[Spans, Ints]:
         """Disjoint spans, and the index in KINDS of each."""

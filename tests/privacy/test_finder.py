@@ -24,6 +24,8 @@ def marked(text, known=None):
         "病理号{B23-10045|number}，{加3|number}床，{九十二|age}岁。",
         "就诊卡{0049 1111 35|number} {2024-01-05|date}",
         "住院号：{12345|number}年龄：56岁，气管导管ID 7.5，编码C34.9",
+        "住址：{建国路88号SOHO现代城A座1203室|place}，卡号{6222 0000 1234 5678 901|number}",
+        "后转{华西|organisation}就诊，电话{一三九零零零零一一一一|contact}。",
         "病案号{20240105|number}",
         "邮箱{a.b@example.org|contact}，微信：{lan_0088|contact}，分机{8021|contact}。",
         "座机{010-66660000|contact}，车牌{京A·00001|number}。",

@@ -4,10 +4,9 @@ import argparse
 from pathlib import Path
 
 from medner.privacy.tagger import WEIGHTS
+from medner.training.bundled.labels import invented_notes
 from medner.training.privacy.material import Material
-from medner.training.privacy.perceptron import Perceptron
-
-_EPOCHS = 10
+from medner.training.privacy.perceptron import train
 
 
 def main() -> None:
@@ -15,11 +14,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder of public data")
     parser.add_argument("--out", type=Path, default=WEIGHTS, help="by default, the bundled file")
     options = parser.parse_args()
-    material = Material(options.data)
-    perceptron = Perceptron(material.knowledge)
-    for _ in range(_EPOCHS):
-        perceptron.learn(material.epoch())
-    perceptron.tagger().save(options.out)
+    train(Material(options.data, invented_notes("train"))).save(options.out)
 
 
 if __name__ == "__main__":

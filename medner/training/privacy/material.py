@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from medner.folding import fold, fold_terms
 from medner.privacy.features import LAST_CHARACTER, PAIR_SLOTS, Knowledge, dictionary, pair_slots
 from medner.privacy.identifiers import NAME, ORGANISATION, PLACE, words
-from medner.training.bundled.labels import Mention, Passage, classics, invented_notes
+from medner.training.bundled.labels import Mention, Passage, classics
 from medner.training.bundled.material import hospital_sections
 from medner.training.privacy.planting import Planter
 
@@ -45,7 +45,7 @@ _VARIED_COPIES, _FRAMES, _REAL_SENTENCES = 3, 20_000, 4_000
 
 
 class Material:
-    def __init__(self, data: Path) -> None:
+    def __init__(self, data: Path, labelled: Sequence[Passage]) -> None:
         self._random = Random(0)
         notes = [
             row["text"]
@@ -60,7 +60,7 @@ class Material:
         familiar += [term for some in terms.values() for term in some[::2]]
         familiar += [row["name"] for row in _table(data, "ontology/thuocl_medical")]
         self._sentences = sorted(_plain_sentences(notes[::4]))
-        self._notes = invented_notes("train")
+        self._notes = list(labelled)
         self._classics = [Passage(p.source, p.text, []) for p in classics(data, "train")]
         self._news = [*news(data, "train"), *_resumes(data)]
 

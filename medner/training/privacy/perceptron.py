@@ -26,14 +26,22 @@ from medner.privacy.tagger import (
 )
 from medner.spans import Spans
 from medner.training.bundled.labels import Passage
-from medner.training.privacy.material import UNKNOWN
+from medner.training.privacy.material import UNKNOWN, Material
 
 _NOT_LABELLED = -1
+_EPOCHS = 10
 _MARGIN = 250.0
 _DROPOUT = 0.2
 _LEANING = 100.0
 """Towards identifiers, for each character. Chosen on the dev notes."""
 _PASSAGES_AT_A_TIME = 2_000
+
+
+def train(material: Material) -> IdentifierTagger:
+    perceptron = Perceptron(material.knowledge)
+    for _ in range(_EPOCHS):
+        perceptron.learn(material.epoch())
+    return perceptron.tagger()
 
 
 class Perceptron:
