@@ -18,7 +18,9 @@ from medner.folding import fold
 from medner.privacy.finder import KnownTerms, bundled_finder
 from medner.privacy.identifiers import DATE, NAME
 from medner.privacy.known import known_terms
-from medner.training.bundled.labels import Passage, invented_notes
+from medner.privacy.redaction import redactions
+from medner.privacy.secret import Secret
+from medner.training.bundled.labels import Passage, invented_notes, real_notes
 from medner.training.privacy.material import Material, is_chinese_name, news
 from medner.training.privacy.perceptron import train
 
@@ -47,14 +49,15 @@ def find(texts: Sequence[str]) -> Found:
         for patient, findings in zip(patients, finder(text), strict=True)
         for term in known_terms(bare, findings)
     )
-    places = text.source_index - text.source_offsets[text.document_of(range(len(text)))]
-    return [
-        [
-            (places[first + s], places[first + e - 1] + 1, kind)
-            for s, e, kind in findings.identifiers
-        ]
-        for first, findings in zip(text.documents.start, finder(text, known, patients), strict=True)
-    ]
+    done = redactions(
+        texts,
+        text,
+        finder(text, known, patients),
+        patients=patients,
+        days=[None] * len(texts),
+        secret=Secret(b""),
+    )
+    return [[(start, end, kind) for start, end, kind, _ in each.replacements] for each in done]
 
 
 def score(passages: Sequence[Passage], found: Found, *, errors: bool = False) -> None:
@@ -86,8 +89,8 @@ def _verdicts(
             yield "identifiers gone", start, end, is_gone
             yield kind, start, end, is_gone
     for start, end, kind in spans:
-        # Dates without a year move too, but have no label. News has labels for some names alone.
-        if kind != DATE and passage.source != "news":
+        # Dates without a year move too, but have no label. Nor have all names in public text.
+        if kind != DATE and passage.source != "news" and "/" not in passage.source:
             yield "replacements needed", start, end, not labelled.isdisjoint(range(start, end))
 
 
@@ -111,14 +114,15 @@ def chinese_names(data: Path, part: str) -> list[Passage]:
 
 def compare(passages: Sequence[Passage], peers: Sequence[list[str]], *, errors: bool) -> None:
     texts = [passage.text for passage in passages]
-    find(texts[:1])
+    find(["患者周明远，2024年3月5日入院。"])  # Loading is not timed.
     started = process_time()
-    results = {"medner": (find(texts), process_time() - started)}
+    found, own_seconds = find(texts), process_time() - started
+    results = {"medner": (found, own_seconds)}
     for command in peers:
         done = subprocess.run(command, input=json.dumps(texts), stdout=PIPE, text=True, check=True)
         results[command[2]] = json.loads(done.stdout)
     for name, (found, seconds) in results.items():
-        print(f" {name}: {sum(map(len, texts)) / seconds:,.0f} characters a CPU second")
+        print(f" {name}: {seconds:.2f} CPU seconds, {seconds / own_seconds:.1f} times medner's")
         score(passages, found, errors=errors and name == "medner")
 
 
@@ -144,6 +148,8 @@ def main() -> None:
         peers.append([*script, "presidio", options.spacy_model])
     print(f"{len(notes)} notes of {len({note.source for note in notes})} specialties")
     compare(notes, peers, errors=options.errors)
+    print("Real notes")
+    compare(real_notes(options.data, part), [], errors=options.errors)
     print("Chinese names in news")
     compare(chinese_names(options.data, part), peers, errors=False)
 

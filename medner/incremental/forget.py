@@ -18,7 +18,7 @@ from medner.incremental.upgrade import open_state
 from medner.incremental.work import Work, start_work
 from medner.settings import Settings
 from medner.tables.folder import Folder
-from medner.tables.manifest import Manifest
+from medner.tables.manifest import Manifest, refuse_deidentified
 from medner.tables.parts import part_tables
 
 # The records that speak for their documents: the one that is shown, or any if none is.
@@ -41,8 +41,9 @@ FROM known WHERE doc IN (SELECT doc FROM chosen)
 def forget(folder: Folder, *, patients: Sequence[str] = (), docs: Sequence[str] = ()) -> Manifest:
     """One commit without some documents, and without all those of some patients."""
     started = monotonic()
-    if not folder.read_manifest():
+    if not (manifest := folder.read_manifest()):
         raise UsageError(f"{folder.root} is not an output of `medner run`. Name its --out folder.")
+    refuse_deidentified(manifest, folder.root)
     with folder.lock():
         previous = folder.read_manifest()
         assert previous

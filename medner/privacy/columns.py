@@ -1,9 +1,9 @@
 """What becomes of each column in a de-identified copy. Names mean the same in every table.
 
-A column of strings that is not named here keeps only what it quotes from the text.
+Every date moves. Any other column that is not named here keeps only what it quotes from the text.
 """
 
-CODES = {
+COPIED = {
     # Words of ours.
     "type", "kind", "origin", "assertion", "subject", "temporality", "side", "status", "role",
     "event_date_precision", "frequency", "route", "specimen", "comparator", "flag", "sex", "result",
@@ -14,8 +14,16 @@ CODES = {
     "composition_id",
     # An entity's own words. One that touches an identifier is left out, row and all.
     "mention", "term", "word",
+    # Numbers of ours.
+    "confidence", "link_score", "rank", "visit", "dynasty_from", "dynasty_conflict",
 }  # fmt: skip
-"""They are copied."""
+
+READINGS = {
+    "value", "low", "high", "systolic", "diastolic", "dose", "cycles", "per_day", "years",
+    "size_mm", "nodes_positive", "nodes_examined", "liang", "grams", "depth", "cones",
+}  # fmt: skip
+"""Numbers that were read from the text. They go if their row's words for them lose something."""
+WORDS_OF_READINGS = {"value_text", "size_text", "dose"}
 
 PLACES = {"entity_id", "head_id", "tail_id", "relation_id", "prescription_id", "case_id"}
 """Ids that are made of a doc_id and offsets."""
@@ -28,12 +36,8 @@ WORDS = {
 }  # fmt: skip
 """Quotations, which change with the text, or a rule's own wording, which is searched by itself."""
 
-OF_BOOKS = {"title", "author"}
+OF_BOOKS = {"title", "author", "year_from", "year_to"}
 """Only a book of imperial times keeps them."""
-
-READ_NUMBERS = {"value_text", "size_text"}
-"""Where one of these touches an identifier, the numbers that were read from it go."""
-SCORES = {"confidence", "link_score"}
 
 NAMES_OF_ENTITY = {"entity_id", "name", "concept_id"}
 """What a prescription loses when its name's entity goes. It stays, as ingredients point to it."""

@@ -28,13 +28,10 @@ from medner.privacy.parts import Part
 from medner.privacy.secret import Secret, load_secret
 from medner.schemas import REJECTS
 from medner.tables.folder import LocalFolder
-from medner.tables.manifest import Counts, Manifest
+from medner.tables.manifest import DEIDENTIFIED, Counts, Manifest, refuse_deidentified
 from medner.tables.output import Output, open_output
 from medner.tables.parts import file_name, part_tables
 from medner.tables.storage import Storage, is_url
-
-DEIDENTIFIED = "deidentified"
-"""Among a manifest's fingerprints, it marks a copy, and tells which secret made it."""
 
 _SHARE_OUT = """
 COPY (SELECT DISTINCT * FROM {patients} AS patients JOIN {terms} AS terms USING (patient))
@@ -57,8 +54,7 @@ def deidentify(
     """The copy's manifest, and how many identifiers of each kind were replaced."""
     started, output = monotonic(), open_output(source)
     _check_places(Path(source), out, secret=secret, review=review)
-    if DEIDENTIFIED in output.manifest.fingerprints:
-        raise UsageError(f"{source} is a de-identified copy already. Name the original output.")
+    refuse_deidentified(output.manifest, source)
     folder = LocalFolder(Storage(), str(Path(out).absolute()))
     _check_earlier_copy(folder.read_manifest(), out, secret)
     key = load_secret(secret)

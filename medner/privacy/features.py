@@ -134,21 +134,19 @@ def dictionary() -> Dictionary:
 
 def pair_slots(codes: Codes) -> Ints:
     """Where each character, with the one after it, is counted."""
-    return (codes.astype(np.int64) * 40_503 + np.roll(codes, -1) * np.int64(2_654_435)) % (
-        PAIR_SLOTS - 3
-    )
+    first, second = codes.astype(np.int64), np.roll(codes, -1).astype(np.int64)
+    return (first * 40_503 + second * 2_654_435) % (PAIR_SLOTS - 3)
 
 
 def columns(text: FoldedText, terms: Spans, knowledge: Knowledge) -> Ints:
     """By character and Column. `terms` are the ontology's matches."""
     codes, here = text.codes, np.arange(len(text))
-    is_digit, is_letter = (
-        (codes >= ord("0")) & (codes <= ord("9")),
-        (codes >= ord("A")) & (codes <= ord("Z")),
-    )
+    is_digit = (codes >= ord("0")) & (codes <= ord("9"))
+    is_letter = (codes >= ord("A")) & (codes <= ord("Z"))
+    was_small = is_letter & (text.source_codes[text.source_index] == codes - ord("A") + ord("a"))
     is_han = IS_HAN[codes]
     is_mark = ~(is_han | is_digit | is_letter | (codes == ord("·")))
-    shape = np.select([is_han, is_digit, is_letter], [0, 10, 11], 12)
+    shape = np.select([is_han, is_digit, was_small, is_letter], [0, 10, 11, 12], 13)
     listed = np.minimum(codes, LAST_CHARACTER)
 
     table = np.zeros((len(codes), len(Column)), np.int64)
@@ -178,11 +176,9 @@ def columns(text: FoldedText, terms: Spans, knowledge: Knowledge) -> Ints:
 def _places_in(spans: Spans) -> Ints:
     """For each position of each span: 1 inside, 2 first, 3 last and 4 both."""
     positions, length = spans.positions(), spans.length
-    return (
-        1
-        + (positions == spans.start.repeat(length))
-        + 2 * (positions == spans.end.repeat(length) - 1)
-    )
+    is_first = positions == spans.start.repeat(length)
+    is_last = positions == spans.end.repeat(length) - 1
+    return 1 + is_first + 2 * is_last
 
 
 def _add_words(table: Ints, text: FoldedText, document: Ints) -> None:

@@ -21,16 +21,34 @@ from medner.privacy.tagger import KINDS, IdentifierTagger
 from medner.spans import Spans
 from medner.text.lexicon import Lexicon
 
-_REST_OF_LATIN_NAME = re.compile(r"(?<=[A-Z])[A-Z]*(?:[ -][A-Z]{2,}(?![\dA-Z:])){0,2}")
+_REST_OF_LATIN_NAME = re.compile(r"(?<=[A-Z])[A-Z]*(?:(?:[ '-]| [DO]')[A-Z]{2,}(?![\dA-Z:])){0,2}")
 _FILLED = r"[ ]?:[ ]*(?!{words.nothing}(?!\w))"
 _NEXT_FIELD = r"(?=[^\w·#-]|$|性别|年龄|电话|邮编|联系|职业|民族|婚姻|[一-鿿]{2,4}:)"
 _FIELDS = (
     (NAME, rf"姓 *名{_FILLED}(?!性别)([一-鿿·]{{2,12}}?){_NEXT_FIELD}"),
     (PLACE, rf"[住地]址{_FILLED}(?![一-鿿]{{2,4}}:)([一-鿿][\w#-]{{1,60}}?){_NEXT_FIELD}"),
-    (ORGANISATION, r"[在于至到转去赴]({words.hospitals})"),
-    (ORGANISATION, r"([1-9]\d\d[医总]院)"),
+    (NAME, r"(?:{cues.signer}|签名|(?:报告|审核|申请)医[生师]): ?([A-Z]{2,16}\d{0,6})(?=\s|$)"),
+    (ORGANISATION, r"[在于至到转去赴送]({words.hospitals})"),
+    (
+        ORGANISATION,
+        r"((?:解放军)?第?[\d〇零一二三四五六七八九]{3}[医总]院)",
+    ),
+    (ORGANISATION, r"([省市县区](?:[一二三四五六七八九十]院|人医(?!院)|妇[幼保](?![保院健])))"),
 )
 """What a label or a list vouches for, whatever the tagger says."""
+_DOSE = r"\)? ?\(?\d+(?:\.\d+)? ?(?:M?G(?![A-Z])|克|钱|ML)"
+_AFTER_THING = (
+    r"\)?{words.eponymous}|(?<=氏)筛查"
+    r"|(?<=[A-Z])\)? ?[Ⅰ-ⅥIV\d]+[A-C]?[型级期]"
+    r"|(?<=[A-Z]) ?(?:(?![行因患的])[一-鿿]){0,4}[术瘤征](?![前后中者])"
+)
+"""What follows a name that is a disease's, an operation's or a drug's."""
+_REST_OF_PLACE = r"(?:(?![的在于到至和及与])[一-鿿]){0,2}?{cues.institution}"
+_NAMES_NOBODY = (
+    r"(?:{cues.unnamed}|的)*(?:[省市县区镇乡村]级?)?(?:{cues.institution}|{cues.locality})?"
+    r"|{cues.province}(?:省|市|.{0,3}自治区)?|{cues.patient}|{cues.kin}|{cues.title}|{cues.people}"
+    r"|{labels.contact}|{columns.contact}"
+)
 _UNBLANKED = re.compile(r"[^\0\W](?:[^\0]*[^\0\W])?")
 
 
@@ -70,17 +88,10 @@ class Finder:
         self.tagger = tagger
         self._ontology, self._numbers = load_ontology(), number_finder()
         rules = words()
-        self._dose = rules.regex(r" ?\(?\d+(?:\.\d+)? ?(?:M?G(?![A-Z])|克|钱|ML)")
-        self._eponymous = rules.regex(r"{words.eponymous}|(?<=[A-Z])\)? ?[Ⅰ-ⅥIV\d]+[A-C]?[型级期]")
         self._fields = [(kind, rules.regex(source)) for kind, source in _FIELDS]
-        self._rest_of_place = rules.regex(
-            r"(?:(?![的在于到至和及与])[一-鿿]){0,2}?{cues.institution}"
-        )
-        self._only_words = rules.regex(
-            r"(?:{cues.unnamed}|的)*(?:[省市县区镇乡村]级?)?(?:{cues.institution}|{cues.locality})?"
-            r"|{cues.province}(?:省|市|.{0,3}自治区)?|{cues.patient}|{cues.kin}|{cues.title}"
-            r"|{cues.people}"
-        )
+        self._dose, self._thing = rules.regex(_DOSE), rules.regex(_AFTER_THING)
+        self._rest_of_place = rules.regex(_REST_OF_PLACE)
+        self._names_nobody = rules.regex(_NAMES_NOBODY)
 
     def __call__(
         self,
@@ -124,29 +135,31 @@ class Finder:
         """Without the 帕金森 of 帕金森病 and 当地医院, and with the ends that the tagger lost."""
         spans, kinds = self.tagger(text, matches.spans)
         # People are named after herbs, but not after complaints.
-        never_names = matches.spans[matches.is_type("disease", "symptom", "procedure", "drug")]
-        is_own = ~_in_longer(spans, matches.spans) & ~(
-            spans.within(never_names) & (spans.length > 1)
-        )
+        clinical = matches.spans[matches.is_type("disease", "symptom", "procedure", "drug")]
+        is_clinical = spans.within(clinical) & (spans.length > 1)
+        is_own = ~is_clinical & ~_in_longer(spans, matches.spans)
         string = text.string
         for start, end, kind in _listed(spans[is_own], [KINDS[kind] for kind in kinds[is_own]]):
-            if self._eponymous.match(string, end) or self._dose.match(string, end):
-                continue
-            if end - start > 1 and self._only_words.fullmatch(string, start, end):
-                continue
-            rest = (_REST_OF_LATIN_NAME if kind == NAME else self._rest_of_place).match(string, end)
-            yield Identifier(start, rest.end() if rest else end, kind)
+            if not self._is_impersonal(string, start, end):
+                ending = _REST_OF_LATIN_NAME if kind == NAME else self._rest_of_place
+                rest = ending.match(string, end)
+                yield Identifier(start, rest.end() if rest else end, kind)
+
+    def _is_impersonal(self, text: str, start: int, end: int) -> bool:
+        if self._thing.match(text, end) or self._dose.match(text, end):
+            return True
+        return end - start > 1 and bool(self._names_nobody.fullmatch(text, start, end))
 
     def _settled(self, text: str, named: list[Identifier]) -> Findings:
         """Where two overlap, the surer one stands, and the other keeps what is left of it."""
         found = _apart(text, self._numbers.certain(text))
-        dates = find_dates(rest := blanked(text, found))
-        places = [written.place for written in dates]
-        serials = list(self._numbers.serials(rest := blanked(rest, places)))
+        dates = find_dates(blanked(text, found))
+        found += [written.place for written in dates]
+        found += self._numbers.serials(blanked(text, found))
         for kind, field in self._fields:
             named += [Identifier(*match.span(1), kind) for match in field.finditer(text)]
         named.sort(key=lambda identifier: identifier.start - identifier.end)
-        found += [*places, *serials, *_apart(blanked(rest, serials), named)]
+        found += _apart(blanked(text, found), named)
         return Findings(text, sorted(found), dates)
 
 

@@ -40,17 +40,23 @@ def known_terms(document: Document, findings: Findings) -> set[tuple[str, str]]:
     )
     terms = {term for term in (*in_text, *_in_columns(document)) if _is_telling(*term)}
     terms |= {(name, NAME) for label in _labels(document) for name in _names_in(label)}
-    names = [term for term, kind in terms if kind == NAME and _HAN_NAME.fullmatch(term)]
-    given_names = (name[-2:] for name in names if len(name) > 2)
-    return terms | {(name, NAME) for name in given_names if not _is_plain_word(name)}
+    short_names = (short for term, kind in terms if kind == NAME for short in _short_names(term))
+    return terms | {(name, NAME) for name in short_names if not _is_plain_word(name)}
+
+
+def _short_names(name: str) -> list[str]:
+    """周明远 is also called 明远, and 买买提·艾力 买买提."""
+    if "·" in name:
+        return [part for part in name.split("·") if len(part) > 1]
+    return [name[-2:]] if len(name) > 2 and _HAN_NAME.fullmatch(name) else []
 
 
 def _in_columns(document: Document) -> Iterator[tuple[str, str]]:
     cells = [(document[column], NUMBER) for column in ("patient_id", "record_id")]
-    cells += [(value, _kind_of_column(name)) for name, value in document["meta"] or ()]
-    cells = [
-        (value, kind) for value, kind in cells if kind and 0 < len(value or "") < _LONGEST_VALUE
+    cells += [
+        (value, kind) for name, value in document["meta"] or () if (kind := _kind_of_column(name))
     ]
+    cells = [(value, kind) for value, kind in cells if 0 < len(value or "") < _LONGEST_VALUE]
     for value, (_, kind) in zip(packed([value for value, _ in cells]), cells, strict=True):
         for term in {value, *_BETWEEN_VALUES.split(value)} - set(words()["words"]["nothing"]):
             # A column of ids may hold names.

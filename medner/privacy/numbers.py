@@ -14,7 +14,7 @@ _GROUP = r" \d{2,}X?(?![\d.:/年月日岁床时点]|-\d\d?(?!\d)| ?{words.units}
 _CODE = rf"(?=[A-Z_ -]{{0,9}}\d)(?:[A-Z]{{1,4}} )?[A-Z\d]+(?:[-_/.*]{{1,10}}[A-Z\d]+)*(?:{_GROUP})*"
 _NO_QUANTITY = r"(?![A-Z]?\d\d?\.\d|\d\d? ?(?:[张岁月]|{words.units})|(?:19|20)\d\d年(?!龄))"
 _NO_DATE = r"(?!(?:19|20)\d\d[-/.年]\d\d?(?!\d))"
-_GREAT_AGE = r"(?P<it>9\d(?:\.\d)?|1[01]\d|(?:九十|一百零?)[一二三四五六七八九十]{0,2})"
+_GREAT_AGE = r"(?P<it>9\d(?:\.\d)?|1[01]\d|(?:九十有?|一?百零?)[一二三四五六七八九十]{0,2})"
 
 _EMAIL = r"(?<![A-Z\d._%+-])[A-Z\d._%+-]{1,64} ?@ ?[A-Z\d-]+(?:\.[A-Z\d-]+)+"
 _WEB_ADDRESS = r"(?:HTTPS?://|WWW\.)[!-+\--~]+"
@@ -27,6 +27,7 @@ _BANK_CARD = r"(?<![\d.])[3-6]\d{3}(?:[ -]\d{4}){3}(?:[ -]\d{3})?(?!\d)"
 _SPELLED_OUT = r"[一幺〇零][〇零幺一二三四五六七八九]{9,}"
 _MOBILE = r"(?<!\d)(?<!\d\.)(?:\(?\+?86\)?[ -]?)?1[3-9]\d[ .-]?[\d*X]{4}[ .-]?\d{4}(?!\d)"
 _LANDLINE = r"(?<![\dA-Z.-])(?:\(0\d{1,3}\) ?|0\d{1,3}[ -])\d{3,4}[ -]?\d{3,4}(?:[-转]\d+)?(?!\d)"
+_TAIWAN_MOBILE = r"(?<![\dA-Z.-])09\d\d[ -]?\d{3}[ -]\d{3}(?!\d)"
 _ABROAD = r"\+\d{1,3}[ -]\d{1,4}(?:[ -]?\d{3,4}){2}(?!\d)"
 _LABELLED_PHONE = (
     rf"{{labels.contact}}{_WORD_EDGE}{_AFTER_LABEL}{_NO_DATE}(?!1[12][09](?!\d))"
@@ -55,7 +56,7 @@ _YEARS_OLD = (
     rf"(?<![\d.]){_GREAT_AGE}(?= ?[多余]?(?:周?岁|高龄|Y(?:/?O|RS?|EARS?)?(?![A-Z])|-YEAR))"
 )
 _LABELLED_AGE = (
-    rf"(?:年龄|享年|年届|年近|AGED?(?<![A-Z]AGE))[ :]*{_GREAT_AGE}(?![\d天日月个]| ?[DH])"
+    rf"(?:年龄|[享现终]年|年[届近逾已]|AGED?(?<![A-Z]AGE))[ :]*{_GREAT_AGE}(?![\d天日月个]| ?[DH])"
 )
 _AGE_AFTER_SEX = rf"[男女]性?[ ,/]+{_GREAT_AGE}(?=[ ,。/]|$)(?! ?{{words.units}})"
 
@@ -63,7 +64,8 @@ _AGE_AFTER_SEX = rf"[男女]性?[ ,/]+{_GREAT_AGE}(?=[ ,。/]|$)(?! ?{{words.uni
 _CERTAIN = (
     (CONTACT, (_EMAIL, _WEB_ADDRESS)),
     (NUMBER, (_IDENTITY_CARD, _HONG_KONG_CARD, _BANK_CARD)),
-    (CONTACT, (_MOBILE, _LANDLINE, _ABROAD, _SPELLED_OUT, _LABELLED_PHONE, _ACCOUNT)),
+    (CONTACT, (_MOBILE, _TAIWAN_MOBILE, _LANDLINE, _ABROAD, _SPELLED_OUT)),
+    (CONTACT, (_LABELLED_PHONE, _ACCOUNT)),
     (None, (_LOT_OR_MODEL,)),
     (NUMBER, (_LABELLED_BED, _LABELLED_NUMBER, _BED, _WARD_AND_BED, _CAR)),
     (AGE, (_YEARS_OLD, _LABELLED_AGE, _AGE_AFTER_SEX)),

@@ -10,9 +10,9 @@ import numpy as np
 
 from medner.arrays import Ints
 from medner.folding import FoldedText
-from medner.privacy.dates import rewritten
 from medner.privacy.finder import Findings
 from medner.privacy.identifiers import AGE, DATE, OLDEST_AGE, blanked
+from medner.privacy.moving import rewritten
 from medner.privacy.secret import Secret
 
 _BEFORE_ROW = 200

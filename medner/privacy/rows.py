@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 
 from medner.folding import fold_terms
 from medner.privacy import columns
-from medner.privacy.dates import moved, shows_great_age
 from medner.privacy.documents import Redacted, Redactor
 from medner.privacy.identifiers import OLDEST_AGE
+from medner.privacy.moving import moved, shows_great_age
 from medner.schemas import STRING, Tables
 
 _OFFSETS_IN_ID = re.compile(r":(\d+)(?::(\d+))?(?=:|$)")
@@ -30,7 +30,7 @@ def _new_id(document: Redacted, old: str) -> str:
     return document.doc_id + _OFFSETS_IN_ID.sub(new_offsets, old[len(document.old["doc_id"]) :])
 
 
-_BY_CELL: dict[str, Callable[[Redacted, Any], Any]] = {
+BY_CELL: dict[str, Callable[[Redacted, Any], Any]] = {
     "doc_id": lambda document, _: document.doc_id,
     "start_char": lambda document, old: document.redaction.start(old),
     "end_char": lambda document, old: document.redaction.end(old),
@@ -52,7 +52,7 @@ class RowMapper:
         values = self._column(valued, "value_text", self._origins(valued))
         is_misread = pc.not_equal(valued["value_text"], values)
         self._misread = valued["entity_id"].filter(is_misread).combine_chunks()
-        self._precisions = entities.select(["entity_id", "event_date_precision"])
+        self._precisions = _precisions(entities)
 
     def tables(self) -> Tables:
         return {name: self._table(name, rows) for name, rows in self._tables.items() if len(rows)}
@@ -62,10 +62,10 @@ class RowMapper:
         origins = self._origins(rows)
         new = {name: self._column(rows, name, origins) for name in rows.column_names}
         is_misread = _among(rows, ["entity_id"], self._misread)
-        for name in columns.READ_NUMBERS & new.keys():
+        for name in columns.WORDS_OF_READINGS & new.keys():
             is_misread = pc.or_(is_misread, pc.not_equal(rows[name], new[name]).fill_null(False))
-        for name in new.keys() - columns.SCORES:
-            if pa.types.is_floating(new[name].type):
+        for name in columns.READINGS & new.keys():
+            if new[name].type != STRING:
                 new[name] = pc.if_else(is_misread, None, new[name])
         return pa.table(new, schema=rows.schema)
 
@@ -80,15 +80,14 @@ class RowMapper:
 
     def _column(self, rows: pa.Table, name: str, origins: list[_Origin]) -> pa.Array:
         values = rows[name].combine_chunks()
-        if name in _BY_CELL:
-            change, cells = _BY_CELL[name], zip(origins, values.to_pylist(), strict=True)
+        if name in BY_CELL:
+            change, cells = BY_CELL[name], zip(origins, values.to_pylist(), strict=True)
             new = [None if old is None else change(document, old) for (document, _), old in cells]
             return pa.array(new, values.type)
         if pa.types.is_date(values.type):
             dates = map(_new_date, origins, values.to_pylist(), self._precisions_of(rows, name))
             return pa.array(list(dates), values.type)
-        is_number = pa.types.is_integer(values.type) or pa.types.is_floating(values.type)
-        if name in columns.CODES or is_number or pa.types.is_boolean(values.type):
+        if name in columns.COPIED or (name in columns.READINGS and values.type != STRING):
             return values
         return _with_strings(values, origins, partial(self._strings, name in columns.WORDS))
 
@@ -108,13 +107,14 @@ class RowMapper:
         return pa.array(new, STRING)
 
     def _precisions_of(self, rows: pa.Table, name: str) -> list[str | None]:
-        """A table without a column for it takes its entity's."""
+        """A table that has no column for it took each date from some entity of the document."""
         if f"{name}_precision" in rows.column_names:
             return rows[f"{name}_precision"].to_pylist()
-        if name != "event_date" or "entity_id" not in rows.column_names:
-            return [None] * len(rows)
-        entity = pc.index_in(rows["entity_id"], self._precisions["entity_id"])
-        return self._precisions["event_date_precision"].take(entity).to_pylist()
+        cells = zip(
+            *(rows[column].to_pylist() for column in ("doc_id", "entity_id", name)), strict=True
+        )
+        known = self._precisions
+        return [known.get((entity, day), known.get((doc, day))) for doc, entity, day in cells]
 
     def _origins(self, rows: pa.Table) -> list[_Origin]:
         documents = [self._documents[doc_id] for doc_id in rows["doc_id"].to_pylist()]
@@ -126,6 +126,17 @@ class RowMapper:
         spans = zip(self._origins(rows), rows["end_char"].to_pylist(), strict=True)
         touching = [document.redaction.touches(start, end) for (document, start), end in spans]
         return pa.array(touching, pa.bool_())
+
+
+def _precisions(entities: pa.Table) -> dict[tuple[str, date], str]:
+    """By an entity's id and its date. By a document's id and a date, the coarsest."""
+    dated = entities.filter(entities["event_date"].is_valid())
+    dated = dated.select(["doc_id", "entity_id", "event_date", "event_date_precision"])
+    return {
+        (row[owner], row["event_date"]): row["event_date_precision"]
+        for row in dated.sort_by("event_date_precision").to_pylist()  # day, month, year
+        for owner in ("doc_id", "entity_id")
+    }
 
 
 def _new_date(origin: _Origin, day: date | None, precision: str | None) -> date | None:

@@ -50,7 +50,7 @@ class IdentifierTagger:
 
     def save(self, path: Path) -> None:
         own = {"weights": self.weights, "steps": self.steps, "leaning": self.leaning}
-        path.write_bytes(save(self.knowledge._asdict() | own))
+        path.write_bytes(save({**self.knowledge._asdict(), **own}))
 
     def __call__(self, text: FoldedText, terms: Spans) -> tuple[Spans, Ints]:
         """Disjoint spans, and the index in KINDS of each."""

@@ -32,7 +32,7 @@ from medner.stages.failures import reporting_to, safe_errors
 from medner.stages.filesystems import BeamStorage
 from medner.stages.runners import Distribute, is_local, new_pipeline, run_pipeline
 from medner.stages.steps import current_extractor
-from medner.tables.manifest import Counts, Manifest
+from medner.tables.manifest import Counts, Manifest, refuse_deidentified
 from medner.tables.parts import part_tables
 
 _MOST_WORKERS_ON_A_GPU = 4
@@ -77,6 +77,7 @@ class Run:
         job, folder = self.job, self._folder
         with safe_errors("Planning"), ExitStack() as stack:
             previous = folder.read_manifest()
+            refuse_deidentified(previous, folder.root)
             listing = list_inputs(self._storage, job.inputs, may_be_empty=previous is not None)
             scratch = None
             if job.dry_run:

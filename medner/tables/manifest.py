@@ -10,6 +10,8 @@ from medner.errors import UsageError
 FORMAT_VERSION = 2
 MANIFEST = "_manifest.json"
 GENERATIONS = "_generations"
+DEIDENTIFIED = "deidentified"
+"""Among the fingerprints, it marks a de-identified copy, and tells which secret made it."""
 
 
 class Counts(BaseModel):
@@ -77,6 +79,15 @@ class Manifest(RunRecord):
     files: dict[str, dict[str, int]] = Field(description="Each table's live files, with their rows")
     state: list[str] = Field(default=[], description="The live files of _state")
     previous: RunRecord | None = Field(description="The commit before this one")
+
+
+def refuse_deidentified(manifest: Manifest | None, folder: str) -> None:
+    """A run would put true names into such a copy, and its next edition would undo an erasure."""
+    if manifest and DEIDENTIFIED in manifest.fingerprints:
+        raise UsageError(
+            f"{folder} is a de-identified copy. Name the output that it was made from. "
+            "`medner deidentify` brings the copy up to date with that."
+        )
 
 
 def parse_manifest(content: bytes, folder: str) -> Manifest:

@@ -7,9 +7,9 @@ import pyarrow as pa
 import pytest
 
 from medner.cli.main import main
-from medner.errors import MednerError
 from medner.privacy import columns
 from medner.privacy.parts import Part
+from medner.privacy.rows import BY_CELL
 from medner.tables.output import open_output
 from medner.tabulate.registry import SCHEMAS
 from tests.runs import rows, run, write
@@ -136,6 +136,16 @@ def test_every_date_moves_by_the_same_offset(place):
     assert f"{month.year}年{month.month}月" in dict(operation["attributes"]).values()
 
 
+def test_a_fact_moves_with_the_precision_of_the_mention_that_dates_it(tmp_path):
+    """A 1 January that moved by days would give the offset away."""
+    text = "诊断：右肺腺癌。\n既往史：2019年确诊右肺腺癌。"
+    write(tmp_path / "notes.jsonl", [{"text": text, "patient_id": "1", "date": "2024-03-15"}])
+    run(tmp_path / "notes.jsonl", tmp_path / "tables", **COLUMNS)
+    assert deidentify(tmp_path) == 0
+    (tumour,), (note,) = rows(tmp_path / "copy", "tumours"), notes_of(tmp_path / "copy")
+    assert tumour["event_date"] == date(int(note["text"].split("：")[-1][:4]), 1, 1)
+
+
 def test_a_classic_stays_as_it_is(place):
     (old,), (new,) = (rows(place / name, "books") for name in ("tables", "copy"))
     assert new == old | {"doc_id": new["doc_id"]} and new["author"] == "王某"
@@ -179,12 +189,24 @@ def test_refusals(place, capsys, paths, message):
     assert not (place / "new").exists()
 
 
-def test_neither_command_writes_over_the_others_output(place):
+def test_a_copy_never_replaces_a_runs_output(place):
     shutil.copytree(place / "tables", place / "twin", symlinks=True)
     assert deidentify(place, out="twin") == 2
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "run archive-of-ward --out copy",
+        "forget copy --patient P-550012",
+        "deidentify copy --out again --secret keys/secret",
+    ],
+)
+def test_commands_refuse_a_copy(place, command, monkeypatch, capsys):
+    monkeypatch.chdir(place)
     before = everything(place / "copy")
-    with pytest.raises(MednerError):
-        run(place / "archive-of-ward", place / "copy")
+    assert main(command.split()) == 2
+    assert "is a de-identified copy" in capsys.readouterr().err
     assert everything(place / "copy") == before
 
 
@@ -211,13 +233,22 @@ def test_a_name_is_known_across_parts_and_workers(tmp_path):
     assert "和平" not in str(rows(tmp_path / "copy", "documents"))
 
 
-def test_every_column_of_strings_has_been_thought_about():
+def test_a_column_that_nobody_has_thought_about_gives_nothing_away(place, monkeypatch):
+    monkeypatch.setattr(columns, "WORDS", columns.WORDS - {"attributes"})
+    monkeypatch.setattr(columns, "READINGS", columns.READINGS - {"dose"})
+    assert deidentify(place, out="wary") == 0
+    assert {row["dose"] for row in rows(place / "wary", "medications")} == {None}
+    cells = str(rows(place / "wary", "entities"))
+    assert "('frequency', 'tid')" in cells and "2024年3月15日" not in cells
+
+
+def test_every_column_has_been_thought_about():
     """One that has not would lose whatever it doesn't quote. List it in privacy/columns.py."""
-    known = columns.CODES | columns.PLACES | columns.WORDS | columns.OF_BOOKS | {"doc_id"}
+    known = columns.COPIED | columns.READINGS | columns.WORDS | BY_CELL.keys()
     unknown = [
         f"{table}.{field.name}"
         for table in SCHEMAS.keys() - {"documents", "rejects", "concepts"}
         for field in SCHEMAS[table]
-        if not pa.types.is_primitive(field.type) and field.name not in known
+        if not pa.types.is_date(field.type) and field.name not in known
     ]
     assert unknown == []

@@ -10,7 +10,8 @@ from medner.privacy.identifiers import NAME, ORGANISATION, PLACE, words
 from medner.training.bundled.labels import LABELS, Mention, Passage
 
 _SLOT = re.compile(r"\{(\w+)\}")
-_KINDS = {"N": NAME, "S": NAME, "P": PLACE, "O": ORGANISATION}
+_RANK_OF_DIVISION = re.compile(r"(?<=..)(?:自治[州县旗]|地区|[市县区旗盟])$")
+_KINDS = {"N": NAME, "S": NAME, "L": NAME, "G": NAME, "T": PLACE, "P": PLACE, "O": ORGANISATION}
 _TERMS = {
     "disease": "finding",
     "symptom": "finding",
@@ -64,13 +65,9 @@ class Planter:
         if kind == NAME:
             return self._filled("S" if len(old) == 1 else "N")
         if kind in (PLACE, ORGANISATION):
-            return (
-                self._filled(kind[0].upper())
-                if self._is(0.5)
-                else self._stem() + old[2:]
-                if len(old) > 3
-                else old
-            )
+            if self._is(0.5):
+                return self._filled("P" if kind == PLACE else "O")
+            return self._stem() + old[2:] if len(old) > 3 else old
         if kind in _TERMS and self._is(_SHARE_OF_NEW_TERMS):
             return self._filled("brand" if kind == "drug" and self._is(0.4) else _TERMS[kind])
         return old
@@ -82,6 +79,12 @@ class Planter:
                 return self._name()
             case "S":
                 return self._surname()
+            case "L":
+                return self._latin_name()
+            case "G":
+                return self._given_name()
+            case "T":
+                return _RANK_OF_DIVISION.sub("", self._random.choice(self._divisions))
             case "P":
                 return self._place()
             case "O":
@@ -92,8 +95,10 @@ class Planter:
                     + trade
                     + self._filled("organisations" if self._is(0.8) else "institution")
                 )
-            case "brand":  # New drugs are spelled with the characters of old ones.
+            case "brand" if self._is(0.5):  # New drugs are spelled with the characters of old ones.
                 return "".join(self._filled("drug")[number(0, 1)] for _ in range(number(3, 4)))
+            case "brand":
+                return self._spelled("brand_syllables", 2 if self._is(0.2) else 3)
             case "eponym":
                 return self._filled("latin_names") if self._is(0.5) else self._filled("brand")
             case "word":
@@ -113,29 +118,43 @@ class Planter:
         choice, share = self._random.choice, self._random.random()
         if share < 0.08:
             return "·".join(self._by_sound() for _ in range(choice([1, 1, 2])))
-        if share < 0.11:
-            parts = self._random.sample(self._own["latin_names"], choice([2, 2, 3]))
-            return f"{parts[0]} {choice(' -').join(parts[1:])}"
+        if share < 0.10:  # Many a minority's name has no dot.
+            return self._by_sound() + (self._by_sound()[:2] if self._is(0.5) else "")
         if share < 0.13:
+            return self._latin_name()
+        if share < 0.16:
             return choice(["小", "老", "阿"]) + choice(
                 [self._surname(), choice(self._given_names)[-1]]
             )
-        if share < 0.20:  # Many a name is a word too.
+        if share < 0.24:  # Many a name is a word too.
             word = choice(self._plain_words)
             return word if word[0] in self._surnames else self._surname() + word
-        given = choice(self._given_names)
-        if len(given) == 2 and self._is(0.5):
-            given = given[0] + choice(self._given_names)[-1]
+        given = self._given_name() if self._is(0.5) else choice(self._given_names)
         is_spaced = len(given) == 1 and self._is(0.06)
         second = self._surname() if self._is(0.02) else ""
         return self._surname() + second + " " * is_spaced + given
 
+    def _latin_name(self) -> str:
+        """Half of the parts are made up, so that their letter case is learned too."""
+        parts = self._random.sample(self._own["latin_names"], self._random.choice([2, 2, 3]))
+        made_up = ("".join(self._random.sample(part, len(part))).title() for part in parts)
+        first, *rest = made_up if self._is(0.5) else parts
+        return f"{first} {self._random.choice(' -').join(rest)}"
+
+    def _given_name(self) -> str:
+        first, second = self._random.choices(self._given_names, k=2)
+        return first[0] + second[-1]
+
     def _surname(self) -> str:
+        if self._is(0.03):
+            return self._filled("double_surname")
         return self._random.choices(self._surnames, cum_weights=self._surname_weights)[0]
 
     def _by_sound(self) -> str:
-        syllables = self._own["syllables"].replace("\n", "")
-        return "".join(self._random.choices(syllables, k=self._random.randint(2, 4)))
+        return self._spelled("syllables", self._random.randint(2, 4))
+
+    def _spelled(self, syllables: str, length: int) -> str:
+        return "".join(self._random.choices(self._own[syllables].replace("\n", ""), k=length))
 
     def _stem(self) -> str:
         choice, share = self._random.choice, self._random.random()
@@ -149,7 +168,7 @@ class Planter:
     def _place(self) -> str:
         levels, choice = self._own["places"], self._random.choice
         if self._is(0.1):
-            return choice(self._divisions) if self._is(0.7) else choice(self._divisions)[:2]
+            return choice(self._divisions) if self._is(0.7) else self._filled("T")
         chosen = sorted(self._random.sample(range(len(levels)), choice([1, 1, 2, 2, 3, 4])))
         place = "".join(self._stem() + choice(levels[level]) for level in chosen)
         return re.sub("#", lambda _: str(self._random.randint(1, choice([9, 30, 900]))), place)
