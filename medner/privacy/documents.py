@@ -10,7 +10,7 @@ from typing import Any
 import pyarrow as pa
 
 from medner.folding import fold
-from medner.privacy.finder import Findings, KnownTerms, bundled_finder, packed
+from medner.privacy.finder import KnownTerms, bundled_finder, packed
 from medner.privacy.identifiers import words
 from medner.privacy.known import Document, patient_of
 from medner.privacy.redaction import Redaction, redactions
@@ -76,15 +76,17 @@ class Redactor:
         ]
 
     def cells(self, cells: Sequence[tuple[Redacted, str]]) -> list[str]:
-        """Strings that belong to documents, but aren't in their text."""
+        """Strings that belong to documents, but aren't in their text. Most are repeats."""
         if not cells:
             return []
-        texts = [cell for _, cell in cells]
-        patients, days = [owner.patient for owner, _ in cells], [owner.day for owner, _ in cells]
+        keys = [(cell, owner.patient, owner.day) for owner, cell in cells]
+        distinct = list(dict.fromkeys(keys))
+        texts, patients, days = zip(*distinct, strict=True)
         folded = fold(texts)
-        found: list[Findings] = bundled_finder()(folded, self._known, patients, is_prose=False)
+        found = bundled_finder()(folded, self._known, patients, is_prose=False)
         done = redactions(texts, folded, found, patients=patients, days=days, secret=self._secret)
-        return [redaction.text for redaction in done]
+        new = {key: redaction.text for key, redaction in zip(distinct, done, strict=True)}
+        return [new[key] for key in keys]
 
     def table(self, documents: Sequence[Redacted], *, keep_meta: Collection[str]) -> pa.Table:
         """The documents table. A column that is not named here is null."""

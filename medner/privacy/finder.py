@@ -31,7 +31,7 @@ _FIELDS = (
     (ORGANISATION, r"[在于至到转去赴送]({words.hospitals})"),
     (
         ORGANISATION,
-        r"((?:解放军)?第?[\d〇零一二三四五六七八九]{3}[医总]院)",
+        r"((?:(?:中国人民)?解放军)?第?[\d〇零一二三四五六七八九]{3}[医总]院)",
     ),
     (ORGANISATION, r"([省市县区](?:[一二三四五六七八九十]院|人医(?!院)|妇[幼保](?![保院健])))"),
 )
@@ -47,7 +47,8 @@ _REST_OF_PLACE = r"(?:(?![的在于到至和及与])[一-鿿]){0,2}?{cues.instit
 _NAMES_NOBODY = (
     r"(?:{cues.unnamed}|的)*(?:[省市县区镇乡村]级?)?(?:{cues.institution}|{cues.locality})?"
     r"|{cues.province}(?:省|市|.{0,3}自治区)?|{cues.patient}|{cues.kin}|{cues.title}|{cues.people}"
-    r"|{labels.contact}|{columns.contact}"
+    r"|{labels}|{columns.contact}"
+    r"|[其及与和]?[长次大二三姑姨舅叔伯祖外表堂胞]+[父母兄弟姐妹子女]"
 )
 _UNBLANKED = re.compile(r"[^\0\W](?:[^\0]*[^\0\W])?")
 

@@ -74,7 +74,7 @@ _CERTAIN = (
 _SERIAL = r"(?<![A-Z\d_])(?<!\d\.)[A-Z\d]+(?:[-_][A-Z\d]+)*"
 _SCIENCE = (
     r"{words.scientific}-?\d"
-    r"|\d+{words.units}|.*\d{words.units}(?:$|-|[QBT]|IV)"  # a dose: D1-1500MG
+    r"|\d{1,6}[A-Z]{2,}$|\d+{words.units}|.*\d{words.units}(?:$|-|[QBT]|IV)"  # a dose: D1-1500MG
     r"|\d+(?:_\d+)?(?:DEL|INS|DUP)|(?:[A-Z]\d{1,4}[A-Z]?[-_]?){2,}$"  # a variant: G1202R-L1196M
 )
 _NOT_PERSONAL = r"(?:{labels.impersonal}[ :]*|(?<![A-Z])[CGMP]\.|\d:|[<>≤≥=])\Z"

@@ -9,8 +9,8 @@ from medner.privacy.finder import KnownTerms, bundled_finder
 MARK = re.compile(r"\{([^|]+)\|(\w+)\}")
 
 
-def marked(text, known=None):
-    (findings,) = bundled_finder()(fold([text]), known, ["p"])
+def marked(text, known=None, is_prose=False):
+    (findings,) = bundled_finder()(fold([text]), known, ["p"], is_prose=is_prose)
     for start, end, kind in reversed(findings.identifiers):
         text = f"{text[:start]}{{{text[start:end]}|{kind}}}{text[end:]}"
     return text
@@ -30,17 +30,29 @@ def marked(text, known=None):
         "邮箱{a.b@example.org|contact}，微信：{lan_0088|contact}，分机{8021|contact}。",
         "座机{010-66660000|contact}，车牌{京A·00001|number}。",
         "复查CT（{CT24010512|number}）未见异常。",
+        "血小板168000/μl，HBV-DNA 1250000 IU/ml，CA199 35，β-hCG 52310，入量1500-2000ml。",
+        "基因检测c.2235_2249del，rs1801133，pT2N1M0，批号2311057A，拨打120。",
+        "转{市一院|organisation}，手機{0912-345-678|contact}，{百|age}岁，审核：{wxy|name}",
+        "89岁，心率92次/分，体重95kg，卧床3天。",
+    ],
+)
+def test_patterns(sentence):
+    assert marked(MARK.sub(r"\1", sentence)) == sentence
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
         "患者{周明远|name}，男，56岁，家住{青川县白水镇|place}，曾在{青川县人民医院|organisation}就诊。",
         "請{王|name}主任會診，其女{陳雅雯|name}陪同。",
         "帕金森病10年，巴氏征阴性，库欣综合征，予杜仲10g、徐长卿15g。",
         "在当地医院就诊，上级医师查房，生于河北省。",
-        "血小板168000/μl，HBV-DNA 1250000 IU/ml，CA199 35，β-hCG 52310，入量1500-2000ml。",
-        "基因检测c.2235_2249del，rs1801133，pT2N1M0，批号2311057A，拨打120。",
-        "89岁，心率92次/分，体重95kg，卧床3天。",
+        "血压11075mHg，行Ilizarov骨搬运术，其姑母及长兄患糖尿病。",
+        "今晨{欧阳靖|name}与{买买提·艾力|name}发生争吵。",
     ],
 )
-def test_sentence(sentence):
-    assert marked(MARK.sub(r"\1", sentence)) == sentence
+def test_plain_cases_that_any_tagger_must_get_right(sentence):
+    assert marked(MARK.sub(r"\1", sentence), is_prose=True) == sentence
 
 
 def test_what_is_known_of_a_patient_goes_wherever_it_stands():
@@ -67,7 +79,7 @@ def test_a_text_gives_the_same_in_any_batch():
 
 @pytest.mark.parametrize("piece", ["1", "A", "1-", "王", "3月5日", "住院号1 "])
 def test_time_is_linear(piece):
-    marked("")
+    marked("", is_prose=True)
     started = process_time()
     bundled_finder()(fold([piece * (40_000 // len(piece))]))
     assert process_time() - started < 3
