@@ -12,7 +12,7 @@ from medner.rules.matching import apply_patterns
 from medner.rules.pack import RulePack
 from medner.rules.prescriptions.annotations import annotate_prescriptions
 from medner.rules.prescriptions.reading import add_prescriptions
-from medner.rules.values import add_by_layout
+from medner.rules.values import add_by_layout, annotate_values
 
 FINDERS = (
     trim_denials,
@@ -40,6 +40,7 @@ def find(batch: Batch, rules: RulePack) -> Batch:
 
 
 def annotate(batch: Batch, rules: RulePack) -> Batch:
+    batch = annotate_values(batch, rules)
     for annotator in ANNOTATORS:
         batch = batch.annotated(annotator(batch, rules))
     return batch

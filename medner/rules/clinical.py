@@ -1,4 +1,4 @@
-"""What a text says about its entities: context, values and relations."""
+"""What a text says about its entities: their context, dates, sides and relations."""
 
 import numpy as np
 
@@ -13,7 +13,6 @@ from medner.rules.sides import find_sides
 from medner.rules.sites import link_sites
 from medner.rules.therapies import link_therapies
 from medner.rules.tokens import Tokens, read_tokens
-from medner.rules.values import find_values
 
 
 def annotate_meaning(batch: Batch, rules: RulePack) -> Annotations:
@@ -27,7 +26,8 @@ def annotate_meaning(batch: Batch, rules: RulePack) -> Annotations:
     therapies = link_therapies(batch, tokens, rules, context.columns["assertion"])
     relations = tuple(group for group in (sites, degrees, therapies) if len(group.head))
     sides = find_sides(batch, rules, sites)
-    return context | sides | find_values(batch, tokens, rules) | Annotations(relations=relations)
+    context |= events.annotations if events else Annotations()
+    return context | sides | Annotations(relations=relations)
 
 
 def _owners(entities: Entities, tokens: Tokens, sites: Relations, degrees: Relations) -> Ints:

@@ -4,92 +4,101 @@ from functools import cache
 
 import numpy as np
 
-from medner.arrays import Codes, Ints, Mask
-from medner.codes import NEWLINE, SPACE, character_class
+from medner.arrays import Codes, Ints, Mask, inner_kernel, kernel
+from medner.codes import NEWLINE, SPACE
 from medner.folding import FoldedText
 from medner.rules.pack import RulePack
 from medner.rules.roles import Role
 from medner.spans import Spans
 from medner.text.lexicon import Lexicon
 
-DIGITS = character_class("0123456789")
-_LETTERS = character_class("ABCDEFGHIJKLMNOPQRSTUVWXYZ")
-_ENDS_RESULT = character_class(",。;、 \n")
 _BLANK = 0
+_POINT, _PAUSE, _HYPHEN, _MINUS = map(ord, ".、-−")
+_ZERO, _NINE, _A, _Z = map(ord, "09AZ")
+_ENDS_RESULT = tuple(map(ord, ",。;、 \n"))
 
 
 class CueWords:
     """Arrays here go by word: the table's, then the routes and blanks. The last serves MISSING."""
 
     def __init__(self, rules: RulePack) -> None:
-        self._table = rules["cues"]
+        table = rules["cues"]
+        roles = dict.fromkeys(table.words, 0)
+        self._lists_of: dict[str, list[str]] = {}
+        for name, words in table.lists.items():
+            if role := Role.__members__.get(name.upper()):
+                roles |= {word: roles[word] | role for word in words}
+            elif name != "ignored":
+                self._lists_of |= {word: [*self._lists_of.get(word, ()), name] for word in words}
         others = dict.fromkeys(rules["routes"].words, Role.GIVING | Role.ACTIONS)
         others |= {"\n": Role.SENTENCE_ENDS, " ": Role.SPACES | Role.FILLERS}
-        self.words = [*self._table.words, *others]
+        roles |= {word: role for word, role in others.items() if word not in roles}
+        self.words = list(roles)
+        self.roles = np.array([*roles.values(), 0], np.int64)
+        self.is_listed = np.array([*(word in self._lists_of for word in self.words), False])
+        """In a list that gives no role."""
         self.lexicon = Lexicon(self.words)
         self.among = cache(self._among)
-        self.roles = np.array([0] * len(self._table.words) + [*others.values(), 0], np.int64)
-        for role in Role:
-            if role.name.lower() in self._table.lists:
-                self.roles[self.among(role.name.lower())] |= role.value
-        self.is_listed = np.zeros(len(self.roles), np.bool_)
-        """In a list that gives no role."""
-        self._lists_of: list[list[str]] = [[] for _ in self.roles]
-        for name in self._table.lists.keys() - {"ignored", *(role.name.lower() for role in Role)}:
-            self.is_listed |= self.among(name)
-            for word in np.flatnonzero(self.among(name)).tolist():
-                self._lists_of[word].append(name)
-        self._is_cue = self.is_listed | (self.roles != 0)
+        self._table = table
 
     def lists_of(self, words: Ints) -> set[str]:
-        """The names of such lists that hold one of some words."""
-        return {name for word in set(words.tolist()) for name in self._lists_of[word]}
+        """The names of the lists that hold some words, each of which `is_listed`."""
+        return {name for word in set(words.tolist()) for name in self._lists_of[self.words[word]]}
 
-    def find(self, text: FoldedText, entities: Spans) -> tuple[Ints, Ints, Ints]:
-        """The start, end and word of each cue outside the entities."""
-        codes = text.codes.copy()
-        _blank_marks_in_words(codes)
-        _spell_minus_signs(codes, entities)
-        codes[entities.positions()] = _BLANK
-        _join_lines(codes)
+    def find(self, text: FoldedText, entities: Spans) -> tuple[Spans, Ints]:
+        """Each of the words that stands outside the entities."""
+        codes = _between_entities(text.codes, entities.start, entities.end)
         codes[text.documents.end - 1] = NEWLINE
-        spans, word = self.lexicon.longest(codes)
-        cues = np.flatnonzero(self._is_cue[word])
-        return spans.start[cues], spans.end[cues], word[cues]
+        return self.lexicon.longest(codes)
 
     def _among(self, cues: int | str) -> Mask:
         """Which words have one of some roles, or are in the list with this name."""
         if not isinstance(cues, str):
             return self.roles & cues != 0
-        listed = np.zeros(len(self.words) + 1, np.bool_)
+        listed = np.zeros(len(self.roles), np.bool_)
         listed[: len(self._table.words)] = self._table.among(cues)
         return listed
 
 
-def _blank_marks_in_words(codes: Codes) -> None:
+@kernel
+def _between_entities(text: Codes, entity_start: Ints, entity_end: Ints) -> Codes:
+    """The text with its entities blanked out, and each mark as what it means there."""
+    codes = text.copy()
+    for row in range(len(entity_start)):
+        end = entity_end[row]
+        codes[entity_start[row] : end] = _BLANK
+        if codes[end] == _HYPHEN and text[end + 1] in _ENDS_RESULT:
+            codes[end] = _MINUS  # 移动性浊音-，
+    for at in range(len(text)):
+        if (text[at] != _POINT and text[at] != _PAUSE) or codes[at] == _BLANK:
+            continue
+        if _is_in_word(text, at):
+            codes[at] = _BLANK
+        elif text[at] == _PAUSE:  # A list goes on after a line that ends in 、.
+            after = at + 1
+            for blank in (SPACE, NEWLINE):
+                if codes[after] == blank:
+                    codes[after] = _PAUSE
+                    after += 1
+    return codes
+
+
+@inner_kernel
+def _is_in_word(text: Codes, at: int) -> bool:
     """The marks in 1.5, L4、5, E.coli and E. coli neither end a sentence nor number an item."""
-    marks = np.flatnonzero((codes == ord(".")) | (codes == ord("、")))
-    if not len(marks):
-        return
-    before, after = codes[marks - 1], codes[marks + 1]
-    is_in_number = DIGITS[before] & DIGITS[after]
-    second_before, second_after = (codes.take(marks + by, mode="wrap") for by in (-2, 2))
-    follows_initial = _LETTERS[before] & ~_LETTERS[second_before] & ~DIGITS[second_before]
-    name_goes_on = _LETTERS[after] | ((after == SPACE) & _LETTERS[second_after])
-    is_in_name = (codes[marks] == ord(".")) & follows_initial & name_goes_on
-    codes[marks[is_in_number | is_in_name]] = _BLANK
+    if _is_digit(text[at - 1]):
+        return _is_digit(text[at + 1])
+    if text[at] != _POINT or not _is_letter(text[at - 1]):
+        return False
+    follows_initial = not _is_letter(text[at - 2]) and not _is_digit(text[at - 2])
+    return follows_initial and _is_letter(text[at + 2] if text[at + 1] == SPACE else text[at + 1])
 
 
-def _spell_minus_signs(codes: Codes, entities: Spans) -> None:
-    """The hyphen of 移动性浊音-， is a result, and becomes the cue −."""
-    after = entities.end[codes[entities.end] == ord("-")]
-    codes[after[_ENDS_RESULT[codes[after + 1]]]] = ord("−")
+@inner_kernel
+def _is_digit(code: int) -> bool:
+    return _ZERO <= code <= _NINE
 
 
-def _join_lines(codes: Codes) -> None:
-    """A list goes on after a line that ends in 、."""
-    after = np.flatnonzero(codes == ord("、")) + 1
-    for blank in (SPACE, NEWLINE):
-        is_blank = codes[after] == blank
-        codes[after[is_blank]] = ord("、")
-        after += is_blank
+@inner_kernel
+def _is_letter(code: int) -> bool:
+    return _A <= code <= _Z

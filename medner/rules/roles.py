@@ -10,7 +10,7 @@ _BITS = 63
 
 class Role(IntEnum):
     """The lists of cues.toml that end a reach, or that the kernels here change; then the roles
-    that no list gives. Any other list needs no bit: `Tokens.has` takes its name."""
+    that no list gives. Any other list needs no bit: `Tokens.where` takes its name."""
 
     @staticmethod
     def _generate_next_value_(name: str, start: int, count: int, last_values: list[int]) -> int:
@@ -51,7 +51,6 @@ class Role(IntEnum):
     ACTIONS = auto()
     JOINERS = auto()
     CONJUNCTIONS = auto()
-    ACCOMPANYING = auto()
     LIST_ENDS = auto()
     OBJECTS = auto()
     FILLERS = auto()
@@ -86,7 +85,18 @@ _ANSWERS = Role.DENIED_AFTER | Role.AFFIRMED_AFTER
 
 
 @kernel
-def settle_answers(roles: Ints, gap: Ints, length: Ints) -> None:
+def settle(
+    roles: Ints, gap: Ints, length: Ints, group: Ints, ends_phrase: Mask, is_classical: Mask
+) -> None:
+    """Change the roles of a row of tokens. `group` is each one's list of companions."""
+    _settle_answers(roles, gap, length)
+    _settle_words(roles, gap, length, ends_phrase, is_classical)
+    _settle_commas(roles, gap, group, is_classical)
+    _settle_items(roles, gap, length, is_classical)
+
+
+@kernel
+def _settle_answers(roles: Ints, gap: Ints, length: Ints) -> None:
     """Keep each answer in a form to its own field, as in 高血压：无 糖尿病：有.
 
     A word is an answer where it is set off from the field's name, and is followed by the end of
@@ -116,7 +126,7 @@ def settle_answers(roles: Ints, gap: Ints, length: Ints) -> None:
 
 
 @kernel
-def settle_roles(
+def _settle_words(
     roles: Ints, gap: Ints, length: Ints, ends_phrase: Mask, is_classical: Mask
 ) -> None:
     """Keep of each word's roles those that fit where it stands."""
@@ -141,7 +151,7 @@ def settle_roles(
 
 
 @kernel
-def settle_commas(roles: Ints, gap: Ints, group: Ints, is_classical: Mask) -> None:
+def _settle_commas(roles: Ints, gap: Ints, group: Ints, is_classical: Mask) -> None:
     """Make joiners of the commas inside a list, as in 无压痛，反跳痛及肌紧张.
 
     What follows must be bare items. They must close as a list does, with 及, 等 or 史; or start
@@ -177,7 +187,7 @@ def settle_commas(roles: Ints, gap: Ints, group: Ints, is_classical: Mask) -> No
 
 
 @kernel
-def settle_items(roles: Ints, gap: Ints, length: Ints, is_classical: Mask) -> None:
+def _settle_items(roles: Ints, gap: Ints, length: Ints, is_classical: Mask) -> None:
     """Mark the items that can't continue a denied list."""
     for at in range(1, len(roles) - 1):
         if not roles[at] & Role.ITEM:

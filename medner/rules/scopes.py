@@ -1,7 +1,8 @@
 """Which cues and sections give which label, and what ends their reach."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal, TypeAlias
 
 from medner.arrays import Ints, Mask
@@ -10,8 +11,6 @@ from medner.rules import views
 from medner.rules.roles import CLAUSE_ENDS, ENTITY, LIST_MARKS, Role
 from medner.rules.tokens import Tokens
 
-Cues: TypeAlias = int | str | Callable[[Tokens, Batch], Mask | None]
-"""Some roles, the name of a list in cues.toml, or a function that picks the tokens."""
 View: TypeAlias = Callable[[Tokens, Batch], Ints]
 
 _LIST = ENTITY | LIST_MARKS | Role.LIST_ENDS
@@ -23,31 +22,38 @@ class Scope:
     """One way for an entity to get a label. The reach of cues is explained in `Tokens`."""
 
     label: str
-    before: Cues = 0
-    """The cues that stand before their entities."""
+    before: int | str = 0
+    """The cues that stand before their entities: some roles, or a list in cues.toml."""
     ends: int = _STATEMENT_ENDS
     later_ends: int = 0
     reach: int = 10
     heads_lists: bool = False
     """Whether a colon after such a cue passes it on to every item of a list."""
-    after: Cues = 0
+    after: int | str = 0
     """The cues that stand after their entities."""
     joins: int = _LIST
     reach_back: int = 0
     mixed: bool = False
     """Whether the list before a cue may mix types, as 出血、肺栓塞等风险 does."""
     view: View | None = None
+    when: Callable[[Tokens, Ints, Batch], Mask] | None = None
+    """Which of those words are cues where they stand."""
     sections: tuple[str, ...] = ()
     """The kinds of section that give the label without a cue."""
-    section_ends: Cues = 0
+    section_ends: Callable[[Tokens, Batch], Ints] | None = None
     """What shows that the writer has left such a section without a new heading."""
-    dated: Literal["long_ago", "ahead"] | None = None
+    dated: Literal["long_ago", "ahead", ""] = ""
     """The time of the events that get the label without a cue."""
     only: tuple[str, ...] = ()
     never: tuple[str, ...] = ()
     """Types or traits. A label that medner doesn't know counts as a finding's."""
     unless_before: str = ""
     """The list of words that take the cue for themselves: 无化疗禁忌 denies no chemotherapy."""
+
+    @cached_property
+    def roles(self) -> int:
+        before, after = (0 if isinstance(cues, str) else cues for cues in (self.before, self.after))
+        return before | after
 
 
 _DENIAL_ENDS = _STATEMENT_ENDS | Role.DENIAL_ENDS | Role.ITEM_NUMBERS
@@ -77,7 +83,7 @@ _DENIED = (
         unless_before="other_topics",
     ),
     Scope(label="absent", before="denied_one", later_ends=_ANYTHING, reach=2, never=_NO_FINDINGS),
-    Scope(label="absent", after=views.resolutions, never=_NO_FINDINGS),
+    Scope(label="absent", after="resolved_after", when=views.resolves, never=_NO_FINDINGS),
 )
 _WITHHELD = (
     Scope(
@@ -98,7 +104,8 @@ _WITHHELD = (
     ),
     Scope(
         label="absent",
-        after=views.refusals,
+        after="refused_later",
+        when=views.refuses_offer,
         reach_back=12,
         view=views.over_clauses,
         only=(*_MODERN_THERAPIES, "ordered"),
@@ -131,7 +138,7 @@ _TESTED = Scope(
     joins=_LIST | Role.FILLERS,
     reach_back=4,
     sections=("susceptibility",),
-    section_ends=Role.GIVING | Role.ACTIONS,
+    section_ends=views.after_a_report,
     only=("drug",),
 )
 _WARNED = (
@@ -150,7 +157,8 @@ _WARNED = (
     Scope(
         label="conditional",
         before="conditional_next",
-        ends=~_LIST,
+        ends=~(_LIST | Role.SPACES),
+        later_ends=Role.OUTSIDE_LIST,
         reach=0,
         never=_NO_FINDINGS,
         unless_before="relieved",
@@ -165,6 +173,13 @@ _WARNED = (
         never=_NO_FINDINGS,
         unless_before="diagnosis_itself",
     ),
+    Scope(
+        label="conditional",
+        before="arising",
+        when=views.is_in_advice,
+        later_ends=Role.ACTIONS,
+        never=_NO_FINDINGS,
+    ),
     Scope(label="conditional", before="believing", reach=20, never=_NO_FINDINGS),
 )
 _GOES_ON = Scope(
@@ -174,6 +189,7 @@ _GOES_ON = Scope(
     later_ends=Role.ACTIONS | Role.AS_NEEDED | Role.OUTSIDE_LIST,
     only=("drug",),
 )
+_LAST_DRUG = Scope(label="past", reach_back=30, view=views.over_clauses, only=("drug",))
 _STOPPED = (
     Scope(
         label="past",
@@ -190,9 +206,8 @@ _STOPPED = (
         view=views.over_remarks,
         only=("therapy",),
     ),
-    Scope(
-        label="past", after=views.endings, reach_back=30, view=views.over_clauses, only=("drug",)
-    ),
+    replace(_LAST_DRUG, after="stopped_later", when=views.is_not_warned_of),
+    replace(_LAST_DRUG, after="replacing", when=views.replaces),
 )
 _PLANNED = (
     Scope(label="conditional", before=Role.AS_NEEDED, only=_ORDERS),
@@ -231,7 +246,7 @@ _PLANNED = (
 ASSERTION = (
     Scope(label="present", after=Role.AFFIRMED_AFTER, joins=0, never=("therapy",)),
     Scope(label="present", after="ticked_after", joins=0, never=("therapy",)),
-    Scope(label="possible", before=views.exclusions_to_come, never=_NO_FINDINGS),
+    Scope(label="possible", before="excluding", when=views.is_asked_for, never=_NO_FINDINGS),
     *_DENIED,
     *_WITHHELD,
     _ALLERGEN,
@@ -249,6 +264,7 @@ ASSERTION = (
         sections=("differential_diagnosis",),
         never=_MODERN_THERAPIES,
     ),
+    Scope(label="present", after="doubted_cause", joins=Role.CONJUNCTIONS, only=("symptom",)),
     Scope(label="possible", after=Role.POSSIBLE_LAST, joins=Role.CONJUNCTIONS),
     Scope(label="possible", after="unknown_after", joins=0, only=("finding",)),
 )
@@ -259,6 +275,7 @@ SUBJECT = (
         ends=Role.SENTENCE_ENDS | Role.PATIENT | Role.FAMILY_ENDS | Role.ITEM_NUMBERS,
         later_ends=Role.PATIENT_AGAIN | Role.OUTSIDE_LIST,
         after="family_after",
+        when=views.is_not_the_patient,
     ),
     Scope(label="patient", before=Role.PATIENT, ends=Role.SENTENCE_ENDS | Role.DENIED_BEFORE),
     Scope(

@@ -3,14 +3,13 @@
 import numpy as np
 import pyarrow as pa
 
-from medner.arrays import Ints
+from medner.arrays import Codes, Ints, Mask, kernel
 from medner.batch import Batch
-from medner.codes import character_class
 from medner.entities import Annotations, Relations
 from medner.rules.pack import RulePack
-from medner.spans import Spans, is_at
 
-_MAY_PART = character_class(" :")
+_SPACE, _COLON, _OPEN, _CLOSE = map(ord, " :()")
+_ADDS_ANOTHER = tuple(map(ord, "并伴,"))
 _LEFT, _RIGHT = 1, 2
 _BITS = {"left": _LEFT, "right": _RIGHT, "both": _LEFT | _RIGHT}
 _NAMES = pa.array([None, *_BITS], pa.string())
@@ -19,40 +18,42 @@ _NAMES = pa.array([None, *_BITS], pa.string())
 
 def find_sides(batch: Batch, rules: RulePack, sites: Relations) -> Annotations:
     """The side in an entity's name; else that of a word that touches it; else that of its sites."""
-    words, word = rules["sides"].lexicon.longest(batch.text.codes)
-    bits = rules.compiled(_compile_sides)[word]
-    words, bits = words[bits > 0], bits[bits > 0]
+    codes, spans = batch.text.codes, batch.entities.spans
+    words, word = rules["sides"].lexicon.longest(codes)
     if not len(words):
         return Annotations()
-    spans, codes = batch.entities.spans, batch.text.codes
-    side = _sides_in(spans, words, bits)
-    # The side of each character of those words, and of the last of each body part.
-    marked = np.zeros(len(codes), np.int8)
-    is_part = batch.are("body_part") & (side > 0)
-    marked[spans.end[is_part] - 1] = side[is_part]
-    marked[words.positions()] = bits.repeat(words.length)
-    before = spans.start - 1 - _MAY_PART[codes[spans.start - 1]]
-    side = np.where(side, side, marked[before])
-    # 耳鸣(左)
-    is_bracketed = (codes[words.start - 1] == ord("(")) & (codes[words.end] == ord(")"))
-    is_named_after = is_at(spans.end + 1, words.start[is_bracketed]) & (side == 0)
-    side[is_named_after] = marked[spans.end[is_named_after] + 1]
-
-    if len(sites.head):
-        of_sites = np.zeros_like(side)
-        np.bitwise_or.at(of_sites, sites.head, side[sites.tail])
-        side = np.where(side, side, of_sites)
+    marked = np.zeros(len(codes), np.int64)
+    marked[words.positions()] = rules.compiled(_compile_sides)[word].repeat(words.length)
+    side = _sides(codes, marked, spans.start, spans.end, batch.are("body_part"))
+    lacks_one = side[sites.head] == 0
+    np.bitwise_or.at(side, sites.head[lacks_one], side[sites.tail[lacks_one]])
     side[batch.are("drug", "remedy", "effect", "degree", "syndrome", "cause")] = 0
     return Annotations({"side": _NAMES.take(side)})
-
-
-def _sides_in(spans: Spans, words: Spans, bits: Ints) -> Ints:
-    """By the first and the last word that each span overlaps: 左、右肾积水 has both."""
-    first = words.end.searchsorted(spans.start, side="right")
-    last = words.start.searchsorted(spans.end) - 1
-    return np.where(first <= last, bits.take(first, mode="clip") | bits[last], 0)
 
 
 def _compile_sides(rules: RulePack) -> Ints:
     table = rules["sides"]
     return np.array([_BITS.get(table.name_of[word], 0) for word in table.words], np.int64)
+
+
+@kernel
+def _sides(codes: Codes, marked: Ints, start: Ints, end: Ints, is_part: Mask) -> Ints:
+    """`marked` is the side of each character. A body part with a side passes it on as they do."""
+    side = np.zeros(len(start), np.int64)
+    for row in range(len(start)):
+        for at in range(start[row], end[row]):
+            if side[row] and codes[at] in _ADDS_ANOTHER:  # 右肺癌伴双肺转移
+                break
+            side[row] |= marked[at]
+    for row in range(len(start)):
+        if is_part[row] and side[row]:
+            marked[end[row] - 1] = side[row]
+    for row in range(len(start)):
+        before, after = start[row] - 1, end[row]
+        side[row] = side[row] or marked[before - (codes[before] in (_SPACE, _COLON))]
+        if not side[row] and codes[after] == _OPEN:  # 耳鸣(左)
+            after += 1
+            while marked[after]:
+                after += 1
+            side[row] = marked[after - 1] if codes[after] == _CLOSE else 0
+    return side

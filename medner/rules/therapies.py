@@ -4,16 +4,18 @@ import re
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from medner.arrays import Ints, Mask
 from medner.batch import Batch
+from medner.codes import character_class
 from medner.entities import Relations
-from medner.rules.cue_words import DIGITS, CueWords
+from medner.rules.columns import holds, is_among, previous
+from medner.rules.cue_words import CueWords
 from medner.rules.pack import RulePack
 from medner.rules.roles import LIST_MARKS, Role
 from medner.rules.tokens import Tokens
+from medner.spans import Spans
 
 # Tokens are spelled as letters, so that a wording is a regular expression. Later rows win.
 # Besides these, D is a drug, F a finding, _ a few other words, and # anything else.
@@ -39,21 +41,18 @@ _WORDINGS = [
         f"(?P<findings>F)(?<![&F]F)h_?,?_?g[_g]{{0,2}}{_DRUGS}",  # 高血压病史十年，口服硝苯地平
     )
 ]
-_CUES = ("relieved", "treating", "reasons")
-"""Each wording needs one of these, or a word of history."""
 _REACH = 12
+_DIGITS = character_class("0123456789")
 
 
 def link_therapies(batch: Batch, tokens: Tokens, rules: RulePack, assertion: pa.Array) -> Relations:
     """Only what was given treats, and only what the patient has or may have is treated."""
-    is_drug = batch.entities.is_type("drug")
-    is_finding = batch.are("indication")
-    pairs: list[tuple[int, int]] = []
-    has_cue = tokens.uses(Role.PAST_AFTER) or any(map(tokens.uses, _CUES))
-    if has_cue and is_drug.any() and is_finding.any():
-        is_drug &= _is_one_of(assertion, "present")
-        is_finding &= _is_one_of(assertion, "present", "possible")
-        spelling, entity = _spell(batch, tokens, rules, is_drug, is_finding)
+    drugs, findings = batch.entities.is_type("drug"), batch.are("indication")
+    pairs = []
+    if drugs.any() and findings.any():
+        drug_tokens = tokens.of_entity[_asserted(drugs, assertion, "present")]
+        finding_tokens = tokens.of_entity[_asserted(findings, assertion, "present", "possible")]
+        spelling, entity = _spell(batch, tokens, rules, drug_tokens, finding_tokens)
         pairs = [
             (entity[drug], entity[finding])
             for wording in _WORDINGS
@@ -66,8 +65,9 @@ def link_therapies(batch: Batch, tokens: Tokens, rules: RulePack, assertion: pa.
     return Relations("treats", head, tail)
 
 
-def _is_one_of(strings: pa.Array, *wanted: str) -> Mask:
-    return pc.is_in(strings, pa.array(wanted, pa.string())).to_numpy(zero_copy_only=False)
+def _asserted(entities: Mask, assertion: pa.Array, *wanted: str) -> Ints:
+    (rows,) = entities.nonzero()
+    return rows[is_among(assertion.take(rows), *wanted)]
 
 
 def _spell_cues(rules: RulePack) -> NDArray[np.uint8]:
@@ -79,23 +79,22 @@ def _spell_cues(rules: RulePack) -> NDArray[np.uint8]:
 
 
 def _spell(
-    batch: Batch, tokens: Tokens, rules: RulePack, is_drug: Mask, is_finding: Mask
+    batch: Batch, tokens: Tokens, rules: RulePack, drugs: Ints, findings: Ints
 ) -> tuple[str, Ints]:
-    """The letters, and the entity behind each."""
-    gaps = np.full(len(tokens.roles), ord("#"), np.uint8)
-    words = rules.compiled(_spell_cues)[tokens.word]
-    words[tokens.has(Role.SITE)] = ord("_")
-    words[tokens.of_entity[is_finding]] = ord("F")
-    words[tokens.of_entity[is_drug]] = ord("D")
-    gaps[tokens.gap <= _REACH] = ord("_")
+    """The letters of the sentences that name both, and the entity behind each letter."""
+    sentences = Spans.between(np.append(0, tokens.where(Role.SENTENCE_ENDS) + 1))
+    at = sentences[holds(sentences, drugs) & holds(sentences, findings)].positions()
+    words = rules.compiled(_spell_cues).take(tokens.word)
+    words[tokens.has(Role.SITE)], words[findings], words[drugs] = b"_FD"
+    gap = tokens.gap[at]
+    gaps = np.where(gap <= _REACH, ord("_"), ord("#")).astype(np.uint8)
     # A dose doesn't part a drug from the next one.
-    is_dose = np.append(False, DIGITS[batch.text.codes[tokens.spans.end[:-1]]])
-    gaps[(tokens.gap == 0) | is_dose & (tokens.gap <= _REACH)] = 0
+    is_dose = _DIGITS[batch.text.codes.take(tokens.spans.end[at - 1], mode="clip")]
+    gaps[(gap == 0) | is_dose & (gap <= _REACH)] = 0
 
-    letters = np.stack([gaps, words], axis=1).ravel()
-    places = np.flatnonzero(letters)
-    spelled = letters[places]
-    is_filler = spelled == ord("_")
-    is_repeat = is_filler & np.append(False, is_filler[:-1])
-    token = places[~is_repeat] // 2  # Each has two places: its gap's, and its own.
-    return spelled[~is_repeat].tobytes().decode(), tokens.entity[token]
+    letters = np.stack([gaps, words[at]], axis=1).ravel()
+    (places,) = letters.nonzero()
+    is_filler = letters[places] == ord("_")
+    places = places[~(is_filler & previous(is_filler))]
+    token = at[places // 2]  # Each has two places: its gap's, and its own.
+    return letters[places].tobytes().decode(), tokens.entity[token]

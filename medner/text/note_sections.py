@@ -92,6 +92,11 @@ def add_note_sections(batch: Batch, headings: Headings) -> Batch:
     return replace(batch, sections=Sections.merge(books, notes)) if len(notes.kind) else batch
 
 
+def sections_of_kind(batch: Batch, kinds: Sequence[str]) -> Mask:
+    """Which sections are of one of some kinds. The last entry serves the text outside any."""
+    return np.array([*(kind in kinds for kind in batch.sections.kind.to_pylist()), False])
+
+
 def _follows_space(text: FoldedText, at: Ints | int) -> Mask:
     return text.source_index[at] - text.source_index[at - 1] > 1
 

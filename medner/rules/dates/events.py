@@ -1,7 +1,6 @@
 """The date of each entity, and whether that lies long ago or ahead."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,10 +9,11 @@ import pyarrow as pa
 from medner.arrays import Ints, Mask
 from medner.batch import Batch
 from medner.entities import Annotations
-from medner.rules.dates.expressions import PRESENTATION, TODAY, Expressions
-from medner.rules.dates.periods import Period
-from medner.rules.dates.reach import Dating, Landmarks, NoteReader
-from medner.rules.dates.stops import Stops
+from medner.rules.dates.expressions import Expressions
+from medner.rules.dates.periods import PRESENTATION, TODAY, Period, calendar_period
+from medner.rules.dates.reach import Bond, Dating, NoteReader
+from medner.rules.dates.scanning import Scanner
+from medner.rules.dates.wordings import Wordings
 from medner.rules.pack import RulePack
 from medner.schemas import DATE, STRING
 from medner.spans import Spans
@@ -21,104 +21,93 @@ from medner.text.lexicon import MISSING
 
 LONG_AGO = 30
 """Days before the note."""
-_MODERN_YEAR = re.compile("19[0-9]{2}|20[0-9]{2}|一九..年")
+_MODERN_YEARS = [re.compile(year) for year in ("19[0-9]{2}", "20[0-9]{2}", "一九..年")]
+_NEAR = 30
 
 
 @dataclass(frozen=True, slots=True)
 class Events:
-    """Each array has a row for each entity."""
-
     annotations: Annotations
-    long_ago: Mask
-    ahead: Mask
+    words: pa.Array
+    """Of each time."""
+    time: Ints
+    """The time of each entity, or MISSING."""
+    are: dict[str, Mask]
+    """The entities that are `long_ago`, and those that are `ahead`, if any are."""
 
 
 def date_events(batch: Batch, rules: RulePack, *, owner: Ints) -> Events | None:
     """None if no entity has a time. Each entity takes the date of its `owner`."""
-    datings = list(_datings(batch, rules))
-    if not datings:
+    notes = _read_notes(batch, rules)
+    if not (datings := [dating for note in notes for dating in note]):
         return None
-    chosen = _dating_of_entities(batch, datings)[owner]
+    starts, ends, expressions, periods, *_ = zip(*datings, strict=True)
+    chosen = _dating_of_entities(batch, datings, np.array([starts, ends]))[owner]
     rows = pa.array(chosen, mask=chosen == MISSING)
-    periods = [dating.period for dating in datings]
-    words = Spans(*np.array([dating.expression[:2] for dating in datings], np.int64).T)
+    first, last, _ = zip(*expressions, strict=True)
+    words = batch.text.mentions(Spans(np.array(first), np.array(last)))
     columns = {
         "event_date": pa.array([p and p.first for p in periods], DATE).take(rows),
         "event_date_precision": pa.array([p and p.precision for p in periods], STRING).take(rows),
     }
-    annotations = Annotations(columns, {"date_cue": batch.text.mentions(words).take(rows)})
-    # The last entry serves MISSING.
-    long_ago = np.array([*_are_long_ago(batch, datings), False])
-    ahead = np.array([*map(_is_ahead, datings), False])
-    return Events(annotations, long_ago[chosen], ahead[chosen])
+    text, wordings = batch.text.string, rules.compiled(Wordings)
+    long_ago = [each for note in notes for each in _are_long_ago(note, text, wordings)]
+    said = {"long_ago": long_ago, "ahead": [*map(_is_ahead, datings)]}
+    are = {name: np.array([*each, False])[chosen] for name, each in said.items() if any(each)}
+    return Events(Annotations(columns, {"date_cue": words.take(rows)}), words, chosen, are)
 
 
-def _datings(batch: Batch, rules: RulePack) -> Iterator[Dating]:
-    text, documents = batch.text.string, batch.text.documents
-    bounds = [*map(range, documents.start.tolist(), documents.end.tolist())]
-    # The 三日 of a classic counts from no day that we know.
-    is_modern = [
-        not is_tcm or _MODERN_YEAR.search(text, within.start, within.stop) is not None
-        for within, is_tcm in zip(bounds, batch.is_tcm.tolist(), strict=True)
-    ]
-    if not any(is_modern):
-        return
-    expressions = rules.compiled(Expressions)
-    starts = expressions.starts(batch.text.codes)
+def _read_notes(batch: Batch, rules: RulePack) -> list[list[Dating]]:
+    numbers = _modern_documents(batch)
+    if not len(numbers):
+        return []
+    text, notes = batch.text.string, batch.text.documents[numbers]
+    starts = rules.compiled(Scanner).starts(batch.text.codes, notes)
+    starts = starts[~Spans(starts, starts + 1).within(batch.entities.spans)]  # 24小时尿蛋白
     if not len(starts):
-        return
-    is_outermost = batch.entities.spans.is_outermost()
-    entities = batch.entities.spans[is_outermost]
-    starts = starts[entities.containing(starts) == MISSING]  # 24小时尿蛋白
-    marks = Landmarks(
-        Stops(batch.text.codes, rules),
-        batch.text.from_source(batch.sections.source_spans).start.tolist(),
-        entities.start.tolist(),
-        entities.end.tolist(),
-        batch.are("test")[is_outermost].tolist(),
-    )
-    firsts = [*np.searchsorted(starts, documents.start).tolist(), len(starts)]
-    places, written = starts.tolist(), batch.documents["date"].to_pylist()
-    for number, within in enumerate(bounds):
-        own = places[firsts[number] : firsts[number + 1]]
-        if own and is_modern[number] and (found := [*expressions.read(text, own, within.start)]):
-            day = written[number]
-            today = day and Period.of(day.year, day.month, day.day)
-            yield from NoteReader(text, within, today, marks, rules).read(found)
+        return []
+    expressions, reader = rules.compiled(Expressions), NoteReader(batch, rules)
+    days = batch.documents["date"].to_numpy()[numbers].astype("datetime64[D]")
+    columns = notes.start, notes.end, days, starts.searchsorted(notes.end)
+    places, read_to, datings = starts.tolist(), 0, []
+    for first, end, day, upto in zip(*(column.tolist() for column in columns), strict=True):
+        if upto > read_to and (found := expressions.read(text, places[read_to:upto], first)):
+            today = day and calendar_period(day.year, day.month, day.day)
+            datings.append(reader.read(found, first, end, today))
+        read_to = upto
+    return datings
 
 
-def _dating_of_entities(batch: Batch, datings: list[Dating]) -> Ints:
-    """An index into `datings`, or MISSING."""
-    start, end, looks_back, is_duration = np.array(
-        [(d.start, d.end, d.looks_back, d.expression.time.is_duration) for d in datings], np.int64
-    ).T
-    places = batch.entities.spans.start
-    chosen = np.full(len(places), MISSING)
-    for group, fits in (
-        (looks_back == 0, True),
-        (looks_back > is_duration, True),
-        (is_duration == 1, batch.are("finding", "graded")),
-    ):
-        rows = np.flatnonzero(group)
-        found = Spans(start[rows], end[rows]).containing(places)
-        is_held = fits & (found != MISSING)
-        chosen[is_held] = rows[found[is_held]]
+def _modern_documents(batch: Batch) -> Ints:
+    """The 三日 of a classic counts from no day that we know."""
+    is_modern, documents = ~batch.is_tcm, batch.text.documents
+    for number in batch.is_tcm.nonzero()[0]:
+        within = batch.text.string, documents.start[number], documents.end[number]
+        is_modern[number] = any(year.search(*within) for year in _MODERN_YEARS)
+    return is_modern.nonzero()[0]
+
+
+def _dating_of_entities(batch: Batch, datings: list[Dating], stretches: Ints) -> Ints:
+    """An index into `datings`, or MISSING. Only a finding lasts."""
+    first, last = batch.entities.spans.start.searchsorted(stretches).tolist()
+    chosen, lasts = np.full(len(batch.entities), MISSING), batch.are("finding", "graded")
+    bonds = [dating.bond for dating in datings]
+    for number in sorted(range(len(bonds)), key=bonds.__getitem__):
+        rows = slice(first[number], last[number])
+        chosen[rows][lasts[rows] if bonds[number] == Bond.LASTS else ...] = number
     return chosen
 
 
-def _are_long_ago(batch: Batch, datings: list[Dating]) -> Iterator[bool]:
+def _are_long_ago(note: list[Dating], text: str, wordings: Wordings) -> list[bool]:
     """A note without a date of its own is no older than the latest one that it names."""
-    documents = batch.text.document_of(np.array([d.expression.start for d in datings])).tolist()
-    latest: dict[int, Period] = {}
-    for document, dating in zip(documents, datings, strict=True):
-        if dating.period:
-            latest[document] = max(latest.get(document, dating.period), dating.period)
-    for document, dating in zip(documents, datings, strict=True):
-        yield not dating.goes_on and _is_long_ago(dating, latest.get(document))
+    latest = max([dating.period for dating in note if dating.period], default=None)
+    return [_is_long_ago(each, latest) and not _goes_on(each, text, wordings) for each in note]
 
 
 def _is_long_ago(dating: Dating, latest: Period | None) -> bool:
     time, period = dating.expression.time, dating.period
+    if time.is_duration:
+        return False
     if time.anchor in (TODAY, PRESENTATION, "admission") and not time.month:
         return -time.shift.days > LONG_AGO if time.shift else time.is_distant
     if period and not dating.today and period.precision != "day":
@@ -126,10 +115,19 @@ def _is_long_ago(dating: Dating, latest: Period | None) -> bool:
     now = dating.today or latest
     if period and now:
         return period.days_until(now) > LONG_AGO
-    return time.anchor == TODAY and time.shift is not None and time.shift.count < 0
+    return time.anchor == TODAY and time.shift is not None and time.shift.length < 0
+
+
+def _goes_on(dating: Dating, text: str, wordings: Wordings) -> bool:
+    """近3年, 3年来 and 3年前开始 are not over."""
+    start, end, _ = dating.expression
+    if dating.bond != Bond.GOVERNS:
+        return False
+    is_since = text[end - 1] == "来" or text[start - 1] in "近自"
+    return is_since or bool(wordings.ongoing.search(text, end, min(dating.end, end + _NEAR)))
 
 
 def _is_ahead(dating: Dating) -> bool:
     """A record's date is often that of the admission, so a later date alone makes no plan."""
     time = dating.expression.time
-    return time.anchor == TODAY and time.shift is not None and time.shift.count > 0
+    return time.anchor == TODAY and time.shift is not None and time.shift.length > 0

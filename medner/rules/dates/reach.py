@@ -1,21 +1,41 @@
 """Which words of a note each of its times speaks of."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from enum import IntEnum
 from typing import NamedTuple
 
-from medner.rules.dates.expressions import LAST, PRESENTATION, TODAY, Expression, Time
-from medner.rules.dates.periods import Period, is_finer
-from medner.rules.dates.stops import Stops
+from medner.batch import Batch
+from medner.rules.dates.expressions import Expression
+from medner.rules.dates.periods import (
+    LAST,
+    PRESENTATION,
+    TODAY,
+    Interval,
+    Period,
+    Time,
+    is_finer,
+    shifted,
+)
+from medner.rules.dates.scanning import Scanner
 from medner.rules.dates.timeline import Timeline
 from medner.rules.dates.wordings import Wordings
 from medner.rules.pack import RulePack
 from medner.rules.statements import sentence_start
 
-_LONGEST_LABEL = 10
+_LONGEST_REMARK = 10
 _LONGEST_REACH = 2000
 _LONGEST_LIST = 12
 _NEAR = 30
+_THERAPIES = ("operation", "chemotherapy", "radiotherapy")
+
+
+class Bond(IntEnum):
+    """How a time is tied to its words. Where two times meet, the higher bond wins."""
+
+    GOVERNS = 0
+    FOLLOWS = 1
+    LASTS = 2
 
 
 class Dating(NamedTuple):
@@ -26,117 +46,217 @@ class Dating(NamedTuple):
     expression: Expression
     period: Period | None
     today: Period | None
-    looks_back: bool = False
-    """The time stands after these words, and so beats one that stands before them."""
-    goes_on: bool = False
-
-
-class Landmarks(NamedTuple):
-    """Sorted positions in a batch's text."""
-
-    stops: Stops
-    section_starts: list[int]
-    entity_starts: list[int]
-    entity_ends: list[int]
-    """Of the outermost entities."""
-    is_test: list[bool]
+    bond: Bond
 
 
 class NoteReader:
-    """Reads one note's expressions in order."""
+    """Reads the notes of a batch, one by one, and each note's expressions in order."""
 
-    def __init__(
-        self, text: str, bounds: range, today: Period | None, marks: Landmarks, rules: RulePack
-    ) -> None:
-        self._text = text
-        self._bounds = bounds
-        self._marks = marks
-        self._words = rules.compiled(Wordings)
-        self._timeline = Timeline(text, today, rules)
-        self._governing: Dating | None = None
-        self._read_to = bounds.start
+    _timeline: Timeline
+    _datings: list[Dating]
+    _governing: Dating | None
+    _first: int
+    _read_to: int
 
-    def read(self, expressions: Sequence[Expression]) -> Iterator[Dating]:
+    def __init__(self, batch: Batch, rules: RulePack) -> None:
+        self._text, self._codes, self._rules = batch.text.string, batch.text.codes, rules
+        self._words, self._scanner = rules.compiled(Wordings), rules.compiled(Scanner)
+        self._sections = batch.text.from_source(batch.sections.source_spans).start.tolist()
+        # The outermost entities. Python reads an array's memory faster than the array.
+        (rows,) = batch.entities.spans.is_outermost().nonzero()
+        entities = batch.entities.spans[rows]
+        self._starts, self._ends = entities.start.data, entities.end.data
+        self._is_test = batch.are("test")[rows].data
+
+    def read(
+        self, expressions: Sequence[Expression], first: int, end: int, today: Period | None
+    ) -> list[Dating]:
+        self._timeline = Timeline(self._text, today, self._rules)
+        self._datings, self._governing, self._first, self._read_to = [], None, first, first
         expressions = self._joined(expressions)
-        points = [each for each in expressions if not each.time.is_duration]
-        if points:
-            self._find_admission(points[0])
-        starts, section = [point.start for point in points], None
+        to_come = [each for each in reversed(expressions) if not each.time.is_duration]
+        if to_come and to_come[-1].time.anchor is None:
+            self._find_admission(to_come[-1])
+        section = None
         for expression in expressions:
-            later = bisect_right(starts, expression.start)
-            next_point = points[later] if later < len(points) else None
-            now_in = bisect_right(self._marks.section_starts, expression.start)
-            if now_in != section:
-                self._timeline.begin_section()
-                section = now_in
             if expression.time.is_duration:
-                yield from self._duration(expression, next_point)
+                self._duration(expression, to_come[-1] if to_come else None)
             else:
-                limit = next_point.start if next_point else self._bounds.stop
-                yield from self._point(expression, limit)
+                to_come.pop()
+                if (now_in := bisect_right(self._sections, expression.start)) != section:
+                    self._timeline.begin_section()
+                    section = now_in
+                self._point(expression, to_come[-1].start if to_come else end)
             self._read_to = expression.end
+        return self._datings
+
+    def _add(
+        self, start: int, end: int, expression: Expression, period: Period | None, bond: Bond
+    ) -> None:
+        self._datings.append(Dating(start, end, expression, period, self._timeline.today, bond))
 
     def _joined(self, expressions: Sequence[Expression]) -> list[Expression]:
         """A range or a list of dates counts as its first, and 3天前(3月12日) as its date."""
-        joined: list[Expression] = []
-        for expression in expressions:
-            if joined and expression.time.anchor is None:
-                start, end, first = joined[-1]
-                gap = self._words.range.fullmatch(self._text, end, expression.start)
-                if gap and first.anchor is None:
-                    joined[-1] = Expression(start, expression.end, first)
-                    continue
-                if gap and (gap["bracket"] or not gap[0]) and not first.is_duration:
-                    joined[-1] = Expression(start, expression.end, expression.time)
-                    continue
-            joined.append(expression)
+        joined = [expressions[0]]
+        for expression in expressions[1:]:
+            start, end, first = joined[-1]
+            is_date = expression.time.anchor is None
+            gap = (
+                self._words.range.fullmatch(self._text, end, expression.start) if is_date else None
+            )
+            if gap and first.anchor is None:
+                joined[-1] = Expression(start, expression.end, first)
+            elif gap and (gap["bracket"] or not gap[0]) and not first.is_duration:
+                joined[-1] = Expression(start, expression.end, expression.time)
+            else:
+                joined.append(expression)
         return joined
 
     def _find_admission(self, first: Expression) -> None:
         """A history that opens as 因发热3天于2020年3月1日入院 counts from that day."""
-        if first.time.anchor or not self._words.admission.match(self._text, first.end):
-            return
-        period = self._timeline.period_of(first.time)
-        if period and period.precision == "day" and self._timeline.is_of_this_stay(period):
-            self._timeline.admission = period
+        if self._words.admission.match(self._text, first.end):
+            period = self._timeline.period_of(first.time)
+            if period and period.precision == "day" and self._timeline.is_of_this_stay(period):
+                self._timeline.admission = period
 
-    def _duration(self, expression: Expression, next_point: Expression | None) -> Iterator[Dating]:
-        """咳嗽5天 dates the onset, unless it is the length of an episode that has its date."""
-        row = self._entity_before(expression.start)
-        ends, text = self._marks.entity_ends, self._text
-        if row is None:
+    # --- Points in time
+
+    def _point(self, expression: Expression, limit: int) -> None:
+        text, timeline = self._text, self._timeline
+        start, end, time = expression
+        if time.anchor == LAST and self._words.advice.search(text, self._near(start), start):
+            time = time._replace(anchor=TODAY)
+            expression = Expression(start, end, time)
+        period = timeline.period_of(time)
+        label = self._label(expression, period) if time.anchor is None else None
+        if label in ("written", "admitted", "unrelated"):
             return
-        gap = self._words.before_duration.fullmatch(text, ends[row], expression.start)
-        if not gap:
+        if time.anchor in _THERAPIES and self._dates_its_anchor(expression):
             return
-        is_history, length = "史" in gap[0], expression.time.shift
-        if not is_history and (visit := self._visit(expression, next_point)):
-            period = self._timeline.period_of(visit)
-            period = period and length and period.shifted(length)
-            if not period and self._is_governed(expression):
+        if not label and time.anchor in (None, PRESENTATION):
+            stretch, goes_on = self._dated_before(expression)
+            if stretch:
+                self._add(*stretch, expression, period, Bond.FOLLOWS)
+                timeline.record(time, period, *stretch)
+            if not goes_on:
                 return
-        elif not is_history and self._is_of_episode(expression):
+        stop = self._reach(expression, label, period, limit)
+        self._add(end, stop, expression, period, Bond.GOVERNS)
+        self._governing = self._datings[-1]
+        if label != "compared":
+            timeline.record(time, period, start if label == "performed" else end, stop)
+
+    def _label(self, date: Expression, period: Period | None) -> str | None:
+        """What a date is said to be. The timeline learns of the note's own, and the admission's."""
+        text, (start, end, time) = self._text, date
+        label = self._words.label_before(text, start, self._first)
+        opens_line = not label and time.year and text[start - 1] == "\n"
+        if opens_line and (":" in text[start:end] or self._words.entry.match(text, end)):
+            label = "entry"
+        if period and label == "entry":
+            self._timeline.begin_entry(period)
+        elif period and label == "written":
+            self._timeline.begin_visit(period)
+        elif period and label == "admitted":
+            self._timeline.admission = period
+        return label
+
+    def _reach(
+        self, expression: Expression, label: str | None, period: Period | None, limit: int
+    ) -> int:
+        """Where the words that a time governs end."""
+        text, at, sections = self._text, expression.end, self._sections
+        limit = min(limit, at + _LONGEST_REACH)
+        if label == "performed":
+            return limit
+        following = bisect_left(sections, at + len("日,"))
+        limit = min(limit, sections[following]) if following < len(sections) else limit
+        if label == "compared":
+            clause = self._words.clause_end.search(text, at, limit)
+            return clause.start() if clause else limit
+        heads_line = text[expression.start - 1] == "\n" and text[at] in ":\n "
+        while at < limit and text[at] in ":\n ":  # The date may head the next line.
+            at += 1
+        is_day = period is not None and period.precision == "day"
+        return self._scanner.stop(self._codes, at, limit, is_day=is_day, heads_line=heads_line)
+
+    def _dated_before(self, expression: Expression) -> tuple[tuple[int, int] | None, bool]:
+        """The words that a time follows, and whether it goes on after them, as to a test's result.
+
+        They are an entity, as in 胃镜(2016-3-1), or a clause that the time's bracket closes.
+        """
+        text, words, (start, end, time) = self._text, self._words, expression
+        entity = None
+        if (row := self._entity_before(start)) is not None:
+            gap = words.before_date.fullmatch(text, self._ends[row], start)
+            if gap and (gap["bracket"] or words.ends_phrase.match(text, end)):
+                entity = self._starts[row], self._ends[row]
+                if self._is_test[row]:
+                    return entity, True
+        floor = max(start - _LONGEST_REMARK, self._read_to)
+        bracket = None if time.anchor else words.open_bracket.search(text, floor, start)
+        if bracket and words.last_bracket.match(text, end):  # 肌酐598μmol/L(2014-9-10，外院)。
+            clause = sentence_start(text, bracket.start(), ",。;\n")
+            return (max(clause, self._read_to), bracket.start()), False
+        return entity, entity is None
+
+    def _dates_its_anchor(self, expression: Expression) -> bool:
+        """The operation of 胃切除术后3月 is dated by the interval, and doesn't date it."""
+        start, end, time = expression
+        row = bisect_right(self._starts, start) - 1
+        if row < 0 or self._ends[row] < start or not time.shift or self._is_governed(expression):
+            return False
+        if not (self._words.ends_complaint.match(self._text, end) or self._text[end] in "、)"):
+            return False
+        since = Time(PRESENTATION, Interval(-time.shift.length, time.shift.unit))
+        period, stretch = self._timeline.period_of(since), (self._starts[row], self._ends[row])
+        self._add(*stretch, Expression(start, end, since), period, Bond.FOLLOWS)
+        return True
+
+    # --- Durations
+
+    def _duration(self, duration: Expression, next_point: Expression | None) -> None:
+        """咳嗽5天 dates the onset, unless it is the length of an episode that has its date."""
+        if not (stretch := self._lasting(duration)):
+            return
+        text = self._text
+        is_history = "史" in text[stretch[1] : max(stretch[1] + len("病史"), duration.start)]
+        if not is_history and (visit := self._visit(duration, next_point)):
+            period = shifted(self._timeline.period_of(visit), duration.time.shift)
+            if not period and self._is_governed(duration):
+                return
+        elif not is_history and self._is_of_episode(duration):
             return
         else:
-            period = self._timeline.period_of(expression.time)
-        start, today = self._list_start(row), self._timeline.today
-        yield Dating(start, ends[row], expression, period, today, looks_back=True, goes_on=True)
+            period = self._timeline.period_of(duration.time)
+        self._add(*stretch, duration, period, Bond.LASTS)
+
+    def _lasting(self, duration: Expression) -> tuple[int, int] | None:
+        """The list before a duration, or the finding after it: 20年哮喘病史."""
+        text, words, (start, end, _) = self._text, self._words, duration
+        if (row := self._entity_before(start)) is not None:
+            gap = text, self._ends[row], start
+            if words.before_duration.fullmatch(*gap) or (
+                words.ends_complaint.match(text, end) and words.before_last_duration.fullmatch(*gap)
+            ):
+                return self._list_start(row), self._ends[row]
+        row = bisect_left(self._starts, end)
+        is_next = row < len(self._starts) and text[end : self._starts[row]] in ("", "的")
+        if is_next and words.history.match(text, self._ends[row]):
+            return self._starts[row], self._ends[row]
+        return None
 
     def _visit(self, duration: Expression, next_point: Expression | None) -> Time | None:
         """When the patient came with a complaint: 因腹痛2月于2012年10月就诊."""
-        text = self._text
-        if not self._words.reason.search(
-            text, sentence_start(text, duration.start), duration.start
-        ):
-            return None
+        text, (start, end, _) = self._text, duration
         if self._governing and self._is_governed(duration):
-            return self._governing.expression.time
-        if next_point and self._words.before_visit.fullmatch(text, duration.end, next_point.start):
-            return next_point.time
-        return None
-
-    def _is_governed(self, expression: Expression) -> bool:
-        return self._governing is not None and expression.start <= self._governing.end
+            visit = self._governing.expression
+        elif next_point and self._words.before_visit.fullmatch(text, end, next_point.start):
+            visit = next_point
+        else:
+            return None
+        has_reason = self._words.reason.search(text, sentence_start(text, start), start)
+        return visit.time if has_reason else None
 
     def _is_of_episode(self, duration: Expression) -> bool:
         if not self._governing or not self._is_governed(duration):
@@ -146,127 +266,23 @@ class NoteReader:
             return not self._words.admission.match(self._text, self._governing.start)
         return is_finer(length.unit, time.shift.unit)
 
-    def _point(self, expression: Expression, limit: int) -> Iterator[Dating]:
-        text, timeline = self._text, self._timeline
-        start, end, time = expression
-        if time.anchor == LAST and self._is_advised(start):
-            time = time._replace(anchor=TODAY)
-            expression = Expression(start, end, time)
-        period = timeline.period_of(time)
-        label = self._label(expression)
-        if period and label in ("written", "entry"):
-            timeline.today = period if label == "entry" else timeline.today or period
-            timeline.admission = None if label == "entry" else timeline.admission
-        if period and label == "admitted":
-            timeline.admission = period
-        if label in ("written", "admitted", "unrelated"):
-            return
-        if time.anchor == "operation" and (row := self._operation_named(expression)) is not None:
-            yield self._since_operation(expression, row)
-            return
-        if not label and (clause := self._clause_before(expression)):
-            yield Dating(*clause, expression, period, timeline.today, looks_back=True)
-            timeline.record(time, period, *clause)
-            return
-        row = None if label else self._dated_before(expression)
-        if row is not None:
-            first = self._marks.entity_starts[row]
-            last = self._marks.entity_ends[row]
-            yield Dating(first, last, expression, period, timeline.today, looks_back=True)
-            timeline.record(time, period, first, last)
-            if not self._marks.is_test[row]:
-                return
-        stop = self._reach(expression, label, period, limit)
-        goes_on = text[end - 1] == "来" or text[start - 1] in "近自"
-        goes_on = goes_on or bool(self._words.ongoing.search(text, end, min(stop, end + _NEAR)))
-        self._governing = Dating(end, stop, expression, period, timeline.today, goes_on=goes_on)
-        if label != "compared":
-            timeline.record(time, period, start if label == "performed" else end, stop)
-        yield self._governing
-        is_later = period and timeline.admission and period.first > timeline.admission.first
-        if is_later and not timeline.today:
-            timeline.admission = None  # The story has moved on, and 3天前 may count from any day.
-
-    def _label(self, expression: Expression) -> str | None:
-        text, (start, end, time) = self._text, expression
-        if time.anchor is not None or text[start - 1] not in self._words.ends_label:
-            return None
-        floor = max(start - _LONGEST_LABEL, self._bounds.start)
-        if label := self._words.label.search(text, floor, start):
-            return label.lastgroup
-        is_heading = ":" in text[start:end] or self._words.entry.match(text, end, self._bounds.stop)
-        return "entry" if text[start - 1] == "\n" and time.year and is_heading else None
-
-    def _reach(
-        self, expression: Expression, label: str | None, period: Period | None, limit: int
-    ) -> int:
-        """Where the words that a time governs end."""
-        text, at, sections = self._text, expression.end, self._marks.section_starts
-        limit = min(limit, at + _LONGEST_REACH)
-        if label == "performed":
-            return limit
-        following = bisect_left(sections, at + len("日,"))
-        limit = min(limit, sections[following]) if following < len(sections) else limit
-        if label == "compared":
-            clause = self._words.clause_end.search(text, at, limit)
-            return clause.start() if clause else limit
-        while at < limit and text[at] in ":\n ":  # The date heads the next line.
-            at += 1
-        stops = self._marks.stops
-        limit = min(limit, stops.after(at, is_day=period is not None and period.precision == "day"))
-        item = stops.numbered_item(at)
-        return item if item < limit and not self._words.report.search(text, at, item) else limit
-
-    def _clause_before(self, expression: Expression) -> tuple[int, int] | None:
-        """The clause that a bracket closes with its date: 肌酐598μmol/L(2014-9-10，外院)。"""
-        text, (start, end, time) = self._text, expression
-        if time.anchor or not self._words.last_bracket.match(text, end):
-            return None
-        floor = max(start - _LONGEST_LABEL, self._read_to)
-        if not (bracket := self._words.open_bracket.search(text, floor, start)):
-            return None
-        clause = max(sentence_start(text, bracket.start(), ",。;\n"), self._read_to)
-        # 胸部CT(2016-3-1)，示结节 is left to the entity, so that the date goes on to the result.
-        row = self._dated_before(expression)
-        return None if row is not None and self._marks.is_test[row] else (clause, bracket.start())
-
-    def _dated_before(self, expression: Expression) -> int | None:
-        """The entity whose date follows it: 胃镜(2016-3-1), 末次化疗时间为2016-3-1。"""
-        row = self._entity_before(expression.start)
-        if row is None or expression.time.anchor not in (None, PRESENTATION):
-            return None
-        text, end = self._text, self._marks.entity_ends[row]
-        gap = self._words.before_date.fullmatch(text, end, expression.start)
-        is_its = gap and (gap["bracket"] or self._words.ends_phrase.match(text, expression.end))
-        return row if is_its else None
-
-    def _operation_named(self, expression: Expression) -> int | None:
-        """The entity of 胃切除术后3月, which is dated by the interval and doesn't date it."""
-        row = bisect_right(self._marks.entity_starts, expression.start) - 1
-        is_named = row >= 0 and self._marks.entity_ends[row] >= expression.start
-        is_whole = self._words.ends_phrase.match(self._text, expression.end)
-        is_whole = is_whole or self._text[expression.end] in '"”入'
-        return row if is_named and is_whole and expression.time.shift else None
-
-    def _since_operation(self, expression: Expression, row: int) -> Dating:
-        shift = expression.time.shift
-        time = Time(PRESENTATION, shift and shift._replace(count=-shift.count))
-        start, end = self._marks.entity_starts[row], self._marks.entity_ends[row]
-        period, today = self._timeline.period_of(time), self._timeline.today
-        return Dating(start, end, expression._replace(time=time), period, today, looks_back=True)
-
-    def _is_advised(self, at: int) -> bool:
-        return bool(self._words.advice.search(self._text, max(at - _NEAR, self._bounds.start), at))
-
-    def _entity_before(self, at: int) -> int | None:
-        ends = self._marks.entity_ends
-        row = bisect_right(ends, at) - 1
-        return row if row >= 0 and ends[row] > max(at - _NEAR, self._bounds.start) else None
-
     def _list_start(self, row: int) -> int:
-        starts, ends = self._marks.entity_starts, self._marks.entity_ends
         for _ in range(min(row, _LONGEST_LIST)):
-            if not self._words.in_list.fullmatch(self._text, ends[row - 1], starts[row]):
+            if not self._words.in_list.fullmatch(
+                self._text, self._ends[row - 1], self._starts[row]
+            ):
                 break
             row -= 1
-        return starts[row]
+        return self._starts[row]
+
+    # --- What stands nearby
+
+    def _is_governed(self, expression: Expression) -> bool:
+        return self._governing is not None and expression.start <= self._governing.end
+
+    def _entity_before(self, at: int) -> int | None:
+        row = bisect_right(self._ends, at) - 1
+        return row if row >= 0 and self._ends[row] > self._near(at) else None
+
+    def _near(self, at: int) -> int:
+        return max(at - _NEAR, self._first)
