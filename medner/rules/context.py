@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -22,18 +22,20 @@ from medner.spans import last_before
 from medner.text.lexicon import MISSING
 from medner.text.note_sections import sections_of_kind
 
-_COLUMNS = (
-    ("assertion", "present", ASSERTION),
-    ("subject", "patient", SUBJECT),
-    ("temporality", "current", TEMPORALITY),
+_COLUMNS = {
+    "assertion": (ASSERTION, "present"),
+    "subject": (SUBJECT, "patient"),
+    "temporality": (TEMPORALITY, "current"),
+}
+_LABELS = (
+    *("present", "absent", "possible", "conditional", "patient", "family", "current", "past"),
+    *(status for status, _ in STATUS),
 )
-_STATUS_SCOPES = tuple(scope for _, scopes in STATUS for scope in scopes)
-_STATUSES = (*(status for status, scopes in STATUS for _ in scopes), "given")
 _LONGEST_LEAD = 16
 _LONGEST_ITEM = 40
 
 _Claim = tuple[Ints, Ints]
-"""Rows of entities, and their cues in `cue_names`."""
+"""Rows of entities, and their cues in `names`."""
 
 
 def find_context(
@@ -44,19 +46,23 @@ def find_context(
     `owner` is the entity whose labels each entity takes: itself, or the finding that it qualifies.
     """
     claims = _Claims(batch, tokens, rules, events)
-    unlabelled = batch.are("qualifier")[owner].nonzero()
-    columns, attributes = {}, {}
-    for column, default, scopes in _COLUMNS:
-        winner, cue = (values[owner] for values in claims.settle(scopes, default))
-        winner[unlabelled] = cue[unlabelled] = MISSING
-        columns[column] = take(_labels(scopes, default), winner)
-        if cue.max() != MISSING:
-            attributes[f"{column}_cue"] = take(claims.cue_names, cue)
+    unlabelled = batch.are("qualifier").take(owner).nonzero()
+    found = {}
+    for column, (scopes, default) in _COLUMNS.items():
+        label, cue = claims.settle([(s.label, s) for s in claims.in_use(scopes)], default)
+        label, cue = label.take(owner), cue.take(owner)
+        label[unlabelled] = cue[unlabelled] = MISSING
+        found[column] = label
+        if (cue != MISSING).any():
+            found[f"{column}_cue"] = cue
     has_status = batch.are("therapy") & ~batch.are("traditional")
     if has_status.any():
-        winner, _ = claims.settle(_STATUS_SCOPES, "given")
-        attributes["status"] = take(_strings(_STATUSES), np.where(has_status, winner, MISSING))
-    return Annotations(columns, attributes)
+        statuses = [(status, s) for status, scopes in STATUS for s in claims.in_use(scopes)]
+        found["status"] = np.where(has_status, claims.settle(statuses, "given")[0], MISSING)
+    # One call to Arrow for all, since on a short text each costs more than the rules do.
+    spelled, count = take(claims.names(), np.concatenate([*found.values()])), len(owner)
+    arrays = {name: spelled.slice(n * count, count) for n, name in enumerate(found)}
+    return Annotations({column: arrays.pop(column) for column in _COLUMNS}, arrays)
 
 
 class _Claims:
@@ -67,61 +73,55 @@ class _Claims:
     ) -> None:
         self._batch = batch
         self._tokens = tokens
+        self._words = rules.compiled(_compile_names)
         self._events = events
-        self._words = rules.compiled(_cue_names)
         self._roles_in_use = int(np.bitwise_or.reduce(tokens.roles))
-        self._lists_in_use = tokens.cue_words.lists_of(tokens.word[tokens.listed])
-        self._kinds_in_use = set(batch.sections.kind.to_pylist())
+        self._names_in_use = {
+            *tokens.cue_words.lists_of(tokens.word[tokens.listed]),
+            *(batch.sections.kind.unique().to_pylist() if len(batch.sections.kind) else ()),
+            *(events.are if events else ()),
+        }
         self._claims: dict[Scope, list[_Claim]] = {}
         self._views: dict[View | None, Tokens] = {None: tokens}
         self._masks: dict[object, Mask] = {}
 
-    @cached_property
-    def cue_names(self) -> pa.Array:
-        """The cue words, then the headings, then the times."""
+    def names(self) -> pa.Array:
+        """The cue words, the labels, the headings and the times."""
         times = [self._events.words] if self._events else []
         return pa.concat_arrays([self._words, self._batch.sections.heading, *times])
 
-    def settle(self, scopes: Sequence[Scope], default: str) -> tuple[Ints, Ints]:
-        """For each entity, the first scope that holds it, or their number; and its cue."""
-        count = len(self._tokens.of_entity)
-        winner, cue = np.full(count, len(scopes)), np.full(count, MISSING)
-        for number in reversed(range(len(scopes))):
-            scope = scopes[number]
-            # Most scopes have nothing to go by in a short text.
-            if not (scope.roles & self._roles_in_use or self._has_other_grounds(scope)):
-                continue
+    def in_use(self, scopes: Sequence[Scope]) -> list[Scope]:
+        """Most scopes have nothing to go by in a short text."""
+        roles, names = self._roles_in_use, self._names_in_use
+        return [
+            scope for scope in scopes if scope.roles & roles or not names.isdisjoint(scope.names)
+        ]
+
+    def settle(self, scopes: Sequence[tuple[str, Scope]], default: str) -> tuple[Ints, Ints]:
+        """For each entity, the label of the first scope that holds it, and its cue, in `names`."""
+        count, first_label = len(self._tokens.of_entity), len(self._tokens.cue_words.words)
+        labels, cues = np.full(count, first_label + _LABELS.index(default)), np.full(count, MISSING)
+        for label, scope in reversed(scopes):
             if scope not in self._claims:
                 self._claims[scope] = [*self._of(scope)]
-            for rows, cues in self._claims[scope]:
-                winner[rows], cue[rows] = number, MISSING if scope.label == default else cues
-        return winner, cue
-
-    def _has_other_grounds(self, scope: Scope) -> bool:
-        return (
-            scope.before in self._lists_in_use
-            or scope.after in self._lists_in_use
-            or not self._kinds_in_use.isdisjoint(scope.sections)
-            or bool(scope.dated and self._events and scope.dated in self._events.are)
-        )
+            for rows, cue in self._claims[scope]:
+                labels[rows] = first_label + _LABELS.index(label)
+                cues[rows] = MISSING if label == default else cue
+        return labels, cues
 
     def _of(self, scope: Scope) -> Iterator[_Claim]:
         """Stronger claims come later."""
-        allowed = self._allowed(scope)
-        if not allowed.any():
-            return
-        if not self._kinds_in_use.isdisjoint(scope.sections):
-            rows = self._in_sections(scope, allowed)
+        if not self._names_in_use.isdisjoint(scope.sections):
+            rows = self._in_sections(scope)
             yield rows, len(self._words) + self._section[rows]
         if self._events and scope.dated in self._events.are:
-            (rows,) = (self._events.are[scope.dated] & allowed).nonzero()
+            (rows,) = (self._events.are[scope.dated] & self._allowed(scope)).nonzero()
             yield rows, len(self._words) + len(self._batch.sections.kind) + self._events.time[rows]
+        tokens = self._tokens
         for reach in self._reaches(scope):
-            rows, cues = self._tokens.entities_in(reach, allowed)
-            if scope.unless_before:
-                is_held = ~self._tokens.come_before(
-                    self._tokens.of_entity[rows], scope.unless_before
-                )
+            rows, cues = tokens.entities_in(reach, self._allowed(scope))
+            if scope.unless_before in self._names_in_use:
+                is_held = ~tokens.come_before(tokens.of_entity[rows], scope.unless_before)
                 rows, cues = rows[is_held], cues[is_held]
             yield rows, cues
 
@@ -139,7 +139,9 @@ class _Claims:
 
     def _cues(self, scope: Scope, words: int | str) -> Ints:
         cues = self._tokens.where(words)
-        return cues[scope.when(self._tokens, cues, self._batch)] if scope.when else cues
+        return (
+            cues[scope.when(self._tokens, cues, self._batch)] if scope.when and len(cues) else cues
+        )
 
     def _seen_by(self, view: View | None) -> Tokens:
         if view and view not in self._views:
@@ -169,9 +171,9 @@ class _Claims:
     def _section(self) -> Ints:
         return self._batch.section_of(self._batch.entities.spans.start)
 
-    def _in_sections(self, scope: Scope, allowed: Mask) -> Ints:
-        batch = self._batch
-        (rows,) = (sections_of_kind(batch, scope.sections)[self._section] & allowed).nonzero()
+    def _in_sections(self, scope: Scope) -> Ints:
+        batch, allowed = self._batch, self._allowed(scope)
+        (rows,) = (sections_of_kind(batch, scope.sections).take(self._section) & allowed).nonzero()
         if not scope.section_ends:
             return rows
         ends = self._tokens.spans.start[scope.section_ends(self._tokens, batch)]
@@ -179,15 +181,5 @@ class _Claims:
         return rows[last_before(ends, batch.entities.spans.start[rows]) < opened]
 
 
-@cache
-def _labels(scopes: tuple[Scope, ...], default: str) -> pa.Array:
-    return _strings((*(scope.label for scope in scopes), default))
-
-
-@cache
-def _strings(names: tuple[str, ...]) -> pa.Array:
-    return pa.array(names, pa.string())
-
-
-def _cue_names(rules: RulePack) -> pa.Array:
-    return pa.array(rules.compiled(CueWords).words, pa.string())
+def _compile_names(rules: RulePack) -> pa.Array:
+    return pa.array([*rules.compiled(CueWords).words, *_LABELS], pa.string())

@@ -32,6 +32,8 @@ def add_degrees(batch: Batch, rules: RulePack) -> Batch:
 
 def link_degrees(batch: Batch, rules: RulePack) -> Relations:
     rows = np.flatnonzero(batch.entities.is_type("degree"))
+    if not len(rows):
+        return Relations("has_degree", rows, rows)
     spans = batch.entities.spans[rows]
     word = rules["degrees"].lexicon.lookup(batch.text.codes, spans)
     # A model's degree that is not in the lists may stand on either side.

@@ -139,6 +139,8 @@ def _settle_words(
             role &= ~_VERBS  # It ends a longer word, as in 濒死感.
         if role & _LOOKS_AHEAD and not ends_phrase[at]:
             role &= ~_LOOKS_BACK
+        if role & _LOOKS_BACK and before & ENTITY and roles[at + 1] & Role.OPENING_BRACKETS:
+            role &= ~_LOOKS_AHEAD  # 息肉可能(宫腔内见中等回声)
         if before & _OPENS_CLAUSE and role & Role.CONDITIONAL_OPENING:
             role |= Role.CONDITIONAL_BEFORE
         if before & _OPENS_CLAUSE and role & Role.FAMILY_OPENING:

@@ -55,6 +55,12 @@ class Scope:
         before, after = (0 if isinstance(cues, str) else cues for cues in (self.before, self.after))
         return before | after
 
+    @cached_property
+    def names(self) -> frozenset[str]:
+        """Of the lists, kinds of section and times that it goes by."""
+        grounds = (self.before, self.after, self.dated, *self.sections)
+        return frozenset(ground for ground in grounds if isinstance(ground, str))
+
 
 _DENIAL_ENDS = _STATEMENT_ENDS | Role.DENIAL_ENDS | Role.ITEM_NUMBERS
 _NEW_STATEMENT = Role.STATEMENTS | Role.ACTIONS
@@ -267,6 +273,7 @@ ASSERTION = (
     Scope(label="present", after="doubted_cause", joins=Role.CONJUNCTIONS, only=("symptom",)),
     Scope(label="possible", after=Role.POSSIBLE_LAST, joins=Role.CONJUNCTIONS),
     Scope(label="possible", after="unknown_after", joins=0, only=("finding",)),
+    Scope(label="possible", after="unknown_history", joins=0),
 )
 SUBJECT = (
     Scope(

@@ -41,6 +41,8 @@ _WORDINGS = [
         f"(?P<findings>F)(?<![&F]F)h_?,?_?g[_g]{{0,2}}{_DRUGS}",  # 高血压病史十年，口服硝苯地平
     )
 ]
+_IS_NEEDED = character_class("tbh")
+"""Each wording has one of these."""
 _REACH = 12
 _DIGITS = character_class("0123456789")
 
@@ -48,11 +50,13 @@ _DIGITS = character_class("0123456789")
 def link_therapies(batch: Batch, tokens: Tokens, rules: RulePack, assertion: pa.Array) -> Relations:
     """Only what was given treats, and only what the patient has or may have is treated."""
     drugs, findings = batch.entities.is_type("drug"), batch.are("indication")
+    letters = rules.compiled(_spell_cues).take(tokens.word)
     pairs = []
-    if drugs.any() and findings.any():
-        drug_tokens = tokens.of_entity[_asserted(drugs, assertion, "present")]
-        finding_tokens = tokens.of_entity[_asserted(findings, assertion, "present", "possible")]
-        spelling, entity = _spell(batch, tokens, rules, drug_tokens, finding_tokens)
+    if drugs.any() and findings.any() and _IS_NEEDED.take(letters).any():
+        letters[tokens.has(Role.SITE)] = ord("_")
+        letters[tokens.of_entity[_asserted(findings, assertion, "present", "possible")]] = ord("F")
+        letters[tokens.of_entity[_asserted(drugs, assertion, "present")]] = ord("D")
+        spelling, entity = _spell(batch, tokens, letters)
         pairs = [
             (entity[drug], entity[finding])
             for wording in _WORDINGS
@@ -78,14 +82,10 @@ def _spell_cues(rules: RulePack) -> NDArray[np.uint8]:
     return letters
 
 
-def _spell(
-    batch: Batch, tokens: Tokens, rules: RulePack, drugs: Ints, findings: Ints
-) -> tuple[str, Ints]:
-    """The letters of the sentences that name both, and the entity behind each letter."""
+def _spell(batch: Batch, tokens: Tokens, words: NDArray[np.uint8]) -> tuple[str, Ints]:
+    """The letters of the sentences that name a drug, gaps included, and the entity behind each."""
     sentences = Spans.between(np.append(0, tokens.where(Role.SENTENCE_ENDS) + 1))
-    at = sentences[holds(sentences, drugs) & holds(sentences, findings)].positions()
-    words = rules.compiled(_spell_cues).take(tokens.word)
-    words[tokens.has(Role.SITE)], words[findings], words[drugs] = b"_FD"
+    at = sentences[holds(sentences, np.flatnonzero(words == ord("D")))].positions()
     gap = tokens.gap[at]
     gaps = np.where(gap <= _REACH, ord("_"), ord("#")).astype(np.uint8)
     # A dose doesn't part a drug from the next one.

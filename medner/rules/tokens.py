@@ -13,6 +13,7 @@ from medner.rules.pack import RulePack
 from medner.rules.roles import CLAUSE_ENDS, ENTITY, LIST_MARKS, Role, settle
 from medner.spans import Spans
 from medner.text.lexicon import MISSING, Lexicon
+from medner.text.note_sections import sections_of_kind
 
 _ENDS_PHRASE = character_class(',。.;!?、()】]"” \n0123456789')
 _LAST_ASCII = 0x7F
@@ -65,7 +66,7 @@ class Tokens:
     def are(self, at: Ints, cues: int | str) -> Mask:
         """Which of the tokens `at` are such cues."""
         if isinstance(cues, str):
-            return self.cue_words.among(cues)[self.word[at]]
+            return self.cue_words.among(cues).take(self.word.take(at))
         return self.roles[at] & int(cues) != 0
 
     def stand_for(self, at: Ints, entities: Mask) -> Mask:
@@ -90,7 +91,7 @@ class Tokens:
         return Reach(*_preceding(self.roles, self.gap, self.type, cues, int(joins), reach, mixed))
 
     def entities_in(self, reach: Reach, wanted: Mask) -> tuple[Ints, Ints]:
-        """The rows of the `wanted` entities in the tokens reached, and the word of each one's cue."""
+        """The rows of the `wanted` entities in the tokens reached, and their cues' words."""
         return _entities_in(*reach, self.entity, self.of_entity, self.word, wanted)
 
 
@@ -151,8 +152,7 @@ def _compile_companions(rules: RulePack) -> tuple[Lexicon, Ints]:
 
 
 def _note_section_starts(batch: Batch, rules: RulePack) -> Ints:
-    kinds = rules["headings"].lists
-    rows = [row for row, kind in enumerate(batch.sections.kind.to_pylist()) if kind in kinds]
+    rows = sections_of_kind(batch, [*rules["headings"].lists])[:-1]
     return batch.text.source_index.searchsorted(batch.sections.source_spans.start[rows])
 
 

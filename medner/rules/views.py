@@ -107,12 +107,14 @@ def is_asked_for(tokens: Tokens, cues: Ints, batch: Batch) -> Mask:
 
 def is_in_advice(tokens: Tokens, cues: Ints, batch: Batch) -> Mask:
     """The 出现 of 嘱低盐饮食，出现胸痛即就医, and any under 出院医嘱."""
-    is_advice = sections_of_kind(batch, ADVISING_SECTIONS)[
-        batch.section_of(tokens.spans.start[cues])
-    ]
-    opens_clause = tokens.come_after(cues, CLAUSE_ENDS | Role.SPACES | Role.ITEM_NUMBERS)
+    is_advice = sections_of_kind(batch, ADVISING_SECTIONS)
+    if not is_advice.any() and not len(tokens.where("instructing")):
+        return np.zeros(len(cues), np.bool_)
     is_told = _follow(tokens, cues, "instructing", Role.AFTERWARDS | Role.CURRENT | Role.CONTRASTS)
-    return is_advice | is_told & (opens_clause | tokens.come_after(cues, "instructing", 2))
+    opens_clause = tokens.come_after(cues, CLAUSE_ENDS | Role.SPACES | Role.ITEM_NUMBERS)
+    is_told &= opens_clause | tokens.come_after(cues, Role.PATIENT)
+    is_told |= tokens.come_after(cues, "instructing", _LONGEST_ADVERB)
+    return is_told | is_advice[batch.section_of(tokens.spans.start[cues])]
 
 
 def is_not_the_patient(tokens: Tokens, cues: Ints, batch: Batch) -> Mask:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from medner.arrays import Ints, Mask
 from medner.batch import Batch, Sections
@@ -53,8 +54,10 @@ class Headings:
         if not documents.any():
             return Sections.empty()
         # Headings are often spaced out: 主  诉.
-        text = text.without(text.codes == SPACE)
+        text = text.without(is_space) if (is_space := text.codes == SPACE).any() else text
         spans, words = self._lexicon.longest(text.codes)
+        if not len(spans) and "【" not in text.string:
+            return Sections.empty()
         closed = _CLOSES_HEADING[text.codes[spans.end]] | _follows_space(text, spans.end)
         spans, words = spans[closed], words[closed]
         known = [*zip(spans.start.tolist(), spans.end.tolist(), words.tolist(), strict=True)]
@@ -87,14 +90,17 @@ def add_note_sections(batch: Batch, headings: Headings) -> Batch:
     """Find the sections of each document but the books, which have theirs already."""
     text, books = batch.text, batch.sections
     is_note = np.ones(len(batch.documents), np.bool_)
-    is_note[np.searchsorted(text.source_offsets, books.source_spans.start, "right") - 1] = False
+    is_note[text.source_offsets.searchsorted(books.source_spans.start, "right") - 1] = False
     notes = headings.find(text, is_note)
     return replace(batch, sections=Sections.merge(books, notes)) if len(notes.kind) else batch
 
 
 def sections_of_kind(batch: Batch, kinds: Sequence[str]) -> Mask:
     """Which sections are of one of some kinds. The last entry serves the text outside any."""
-    return np.array([*(kind in kinds for kind in batch.sections.kind.to_pylist()), False])
+    chosen = np.zeros(len(batch.sections.kind) + 1, np.bool_)
+    if len(batch.sections.kind):
+        chosen[:-1] = pc.is_in(batch.sections.kind, pa.array(kinds, pa.string())).to_numpy(False)
+    return chosen
 
 
 def _follows_space(text: FoldedText, at: Ints | int) -> Mask:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from datetime import date
 
 import numpy as np
 import pyarrow as pa
@@ -9,8 +10,9 @@ import pyarrow as pa
 from medner.arrays import Ints, Mask
 from medner.batch import Batch
 from medner.entities import Annotations
+from medner.rules.columns import take
 from medner.rules.dates.expressions import Expressions
-from medner.rules.dates.periods import PRESENTATION, TODAY, Period, calendar_period
+from medner.rules.dates.periods import PRECISIONS, PRESENTATION, TODAY, Period, calendar_period
 from medner.rules.dates.reach import Bond, Dating, NoteReader
 from medner.rules.dates.scanning import Scanner
 from medner.rules.dates.wordings import Wordings
@@ -23,6 +25,8 @@ LONG_AGO = 30
 """Days before the note."""
 _MODERN_YEARS = [re.compile(year) for year in ("19[0-9]{2}", "20[0-9]{2}", "一九..年")]
 _NEAR = 30
+_EPOCH = date(1970, 1, 1).toordinal()
+_PRECISIONS = pa.array(PRECISIONS, STRING)
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,18 +47,20 @@ def date_events(batch: Batch, rules: RulePack, *, owner: Ints) -> Events | None:
         return None
     starts, ends, expressions, periods, *_ = zip(*datings, strict=True)
     chosen = _dating_of_entities(batch, datings, np.array([starts, ends]))[owner]
-    rows = pa.array(chosen, mask=chosen == MISSING)
     first, last, _ = zip(*expressions, strict=True)
     words = batch.text.mentions(Spans(np.array(first), np.array(last)))
+    # The last entry of each array serves MISSING.
+    days = np.array([*(p.first.toordinal() if p else 0 for p in periods), 0], np.int32).take(chosen)
+    precisions = np.array([*(PRECISIONS.index(p.precision) if p else -1 for p in periods), -1])
     columns = {
-        "event_date": pa.array([p and p.first for p in periods], DATE).take(rows),
-        "event_date_precision": pa.array([p and p.precision for p in periods], STRING).take(rows),
+        "event_date": pa.array(days - _EPOCH, DATE, mask=days == 0),
+        "event_date_precision": take(_PRECISIONS, precisions.take(chosen)),
     }
     text, wordings = batch.text.string, rules.compiled(Wordings)
     long_ago = [each for note in notes for each in _are_long_ago(note, text, wordings)]
     said = {"long_ago": long_ago, "ahead": [*map(_is_ahead, datings)]}
-    are = {name: np.array([*each, False])[chosen] for name, each in said.items() if any(each)}
-    return Events(Annotations(columns, {"date_cue": words.take(rows)}), words, chosen, are)
+    are = {name: np.array([*each, False]).take(chosen) for name, each in said.items() if any(each)}
+    return Events(Annotations(columns, {"date_cue": take(words, chosen)}), words, chosen, are)
 
 
 def _read_notes(batch: Batch, rules: RulePack) -> list[list[Dating]]:
@@ -63,10 +69,10 @@ def _read_notes(batch: Batch, rules: RulePack) -> list[list[Dating]]:
         return []
     text, notes = batch.text.string, batch.text.documents[numbers]
     starts = rules.compiled(Scanner).starts(batch.text.codes, notes)
-    starts = starts[~Spans(starts, starts + 1).within(batch.entities.spans)]  # 24小时尿蛋白
     if not len(starts):
         return []
     expressions, reader = rules.compiled(Expressions), NoteReader(batch, rules)
+    starts = starts[reader.entities.containing(starts) == MISSING]  # 24小时尿蛋白
     days = batch.documents["date"].to_numpy()[numbers].astype("datetime64[D]")
     columns = notes.start, notes.end, days, starts.searchsorted(notes.end)
     places, read_to, datings = starts.tolist(), 0, []

@@ -11,6 +11,8 @@ TODAY, LAST, PRESENTATION = "today", "last", "presentation"
 """Anchors, beside the events of [counted_from]. 3天前 counts from the presentation: the day when
 the patient came, which is the note's own unless it tells of an earlier admission."""
 
+PRECISIONS = ("year", "month", "day")
+
 _YEARS = range(1900, 2100)
 _DAYS = {"year": 365, "month": 30, "day": 1}
 _IN_DAYS = {"minute": 1 / 1440, "hour": 1 / 24, "week": 7}
@@ -20,7 +22,7 @@ class Interval(NamedTuple):
     length: int
     """Negative for a time before its anchor."""
     unit: str
-    """year, month or day."""
+    """One of PRECISIONS."""
 
     @staticmethod
     def of(count: float, unit: str) -> "Interval":

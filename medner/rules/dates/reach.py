@@ -61,11 +61,14 @@ class NoteReader:
     def __init__(self, batch: Batch, rules: RulePack) -> None:
         self._text, self._codes, self._rules = batch.text.string, batch.text.codes, rules
         self._words, self._scanner = rules.compiled(Wordings), rules.compiled(Scanner)
-        self._sections = batch.text.from_source(batch.sections.source_spans).start.tolist()
-        # The outermost entities. Python reads an array's memory faster than the array.
+        self._sections = batch.text.source_index.searchsorted(
+            batch.sections.source_spans.start
+        ).data
         (rows,) = batch.entities.spans.is_outermost().nonzero()
-        entities = batch.entities.spans[rows]
-        self._starts, self._ends = entities.start.data, entities.end.data
+        self.entities = batch.entities.spans[rows]
+        """The outermost ones."""
+        # Python reads an array's memory faster than the array.
+        self._starts, self._ends = self.entities.start.data, self.entities.end.data
         self._is_test = batch.are("test")[rows].data
 
     def read(
@@ -175,8 +178,8 @@ class NoteReader:
             clause = self._words.clause_end.search(text, at, limit)
             return clause.start() if clause else limit
         heads_line = text[expression.start - 1] == "\n" and text[at] in ":\n "
-        while at < limit and text[at] in ":\n ":  # The date may head the next line.
-            at += 1
+        if subject := self._words.subject.match(text, at, limit):
+            at = subject.end()
         is_day = period is not None and period.precision == "day"
         return self._scanner.stop(self._codes, at, limit, is_day=is_day, heads_line=heads_line)
 

@@ -22,7 +22,6 @@ _LONGEST_INFIX = 4
 _FULL_STOP, _SEMICOLON, _WORD, _NUMBERED, _HISTORY, _COMMA, _NONE = (1 << n for n in range(7))
 _OPENS_REPORT = tuple(map(ord, "示:见"))
 _LONGEST_HISTORY = 14
-_LONGEST_SUBJECT = len(",患者")
 
 
 class Scanner:
@@ -124,15 +123,14 @@ def _is_digit(code: int) -> bool:
 @inner_kernel
 def _stop(codes: Codes, start: int, limit: int, passed: int, stops: Trie, kinds: Ints) -> int:
     at, clause = start, MISSING
-    # A word right after the time is what it dates: 5月3日，患者为求进一步诊治.
-    first_word = start + _LONGEST_SUBJECT + 1
     while at < limit and codes[at] != NEWLINE:
         end, word = longest_at(stops, codes, at)
         kind, end = kinds[word] & ~passed, max(end, at + 1)
-        if kind & (_FULL_STOP | _SEMICOLON | _NUMBERED) or (kind == _WORD and at >= first_word):
+        # The first word is what the time dates: 5月3日，患者为求进一步诊治.
+        if kind & (_FULL_STOP | _SEMICOLON | _NUMBERED) or (kind == _WORD and at > start):
             return at
         # A clause of history has no date but its own: 5月3日胸痛，有高血压病史.
-        if kind == _HISTORY and clause >= max(first_word, at - _LONGEST_HISTORY):
+        if kind == _HISTORY and clause >= max(start, at - _LONGEST_HISTORY):
             return clause
         if kind == _COMMA:
             clause = at
