@@ -4,7 +4,9 @@ from argparse import ArgumentParser
 from collections.abc import Sequence
 from pathlib import Path
 
-_HEADERS = ("patient_id", "doc_id", "id")
+from medner.errors import UsageError
+
+_HEADERS = ("patient_id", "患者编号", "患者ID", "病人ID", "doc_id", "id")
 
 
 def main(parser: ArgumentParser, arguments: Sequence[str]) -> int:
@@ -13,7 +15,7 @@ def main(parser: ArgumentParser, arguments: Sequence[str]) -> int:
     add("--out", default="report.html", metavar="FILE.html|FOLDER", help="by default %(default)s")
     add("--counts-only", action="store_true", help="leave out all text, terms and file names")
     add("--patient", action="append", default=[], metavar="ID", help="only this one; repeatable")
-    add("--patients", type=Path, metavar="FILE", help="only those whose ids are its first column")
+    add("--patients", type=Path, metavar="FILE", help="only those in a list of ids")
     options = parser.parse_args(arguments)
 
     from medner.exports.report.page import write_report
@@ -32,7 +34,17 @@ def main(parser: ArgumentParser, arguments: Sequence[str]) -> int:
 
 
 def _ids_in(path: Path) -> list[str]:
+    """The column under one of the usual headers, or without a header the only one."""
+    from medner.sources.columns import name_key
     from medner.sources.rows import read_rows
 
-    cells = (row.cells[0].strip() for row in read_rows(path, names=_HEADERS))
-    return [cell for cell in cells if cell and cell.lower() not in _HEADERS]
+    rows, column = [row.cells for row in read_rows(path, names=_HEADERS)], 0
+    for number, cells in enumerate(rows):
+        names = [*map(name_key, cells)]
+        if header := next((key for key in map(name_key, _HEADERS) if key in names), None):
+            rows, column = rows[number + 1 :], names.index(header)
+            break
+    else:
+        if any(len(cells) > 1 for cells in rows):
+            raise UsageError(f"{path} has several columns. Name the one with the ids patient_id.")
+    return [cell.strip() for cells in rows for cell in cells[column : column + 1] if cell.strip()]

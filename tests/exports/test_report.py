@@ -83,7 +83,9 @@ def test_an_edition_is_private_limited_and_can_be_of_some_patients(
     monkeypatch.setattr(shelf, "MOST_PATIENTS", 2)
     assert edition() == 2
     assert "--patients" in capsys.readouterr().err
-    (tmp_path / "ids.csv").write_text("patient_id\np2\n")
+    (tmp_path / "ids.csv").write_text("p1,p2\n")
+    assert edition("--patients", str(tmp_path / "ids.csv")) == 2
+    (tmp_path / "ids.csv").write_text("The cohort\nward,Patient Id\np1,p2\n")
     assert edition("--patients", str(tmp_path / "ids.csv")) == 0
     assert "血糖" in everything()
     assert not [word for word in ("秘密", "李四", "甲书") if word in everything()]
