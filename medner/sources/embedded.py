@@ -78,7 +78,9 @@ def cell_text(cell: str) -> str:
             raise UnreadableError("no_text", detail)
         if (decoded := _encoded_text(bare)) is not None:
             return decoded
-    cell = mended(unescape(cell) if _ESCAPED_MARKUP.match(cell) else cell)
+    if _ESCAPED_MARKUP.match(cell) and (cell.isascii() or format_of_text(unescape(cell)) != "txt"):
+        cell = unescape(cell)
+    cell = mended(cell)
     name = format_of_text(cell)
     if name == "json":
         return _json_text(cell)

@@ -97,6 +97,8 @@ def _put_signs(edits: Edits, edition: Edition) -> None:
     signs = [(m.span(), sign) for p, sign in edition.signs.items() for m in matches([p], folded)]
     if edition.has_entities:
         signs += [(match.span(), _entity(match[1])) for match in _ENTITY.finditer(folded)]
+    if not signs:
+        return
     markup, is_markup = set(edits.dropped), edits.is_dropped()
     for (start, end), sign in signs:
         if len(sign) == 1 and ((start, end) in markup or not is_markup[start]):

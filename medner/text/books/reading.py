@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from medner.arrays import Mask
 from medner.batch import Sections
@@ -48,7 +49,7 @@ def read_books(text: FoldedText, is_book: Mask) -> Books:
 
 
 def _read_layouts(text: FoldedText, is_book: Mask) -> dict[int, Layout]:
-    views = views_of(text, np.flatnonzero(is_book).tolist())
+    views = views_of(text, is_book.nonzero()[0].tolist())
     return {
         row: _read_layout(folded, spelling)
         for row, folded, spelling in views
@@ -90,11 +91,14 @@ def _sections(text: FoldedText, layouts: dict[int, Layout]) -> Sections:
     end = np.minimum(
         np.append(start[1:], len(text.source_codes)), text.source_offsets[document + 1] - 1
     )
+    names = pa.array(paths, pa.list_(pa.string()))
     return Sections(
         Spans(start, end),
-        pa.array([heading[:LONGEST_HEADING] for heading in headings], pa.string()),
-        pa.array(
-            [[name[:LONGEST_HEADING] for name in path] for path in paths], pa.list_(pa.string())
-        ),
+        _shortened(pa.array(headings, pa.string())),
+        pa.ListArray.from_arrays(names.offsets, _shortened(names.values)),
         pa.array(kinds, pa.string()),
     )
+
+
+def _shortened(headings: pa.Array) -> pa.Array:
+    return pc.utf8_slice_codeunits(headings, 0, LONGEST_HEADING)

@@ -19,11 +19,12 @@ _MARKUP = re.compile(
     | \\X
     | @@@
     | FS(?=\ )
-    | [KH]T(?<![-A-SU-Z]..)(?![0-9A-GIJL-Z])(?P<glyph>\ ?)  # the font of a lost glyph
+    # KT or HT is the font of a lost glyph.
+    | T(?<=[KH]T)(?<![-A-SU-Z]..)(?![0-9A-GIJL-Z])(?P<glyph>\ ?)
     """,
     re.VERBOSE,
 )
-_WRAP_IN_MARK = re.compile(r"\\X ?\n\\X|[KH]T")
+_WRAP_IN_MARK = re.compile(r"\\X ?\n\\X|KT|HT")
 _PLAIN_HEADING = re.compile(
     r"""^\ *(?:
         (?P<plain_volume>[㐀-鿿]{0,12}卷[之第]?[一二三四五六七八九十百上中下首末]+
@@ -68,7 +69,7 @@ def read_tagged(layout: Layout) -> None:
             case "clause":
                 _read_clause(layout, found)
             case "glyph":
-                layout.lose_glyph(*found.span())
+                layout.lose_glyph(found.start() - 1, found.end())
             case "label":
                 layout.dropped.append(found.span("label"))
             case _:

@@ -1,8 +1,9 @@
 """A token and its tag on each line: BIO, BIOES, BMES or BILOU."""
 
+import csv
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby, pairwise
+from itertools import accumulate, groupby, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,8 +19,10 @@ _UNNAMED_TYPE = "entity"
 _WORD_BOUNDARY = re.compile(r"[A-Za-z0-9]{2}")
 _SENTENCE_ENDS = ("。", "！", "？", "!", "?")
 _NOT_A_TOKEN = re.compile(
-    r"# ?\w+ ?=|(?:\w*id\s+)*(?:word|token|char|text)s?\s.*(?:tag|label|ner)s?\s*$", re.IGNORECASE
+    r"# ?\w+ ?=|[a-z_#\s]*(?:word|token|char|text)\w*\s.*(?:tag|label|ner)s?\s*$", re.IGNORECASE
 )
+_COUNTER = re.compile(r"[A-Za-z_:# -]*(\d+)", re.ASCII)
+_BETWEEN_TOKENS = re.compile("[ \x02]")  # PaddleNLP puts the latter.
 
 
 class _Token(NamedTuple):
@@ -38,14 +41,20 @@ class _Line(NamedTuple):
 
 
 def read_columns(path: Path, content: str) -> Iterator[Example]:
-    numbered = enumerate(re.split(r"\r\n?|\n", content), 1)
+    rows = re.split(r"\r\n?|\n", content)
+    if path.suffix.lower() == ".csv" and "\t" not in content:
+        rows = ["\t".join(next(csv.reader([row]), ())) for row in rows]
+    numbered = enumerate(rows, 1)
     lines = ((number, line) for number, line in numbered if not _NOT_A_TOKEN.match(line))
     texts = [
         [_Line(_cells(line), f"{path}, line {number}") for number, line in group]
         for is_break, group in groupby(lines, key=lambda line: _is_break(line[1]))
         if not is_break
     ]
-    column = _token_column([line.cells for text in texts for line in text])
+    filled = [line for text in texts for line in text]
+    if any(len(words) == len(tags) > 1 for words, tags in map(_words_and_tags, filled)):
+        return map(_whole_text, filled)
+    column = _token_column([line.cells for line in filled])
     tokens = [[_token(line.cells[column], line.tag, line.place) for line in text] for text in texts]
     if len(tokens) == 1:
         tokens = _sentences(tokens[0], [line.cells[0] for line in texts[0]] if column else [])
@@ -61,20 +70,42 @@ def _is_break(line: str) -> bool:
 
 
 def _cells(line: str) -> list[str]:
+    """Spaces may align the columns, but a space may be a token too."""
+    if "\t" not in line and line[0] != " " and len(words := [*filter(None, line.split(" "))]) > 2:
+        return words
     return line.rstrip(" \t").split("\t" if "\t" in line else " ")
+
+
+def _words_and_tags(line: _Line) -> tuple[list[str], list[str]]:
+    return _BETWEEN_TOKENS.split(line.cells[0].strip()), _BETWEEN_TOKENS.split(line.tag.strip())
+
+
+def _whole_text(line: _Line) -> Example:
+    """From a line with all the tokens of a text, a tab, and all their tags."""
+    words, tags = _words_and_tags(line)
+    if len(words) != len(tags):
+        raise UsageError(f"{line.place} does not have one tag for each of its tokens.")
+    return tagged_example(words, tags, line.place)
 
 
 def _token_column(rows: Sequence[list[str]]) -> int:
     """The first column that doesn't count tokens or sentences."""
     column = 0
-    while rows and all(len(row) > column + 2 and row[column].isdecimal() for row in rows):
+    while rows and all(len(row) > column + 2 and _counts(row[column]) for row in rows):
         column += 1
     return column
 
 
+def _counts(cell: str) -> bool:
+    """A sentence's number may stand on its first line alone."""
+    return not cell or bool(_COUNTER.fullmatch(cell))
+
+
 def _sentences(tokens: list[_Token], numbers: list[str]) -> list[list[_Token]]:
     """A file without empty lines is cut where its numbers say, or else after full stops."""
-    steps = [int(after) - int(before) for before, after in pairwise(numbers)]
+    stated = accumulate(numbers, lambda above, number: number or above)
+    counts = [int(_COUNTER.sub(r"\1", number) or 0) for number in stated]
+    steps = [after - before for before, after in pairwise(counts)]
     if 0 in steps:  # The numbers are those of sentences.
         ends = [step != 0 for step in steps]
     elif any(step < 0 for step in steps):

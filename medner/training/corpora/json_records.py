@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -68,6 +69,8 @@ def read_records(records: Sequence[Record]) -> Iterator[Example]:
 def _unpacked(fields: dict[str, Any]) -> list[dict[str, Any]]:
     """The records in an object, of which spaCy's older files have several."""
     match fields:
+        case {"answer": "reject" | "ignore"}:  # Prodigy keeps what its user turned down.
+            return []
         case {"classes": _, "annotations": list(pairs)}:
             return [{"text": pair[0], **pair[1]} for pair in pairs if pair]
         case {"paragraphs": list(paragraphs)}:
@@ -106,7 +109,21 @@ def _as_marks(record: Record) -> tuple[str, list[Mark]]:
         raise UsageError(
             f'{record.place} has no labels. Give it an "entities" list, empty if there are none.'
         )
-    return text, [to_mark(span, record.place) for span in max(lists, key=len)]
+    marks = [to_mark(span, record.place) for span in max(lists, key=len)]
+    if _may_count_tokens(marks, fields.get("tokens")):
+        raise UsageError(
+            f"{record.place}: its spans may count tokens or characters. "
+            'Give each span its "text", or leave out "tokens".'
+        )
+    return text, marks
+
+
+def _may_count_tokens(marks: Sequence[Mark], tokens: object) -> bool:
+    if not (marks and isinstance(tokens, list) and all(isinstance(t, str) for t in tokens)):
+        return False
+    bounds = {0, *accumulate(map(len, tokens))}
+    cuts_token = any(not mark.quote and not {mark.start, mark.end} <= bounds for mark in marks)
+    return cuts_token and all(mark.end <= len(tokens) for mark in marks)
 
 
 def _cluener_marks(by_type: Mapping[str, Any], place: str) -> list[Mark]:

@@ -205,6 +205,9 @@ def test_any_labelling_survives_bio(tmp_path_factory, pieces):
         '["乏力", {"entities": [[0, 2, "sym"]]}]]}',
         '{"text": "诉胸闷。", "ents": [{"start": 1, "end": 3, "label": "sym"}]}\n'
         '{"tokens": ["乏", "力"], "ner_tags": ["B-sym", "I-sym"]}',
+        "s1  诉  O\ns1  胸  B-sym\ns1  闷  I-sym\ns1  。  O\ns2  乏  B-sym\ns2  力  I-sym\n",
+        "诉 胸 闷 。\tO B-sym I-sym O\n乏 力\tB-sym I-sym\n",
+        "text_a\tlabel\n诉\2胸\2闷\2。\tO\2B-sym\2I-sym\2O\n乏\2力\tB-sym\2I-sym\n",
     ],
 )
 def test_numbered_columns_and_other_tools_json(tmp_path, content):
@@ -225,4 +228,17 @@ def test_spans_show_how_a_file_counts_line_ends(tmp_path, start):
 def test_tags_that_are_numbers_are_refused(tmp_path):
     (tmp_path / "a.jsonl").write_text('{"tokens": ["a"], "ner_tags": [1]}')
     with pytest.raises(UsageError, match="numbers for tags"):
+        read_corpus(tmp_path / "a.jsonl")
+
+
+def test_columns_in_a_csv_file_with_the_sentence_on_its_first_line(tmp_path):
+    rows = "Sentence #,Word,Tag\nSentence: 1,胸,B-sym\n,闷,I-sym\nSentence: 2,咳,B-sym\n"
+    (tmp_path / "a.csv").write_text(rows, "utf-8")
+    assert [text for text, _ in read_corpus(tmp_path / "a.csv").examples] == ["胸闷", "咳"]
+
+
+def test_spans_that_may_count_tokens_are_refused(tmp_path):
+    record = {"text": "患者胸闷", "tokens": ["患者", "胸闷"], "entities": [[1, 2, "sym"]]}
+    (tmp_path / "a.jsonl").write_text(json.dumps(record))
+    with pytest.raises(UsageError, match="tokens or characters"):
         read_corpus(tmp_path / "a.jsonl")
