@@ -18,7 +18,7 @@ _JOINERS = re.compile(r"(?:[、/+ 及和与或伴并]|以及|伴有|伴随|合�
 
 class _Duration(NamedTuple):
     words: Place
-    count: Place
+    figure: Place
     value: float | None
     unit: str
 
@@ -35,7 +35,7 @@ def fill_durations(sheet: Sheet, batch: Batch, rules: RulePack) -> None:
         if duration := reader.read(tail):
             for item in lists.ending_in(row):
                 sheet["value"][item], sheet["unit"][item] = duration.value, duration.unit
-                sheet["value_text"][item] = sheet.quote(duration.count, end)
+                sheet["value_text"][item] = sheet.quote(duration.figure, end)
                 sheet["duration"][item] = sheet.quote(duration.words, end)
 
 

@@ -11,11 +11,17 @@ from medner.rules.patterns import NUMERALS, any_of, read_number
 Place = tuple[int, int]
 """A start and an end in the text that was read."""
 
-NUMBER = r"(?:\d{1,3}(?:,\d{3})+(?![\d/])|\d+)(?:\.\d+)?"
+_IDENTIFIER = r"(?:86[ -]?)?1[3-9]\d[ -]?\d{4}[ -]?\d{4}|0\d\d\d?-\d{7}|\d{12}"
+"""A telephone's or an identity card's number is never a quantity."""
+NUMBER = rf"(?!{_IDENTIFIER})(?:\d{{1,3}}(?:,\d{{3}})+(?![\d/])|\d+)(?:\.\d+)?"
 TO = "(?:--?|~|—|–|至|到)"
 COUNT = f"(?:{NUMBER}(?:(?:{TO}|/){NUMBER})?|[{NUMERALS}两半数几]{{1,4}})"
 
 _SHORT_LIST = 24
+
+
+def moved(place: Place, by: int) -> Place:
+    return place[0] + by, place[1] + by
 
 
 def one_of(words: Iterable[str]) -> str:

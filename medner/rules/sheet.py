@@ -4,11 +4,14 @@ Few entities have a value, so these rules go through them one by one.
 """
 
 import re
+import sys
+from itertools import repeat
 
 import numpy as np
 import pyarrow as pa
 
-from medner.arrays import Ints
+from medner.arrays import Ints, Mask
+from medner.batch import Batch
 from medner.codes import to_string
 from medner.entities import Annotations
 from medner.folding import FoldedText
@@ -25,17 +28,25 @@ _LONGEST_TAIL = 80
 _COLUMNS = {"value": NUMBER, "value_text": STRING, "unit": STRING}
 
 
-def tail_at(text: str, at: int, reach: re.Pattern[str], limit: int | None = None) -> str:
+def tail_at(text: str, at: int, reach: re.Pattern[str], limit: int = sys.maxsize) -> str:
     """The rest of a SENTENCE or CLAUSE, with the mark that ends it."""
-    found = reach.match(text, at, limit or at + _LONGEST_TAIL)
+    found = reach.match(text, at, min(limit, at + _LONGEST_TAIL))
     return found[0] if found else ""
 
 
 def tails_of(text: str, starts: Ints, reach: re.Pattern[str], limits: Ints) -> list[str]:
     """The tail at each start, cut off at the next of the sorted `limits`."""
     ends = np.minimum(first_after(limits, starts, len(text)), starts + _LONGEST_TAIL)
-    pairs = zip(starts.tolist(), ends.tolist(), strict=True)
-    return [tail_at(text, start, reach, end) for start, end in pairs]
+    tails = map(reach.match, repeat(text), starts.tolist(), ends.tolist())
+    return [tail[0] if tail else "" for tail in tails]
+
+
+def have_values(batch: Batch) -> Mask:
+    """Which entities have been given a value, in figures or in words."""
+    found = np.zeros(len(batch.entities), np.bool_)
+    for name in batch.annotations.columns.keys() & {"value", "value_text"}:
+        found |= batch.annotations.columns[name].is_valid().to_numpy(zero_copy_only=False)
+    return found
 
 
 class Source:

@@ -75,6 +75,8 @@ class Table:
     ) -> None:
         self.name = name
         self.schema = pa.schema(columns)
+        self.names = frozenset(columns)
+        self._row = pa.struct(self.schema)
         self._builder = builder
         self._empty: pa.Table | None = None
 
@@ -87,5 +89,5 @@ class Table:
                 self._empty = self.schema.empty_table()
             return self._empty
         if isinstance(rows, list):
-            return pa.Table.from_pylist(rows, self.schema)
+            return pa.Table.from_struct_array(pa.array(rows, self._row))
         return make_table(self.schema, rows)

@@ -1,91 +1,56 @@
 """Each drug's dosage and regimen, as its columns and attributes."""
 
-from collections.abc import Iterable
-from dataclasses import replace
-
-import numpy as np
-import pyarrow as pa
+from bisect import bisect_right
+from collections.abc import Iterator
 
 from medner.batch import Batch
-from medner.codes import character_class
-from medner.entities import Annotations
-from medner.rules.columns import holds
-from medner.rules.drugs.regimens import Course, CourseReader
-from medner.rules.drugs.runs import Drug, are_other_names, read_runs
+from medner.rules.drugs.regimens import CourseReader
+from medner.rules.drugs.runs import Drug, read_runs
 from medner.rules.pack import RulePack
-from medner.rules.quantities import Place
-from medner.rules.tails import quoted, spread
-from medner.schemas import NUMBER, STRING
-from medner.spans import Spans
+from medner.rules.sheet import Sheet
 
-_NEAR = 8
-_TELLS_COURSE = character_class("案期程次ABCDEFGHIJKLMNOPQRSTUVWXYZ")
+_Named = tuple[int, int, list[int]]
+"""The start and end of some therapies, and their rows."""
 
 
-def annotate_drugs(batch: Batch, rules: RulePack) -> Annotations:
-    rows = np.flatnonzero(batch.are("drug"))
-    rows = rows[batch.entities.spans[rows].is_outermost()]
-    if not len(rows):
-        return _courses(batch, rules, [])
-    is_other_name = are_other_names(batch, rules, rows)
-    runs = read_runs(batch, rules, rows[~is_other_name])
-    drugs = [drug for run in runs for drug in run]
-    named = np.cumsum(~is_other_name) - 1
-    for row, number in zip(
-        rows[is_other_name].tolist(), named[is_other_name].tolist(), strict=True
-    ):
-        drugs.append(replace(drugs[number], row=row))
-    return _dosages(batch, drugs) | _courses(batch, rules, runs)
+def fill_dosages(sheet: Sheet, batch: Batch, rules: RulePack) -> None:
+    runs = read_runs(batch, rules)
+    for run in runs:
+        for drug in run:
+            for row in drug.rows:
+                _fill_dosage(sheet, row, drug)
+    named = [(run[0].start, run[-1].end, [r for drug in run for r in drug.rows]) for run in runs]
+    _fill_courses(sheet, batch, rules, [*named, *_chemotherapies(batch)])
 
 
-def _dosages(batch: Batch, drugs: list[Drug]) -> Annotations:
-    drugs = [drug for drug in drugs if drug.dose or drug.route or drug.frequency or drug.strength]
-    if not drugs:
-        return Annotations()
-
-    def quotes(places: Iterable[Place | None]) -> pa.Array:
-        return quoted(batch.text, Spans(*np.array([place or (0, 0) for place in places]).T))
-
-    doses = [drug.dose for drug in drugs]
-    columns = {
-        "value": pa.array([dose and dose.value for dose in doses], NUMBER),
-        "value_text": quotes(dose and dose.count for dose in doses),
-        "unit": pa.array([dose and dose.unit for dose in doses], STRING),
-    }
-    attributes = {
-        "dose": quotes(dose and dose.words for dose in doses),
-        "strength": quotes(drug.strength and drug.strength.words for drug in drugs),
-    }
-    for name in ("frequency", "route"):
-        parts = [getattr(drug, name) for drug in drugs]
-        attributes[name] = quotes(part and part.words for part in parts)
-        attributes[f"{name}_code"] = pa.array([part and part.code for part in parts], STRING)
-    rows = np.array([drug.row for drug in drugs])
-    return Annotations(*(spread(c, rows, len(batch.entities)) for c in (columns, attributes)))
+def _fill_dosage(sheet: Sheet, row: int, drug: Drug) -> None:
+    if dose := drug.dose:
+        sheet["value"][row], sheet["unit"][row] = dose.value, dose.unit
+        sheet["value_text"][row] = sheet.quote(dose.figure)
+        sheet["dose"][row] = sheet.quote(dose.words)
+    if strength := drug.strength:
+        sheet["strength"][row] = sheet.quote(strength.words)
+    if frequency := drug.frequency:
+        sheet["frequency"][row] = sheet.quote(frequency.words)
+        sheet["frequency_code"][row] = frequency.code
+    if route := drug.route:
+        sheet["route"][row], sheet["route_code"][row] = sheet.quote(route.words), route.code
 
 
-def _courses(batch: Batch, rules: RulePack, runs: list[list[Drug]]) -> Annotations:
+def _chemotherapies(batch: Batch) -> Iterator[_Named]:
     """A regimen whose drugs aren't named is told on its treatment: 行FOLFOX方案化疗6周期."""
-    text, spans = batch.text, batch.entities.spans
-    treatments = np.flatnonzero(batch.are("treatment"))
-    treatments = treatments[text.codes[spans.end[treatments] - 2] == ord("化")]
-    near = Spans(spans.start[treatments] - _NEAR, spans.end[treatments] + _NEAR)
-    treatments = treatments[holds(near, np.flatnonzero(_TELLS_COURSE.take(text.codes)))]
-    places = [(run[0].start, run[-1].end, [drug.row for drug in run]) for run in runs]
-    places += [(int(spans.start[row]), int(spans.end[row]), [row]) for row in treatments.tolist()]
-    if not places:
-        return Annotations()
-    documents = text.documents[text.document_of(np.array([start for start, _, _ in places]))]
-    bounds = map(range, documents.start.tolist(), documents.end.tolist())
-    reader = rules.compiled(CourseReader)
-    courses: dict[int, Course] = {}
-    for (start, end, rows), within in zip(places, bounds, strict=True):
-        if course := reader.around(text.string, start, end, within):
-            courses |= dict.fromkeys(rows, course)
-    if not courses:
-        return Annotations()
-    attributes = {
-        "regimen": pa.array([course.regimen for course in courses.values()], STRING),
-        "cycles": pa.array([c.cycles and str(c.cycles) for c in courses.values()], STRING),
-    }
-    return Annotations(attributes=spread(attributes, np.array([*courses]), len(spans)))
+    spans, (rows,) = batch.entities.spans, batch.are("treatment").nonzero()
+    if len(rows):
+        for row in rows[batch.text.codes[spans.end[rows] - 2] == ord("化")].tolist():
+            yield int(spans.start[row]), int(spans.end[row]), [row]
+
+
+def _fill_courses(sheet: Sheet, batch: Batch, rules: RulePack, named: list[_Named]) -> None:
+    text, reader = batch.text.string, rules.compiled(CourseReader)
+    starts, ends = batch.text.documents.start.data, batch.text.documents.end.data
+    for start, end, rows in named:
+        document = bisect_right(ends, start)
+        if course := reader.around(text, start, end, (starts[document], ends[document])):
+            for row in rows:
+                sheet["regimen"][row] = course.regimen
+                sheet["cycles"][row] = str(course.cycles) if course.cycles else None

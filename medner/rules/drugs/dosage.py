@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from medner.rules.pack import RulePack
 from medner.rules.patterns import any_of
-from medner.rules.quantities import COUNT, NUMBER, Place, Units, one_of, value_of
-from medner.rules.tails import REMEMBERED
+from medner.rules.quantities import COUNT, NUMBER, Place, Units, moved, one_of, value_of
+from medner.rules.sheet import REMEMBERED
 
 _TIMES_A_DAY = {"qd": 1, "bid": 2, "tid": 3, "qid": 4, "q12h": 2, "q8h": 3, "q6h": 4, "q4h": 6}
 _DAILY_CODES = {1: "qd", 2: "bid", 3: "tid", 4: "qid"}
@@ -26,14 +26,20 @@ _PERIOD = re.compile(r"每?(\d*)个?(小时|[HDW日天周])")
 
 class Amount(NamedTuple):
     words: Place
-    count: Place
+    figure: Place
     value: float | None
     unit: str | None
+
+    def moved(self, by: int) -> "Amount":
+        return Amount(moved(self.words, by), moved(self.figure, by), self.value, self.unit)
 
 
 class Coded(NamedTuple):
     words: Place
     code: str | None
+
+    def moved(self, by: int) -> "Coded":
+        return Coded(moved(self.words, by), self.code)
 
 
 @dataclass(slots=True)
@@ -63,7 +69,7 @@ class DosageReader:
     """Leave what it returns unchanged, since it is remembered."""
 
     def __init__(self, rules: RulePack) -> None:
-        lists = rules["values"].lists | rules["drugs"].lists
+        lists = {**rules["values"].lists, **rules["drugs"].lists}
         words = {name: one_of(listed) for name, listed in lists.items()}
         self._units = rules.compiled(Units).standard
         self._pieces = set(lists["pieces"])
@@ -157,7 +163,7 @@ class DosageReader:
         if found["divided"]:
             parts.is_divided = True
             times = 2 if "早晚" in found[0] else value_of(found["times"] or "")
-            dosage.frequency = Coded(found.span(), _DAILY_CODES.get(times or 0))  # type: ignore[call-overload]
+            dosage.frequency = Coded(found.span(), _DAILY_CODES.get(int(times or 0)))
         elif found["frequency"]:
             code = self._frequency_code(found)
             # 每日1次，睡前 is one frequency, and the narrower word tells more.

@@ -2,78 +2,40 @@
 
 import re
 
-import numpy as np
-
-from medner.batch import Batch
-from medner.codes import character_class
 from medner.rules.drugs.dosage import Dosage, DosageReader
-from medner.rules.layouts import Known, Name, in_notes, with_names
+from medner.rules.layouts import Known, Layout, Name
 from medner.rules.pack import RulePack
 from medner.rules.quantities import one_of
-from medner.rules.tails import DIGITS
-from medner.spans import is_at, runs
+from medner.rules.sheet import SENTENCE, tail_at
 from medner.text.lexicon import Lexicon
 
-_IN_NUMBER = character_class("0123456789.")
-_SEPARATORS = character_class(" :(,")
-_DOSE_UNITS = (
-    "MG",
-    "G",
-    "ML",
-    "UG",
-    "ΜG",
-    "U",
-    "IU",
-    "万U",
-    "万单位",
-    "单位",
-    "毫克",
-    "克",
-    "片",
-    "粒",
-    "#",
-)
-_RUN_ON = ("QD", "BID", "TID", "QN", "PO", "D", "IVGTT", "IH", "IM", "Q")
+_LATIN_UNITS = ("MG", "G", "ML", "UG", "ΜG", "U", "IU")
+_OTHER_UNITS = ("万U", "万单位", "单位", "毫克", "克", "片", "粒", "#")
+_RUN_ON = ("", "QD", "BID", "TID", "QN", "PO", "D", "IVGTT", "IH", "IM", "Q")
 """Latin that may follow a unit with no space between."""
 _REACH = 28
-_TAIL = re.compile(r"[^。;\n]{0,60}")
 
 
-def add_ordered_drugs(batch: Batch, rules: RulePack) -> Batch:
+def find_ordered_drugs(layout: Layout, rules: RulePack) -> None:
     """A name vouches for itself before a dose and a frequency or route, or by its ending."""
-    doses = _doses_without_a_drug(batch, rules)
-    if not doses:
-        return batch
-    finder = rules.compiled(_Finder)
-    drugs = Known(batch.entities, batch.are("drug"))
-    remedies = Known(batch.entities, batch.are("remedy"))
-    names = [finder.before(batch.text.string, at, drugs) for at in doses]
-    return with_names(batch, [n for n in names if n and not remedies.last_in(*n[:2])], "drug")
-
-
-def _doses_without_a_drug(batch: Batch, rules: RulePack) -> list[int]:
-    if batch.is_tcm.all():
-        return []
-    codes = batch.text.codes
-    units, _ = rules.compiled(_dose_units).longest(codes)
-    last_digit = units.start - 1 - (codes[units.start - 1] == ord(" "))
-    is_concentration = (codes[units.end] == ord("/")) & (
-        codes.take(units.end + 1, mode="clip") == ord("L")
-    )
-    last_digit = last_digit[DIGITS[codes[last_digit]] & (last_digit >= 0) & ~is_concentration]
-    if not len(last_digit):
-        return []
-    numbers = runs(_IN_NUMBER.take(codes))
-    starts = numbers.start[numbers.containing(last_digit)]
-    named = np.sort(batch.entities.spans.end[batch.are("therapy", "test")])
-    is_named = is_at(starts, named) | is_at(starts - _SEPARATORS[codes[starts - 1]], named)
-    return starts[~is_named & in_notes(batch, starts)].tolist()
+    text, (units, _) = layout.text, layout.find(rules.compiled(_dose_units))
+    for start, end in zip(units.start.tolist(), units.end.tolist(), strict=True):
+        last = start - (text[start - 1] == " ")
+        if not text[last - 1].isdigit() or text.startswith("/L", end):
+            continue
+        first = max(last - _REACH, 0)
+        dose = first + len(text[first:last].rstrip("0123456789."))
+        name_end = dose - (text[dose - 1] in " :(,")
+        named = layout.known("therapy", "test").last_in(name_end - 1, name_end)
+        if named and named.end in (name_end, dose):
+            continue
+        name = rules.compiled(_Finder).before(text, dose, layout.known("drug"))
+        if name and not layout.known("remedy").last_in(name.start, name.end):
+            layout.add([name])
 
 
 def _dose_units(_: RulePack) -> Lexicon:
-    return Lexicon(
-        [*_DOSE_UNITS, *(f"{unit}{rest}" for unit in _DOSE_UNITS[:7] for rest in _RUN_ON)]
-    )
+    return Lexicon([*_OTHER_UNITS, *(unit + rest for unit in _LATIN_UNITS for rest in _RUN_ON)])
 
 
 class _Finder:
@@ -117,5 +79,4 @@ class _Finder:
         return Name(start, end, "drug")
 
     def _order(self, text: str, at: int) -> Dosage:
-        found = _TAIL.match(text, at)
-        return self._reader.after(found[0] if found else "")
+        return self._reader.after(tail_at(text, at, SENTENCE))

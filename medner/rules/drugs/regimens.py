@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from medner.rules.pack import RulePack
 from medner.rules.patterns import NUMERALS
-from medner.rules.quantities import value_of
+from medner.rules.quantities import Place, value_of
 
 _REACH = 40
-_CUE = re.compile("方案|周期|程(?<!过程)|次|化疗(?<=[A-Z\\d]化疗)")
+_CUE = re.compile("方案|周期|程(?<!过程)|化疗")
 _ENDS_COURSE = re.compile(r"[。;\n]|,(?!共|\d\d?个?(?:周期|疗程))")
 _MOST_CYCLES = 99
 _DIGIT = rf"[\d{NUMERALS}两]"
@@ -35,9 +35,9 @@ class CourseReader:
         self._other_drugs = rules.regex(r"{drugs.regimen_ends}|,[后再遂分别于]*(?:19|20)\d\d")
         self._details = rules.regex("{drugs.regimen_details}")
 
-    def around(self, text: str, start: int, end: int, bounds: range) -> Course | None:
+    def around(self, text: str, start: int, end: int, bounds: Place) -> Course | None:
         """For the drugs or the treatment from `start` to `end`, within `bounds`."""
-        first, last = max(start - _REACH, bounds.start), min(end + _REACH, bounds.stop)
+        first, last = max(start - _REACH, bounds[0]), min(end + _REACH, bounds[1])
         if not _CUE.search(text, first, last):
             return None
         first = self._opening(text, first, start)

@@ -2,16 +2,12 @@
 
 import re
 from dataclasses import dataclass
-from typing import TypeVar
 
-import numpy as np
-
-from medner.arrays import Ints, Mask
 from medner.batch import Batch
-from medner.folding import IS_HAN
-from medner.rules.drugs.dosage import Amount, Coded, DosageReader
+from medner.rules.drugs.dosage import Amount, Coded, Dosage, DosageReader
 from medner.rules.pack import RulePack
-from medner.rules.tails import ENDS_SENTENCE, end_in, tails_of
+from medner.rules.quantities import Place
+from medner.rules.sheet import SENTENCE, tail_at
 
 _LONGEST_HEAD = 16
 _LONGEST_FORM = 3
@@ -22,76 +18,102 @@ _JOINS = re.compile(
     re.VERBOSE,
 )
 _CLOSES_LIST = re.compile(r'["”等均]')
-_Part = TypeVar("_Part", Amount, Coded)
 
 
 @dataclass(slots=True)
 class Drug:
     """Places are in the whole text."""
 
-    row: int
+    rows: list[int]
+    """Of its name, and of a second name in brackets."""
     start: int
     name_end: int
-    end: int
+    end: int = 0
     """Of its dosage."""
-    dose: Amount | None
-    strength: Amount | None
-    frequency: Coded | None
-    route: Coded | None
+    dose: Amount | None = None
+    strength: Amount | None = None
+    frequency: Coded | None = None
+    route: Coded | None = None
     joiner: str | None = None
     """What stands between it and the drug before it, if they are of one run."""
 
+    def take(self, dosage: Dosage) -> None:
+        """The dosage that was read from the end of its name."""
+        at = self.name_end
+        self.end = at + dosage.end
+        if dosage.end:
+            self.dose = dosage.dose and dosage.dose.moved(at)
+            self.strength = dosage.strength and dosage.strength.moved(at)
+            self.frequency = dosage.frequency and dosage.frequency.moved(at)
+            self.route = dosage.route and dosage.route.moved(at)
 
-def read_runs(batch: Batch, rules: RulePack, rows: Ints) -> list[list[Drug]]:
-    """Each drug with its dosage. `rows` are entities that don't overlap."""
+
+def read_runs(batch: Batch, rules: RulePack) -> list[list[Drug]]:
+    """Each drug with its dosage."""
+    if not (drugs := _drugs(batch, rules)):
+        return []
     reader, text = rules.compiled(DosageReader), batch.text.string
-    spans = batch.entities.spans[rows]
-    tails = tails_of(batch.text, spans.end, spans.start, ENDS_SENTENCE)
+    injected = rules.compiled(_injected)
     runs: list[list[Drug]] = []
-    lead: Coded | None = None
-    read_to = 0
-    injected = rules.compiled(_injected).search
-    for row, start, end, limit in np.stack([rows, spans.start, spans.end, tails.end], 1).tolist():
-        after = reader.after(text[end:limit])
-        parts = [_moved(p, end) for p in (after.dose, after.strength, after.frequency, after.route)]
-        drug = Drug(row, start, end, end + after.end, *parts)  # type: ignore[arg-type]
-        previous = runs[-1][-1] if runs else None
-        origin = max(start - _LONGEST_HEAD, previous.name_end if previous else 0)
-        origin = max(origin, text.rfind("\n", origin, start) + 1)
-        before = reader.before(text[origin:start])
-        route = _moved(before.route, origin)
-        if route and previous and route.words[0] < read_to:
+    previous: Drug | None = None
+    lead: Coded | None = None  # the route before the run
+    for drug, limit in zip(drugs, [*(drug.start for drug in drugs[1:]), len(text)], strict=True):
+        drug.take(reader.after(tail_at(text, drug.name_end, SENTENCE, limit)))
+        route = _read_before(text, drug, previous, reader)
+        if route and previous and route.words[0] < previous.end:
             route = _settle_route_between(text, previous, route, lead)
-        if before.dose and origin + before.dose.words[0] >= read_to:
-            drug.dose = drug.dose or _moved(before.dose, origin)
-        joined = previous and not route and _JOINS.fullmatch(text, read_to, start)
-        if joined:
+        if previous and not route and (joined := _JOINS.fullmatch(text, previous.end, drug.start)):
             drug.joiner = joined["joiner"]
             runs[-1].append(drug)
         else:
             runs.append([drug])
             lead = route
-        if lead and not drug.route and not (lead.code == "oral" and injected(text, start, end)):
-            drug.route = lead
-        read_to = drug.end
-    solvent = rules.compiled(_solvent)
+        if lead and not drug.route:
+            is_unfit = lead.code == "oral" and injected.search(text, drug.start, drug.name_end)
+            drug.route = None if is_unfit else lead
+        previous = drug
     for run in runs:
         if len(run) > 1:
-            _share_backwards(text, run, solvent)
+            _share_backwards(text, run, rules.compiled(_solvent))
     return runs
 
 
-def are_other_names(batch: Batch, rules: RulePack, rows: Ints) -> Mask:
-    """Which drugs only name the one before them again: 多西他赛注射液(泰索帝)120mg."""
-    spans, codes = batch.entities.spans[rows], batch.text.codes
-    found = (codes[spans.start - 1] == ord("(")) & (codes[spans.end] == ord(")"))
-    earlier = np.flatnonzero(found) - 1
-    if len(earlier):
-        is_class = end_in(batch.text.terms(spans[earlier]), rules["drugs"]["class_endings"])
-        gap = spans.start[found] - spans.end[earlier]
-        is_form = IS_HAN[codes[spans.end[earlier]]] & (gap <= _LONGEST_FORM + 1)
-        found[found] = (earlier >= 0) & ((gap == 1) | is_form) & ~is_class
-    return found
+def is_second_name(text: str, previous: Place | None, name: Place, rules: RulePack) -> bool:
+    """Whether a drug only names the one before it again: 多西他赛注射液(泰索帝)120mg."""
+    start, end = name
+    if not previous or text[start - 1] != "(" or text[end] != ")":
+        return False
+    form = text[previous[1] : start - 1] if start - previous[1] <= _LONGEST_FORM + 1 else ","
+    is_class = text[slice(*previous)].endswith(tuple(rules["drugs"]["class_endings"]))
+    return (not form or form.isalpha()) and not is_class
+
+
+def _drugs(batch: Batch, rules: RulePack) -> list[Drug]:
+    starts, ends = batch.entities.spans.start.data, batch.entities.spans.end.data
+    drugs: list[Drug] = []
+    previous: Place | None = None
+    for row in batch.are("drug").nonzero()[0].tolist():
+        name = starts[row], ends[row]
+        if previous and name[0] < previous[1]:  # It is nested.
+            continue
+        if is_second_name(batch.text.string, previous, name, rules):
+            drugs[-1].rows.append(row)
+        else:
+            drugs.append(Drug([row], *name))
+        previous = name
+    return drugs
+
+
+def _read_before(
+    text: str, drug: Drug, previous: Drug | None, reader: DosageReader
+) -> Coded | None:
+    """Takes a dose that stands before the name, and gives the route there: 静推20mg甲."""
+    origin = max(drug.start - _LONGEST_HEAD, previous.name_end if previous else 0)
+    origin = max(origin, text.rfind("\n", origin, drug.start) + 1)
+    before = reader.before(text[origin : drug.start])
+    if before.dose and origin + before.dose.words[0] >= (previous.end if previous else 0):
+        drug.dose = drug.dose or before.dose.moved(origin)
+    return before.route and before.route.moved(origin)
 
 
 def _settle_route_between(
@@ -121,15 +143,6 @@ def _share_backwards(text: str, run: list[Drug], solvent: re.Pattern[str]) -> No
             drug.route, drug.frequency = later.route, later.frequency
         elif is_bare_list and is_common_route:
             drug.route = later.route
-
-
-def _moved(part: _Part | None, by: int) -> _Part | None:
-    if part is None:
-        return None
-    words = part.words[0] + by, part.words[1] + by
-    if isinstance(part, Coded):
-        return Coded(words, part.code)
-    return Amount(words, (part.count[0] + by, part.count[1] + by), part.value, part.unit)
 
 
 def _injected(rules: RulePack) -> re.Pattern[str]:

@@ -1,69 +1,85 @@
-"""Each entity's own result, as its columns and attributes."""
+"""Each entity's own result, as its columns and attributes, and the batch's measurements."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from operator import itemgetter
+from typing import TypeAlias
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
+from medner.arrays import Ints
 from medner.batch import Batch
-from medner.entities import Annotations
-from medner.rules.columns import NONE, Groups, preceding
 from medner.rules.pack import RulePack
-from medner.rules.results.collection import Collection, collect_results
+from medner.rules.results.collection import (
+    Report,
+    descriptions_of_parts,
+    readings_of_findings,
+    results_of_tests,
+)
+from medner.rules.results.measured import Selector
+from medner.rules.results.prose import Results
 from medner.rules.results.result import Result
-from medner.rules.results.specimens import find_specimens
-from medner.rules.tails import Sheet, quoted, spread
-from medner.schemas import NUMBER
-from medner.spans import Spans
+from medner.rules.sheet import Sheet
+
+Measurement: TypeAlias = tuple[int, int, int, Result]
+"""The start and end of a name, the place that its result's places count from, and that result."""
 
 
-def annotate_results(batch: Batch, rules: RulePack) -> Annotations:
-    found = collect_results(batch, rules, of_findings=False)
-    if not found or not len(found.entity):
-        return find_specimens(batch, rules, units=None)
-    rows, sheet, words, is_single = _own_results(found)
-    results = sheet.readings
+@dataclass(frozen=True, slots=True)
+class Reported:
+    measurements: list[Measurement]
+    """In the order of their names."""
+    name_ends: Ints
+    """Sorted, of all tests with a result, whether it is a measurement or not."""
+
+
+def fill_results(sheet: Sheet, batch: Batch, rules: RulePack) -> Reported:
+    of_tests = results_of_tests(batch, rules)
+    for row, origin, results in (*of_tests, *descriptions_of_parts(batch, rules)):
+        if results[0].is_description and len(results) == 1:
+            sheet["value_text"][row] = sheet.quote(results[0].words, origin)
+        else:
+            _fill(sheet, row, origin, results)
+    reports = sorted([*of_tests, *readings_of_findings(batch, rules)], key=itemgetter(0))
+    name_ends = np.sort(batch.entities.spans.end[[row for row, _, _ in reports]])
+    return Reported([*_measurements(batch, rules, reports)], name_ends)
+
+
+def _measurements(batch: Batch, rules: RulePack, reports: list[Report]) -> Iterator[Measurement]:
+    text, is_exam, selector = batch.text.string, batch.are("exam").data, rules.compiled(Selector)
+    starts, ends = batch.entities.spans.start.data, batch.entities.spans.end.data
+    for row, origin, results in reports:
+        if is_exam[row] and results[0].is_description:  # 呼吸音粗
+            continue
+        start, end = starts[row], ends[row]
+        if not selector.is_measured(text[start:end], results[0], bool(is_exam[row])):
+            continue
+        if text[start - 1] == "(" and text[end] == ")" and text[start - 2].isalpha():
+            continue  # In 白细胞(WBC)12 the first name has the result.
+        for result in results:
+            if not (result.may_be_aim and selector.is_aim(text, start, origin + result.end)):
+                yield start, end, origin, result
+
+
+def _fill(sheet: Sheet, row: int, origin: int, results: Results) -> None:
+    """Where each side has its own result, as in 视力：右眼0.8，左眼0.6, the words take in both."""
+    first = last = results[0]
+    if len(results) > 1:
+        own = [result for result in results if not result.is_aside] or results
+        first, last = own[0], own[-1 if own[0].side else 0]
+    sheet["value_text"][row] = sheet.quote((first.words[0], last.words[1]), origin)
     # A limit is no value: a mean over <0.01 and >200 would mislead.
-    values = sheet.column([None if r.comparator else r.value for r in results], NUMBER)
-    columns = {
-        "value": pc.if_else(is_single, values, pa.scalar(None, NUMBER)),
-        "value_text": quoted(batch.text, words),
-        "unit": units_of(sheet),
-    }
-    attributes = {
-        "flag": sheet.quotes(result.flag for result in results),
-        "comparator": sheet.column([result.comparator for result in results]),
-        "low": sheet.column([_plain(result.low) for result in results]),
-        "high": sheet.column([_plain(result.high) for result in results]),
-        "systolic": sheet.column([result.systolic for result in results]),
-        "diastolic": sheet.column([result.diastolic for result in results]),
-    }
-    own = Annotations(*(spread(c, rows, len(batch.entities)) for c in (columns, attributes)))
-    return own | find_specimens(batch, rules, units=own.columns.get("unit"))
-
-
-def units_of(sheet: Sheet[Result]) -> pa.Array:
-    """The standard spelling, or the source's own for a unit that isn't listed."""
-    listed = sheet.column([result.unit for result in sheet.readings])
-    if not any(result.unlisted_unit for result in sheet.readings):
-        return listed
-    return pc.coalesce(listed, sheet.quotes(result.unlisted_unit for result in sheet.readings))
-
-
-def _own_results(found: Collection) -> tuple[np.ndarray, Sheet[Result], Spans, np.ndarray]:
-    """The entities with a result, that result, its words, and whether it is the only one.
-
-    Where each side has its own, as in 视力：右眼0.8，左眼0.6, the words take in both.
-    """
-    sheet, results = found.sheet, found.sheet.readings
-    groups = Groups(found.entity != preceding(found.entity, NONE))
-    is_main = np.array([not result.is_aside for result in results])[sheet.which]
-    has_side = np.array([result.side is not None for result in results])[sheet.which]
-    first = groups.first_of(is_main)
-    last = np.where(has_side[first], groups.last_of(is_main), first)
-    words = sheet.spans(result.words for result in results)
-    own = Sheet(sheet.text, results, sheet.which[first], sheet.origin[first])
-    return found.entity[first], own, Spans(words.start[first], words.end[last]), first == last
-
-
-def _plain(number: float | None) -> str | None:
-    return None if number is None else f"{number:.15g}"
+    if first.comparator:
+        sheet["comparator"][row] = first.comparator
+    elif first is last:
+        sheet["value"][row] = first.value
+    sheet["unit"][row] = first.spelled_unit(sheet.quote, origin)
+    if first.flag:
+        sheet["flag"][row] = sheet.quote(first.flag, origin)
+    if first.systolic:
+        sheet["systolic"][row] = f"{first.systolic:g}"
+        sheet["diastolic"][row] = f"{first.diastolic:g}"
+    if first.low is not None:
+        sheet["low"][row] = f"{first.low:.15g}"
+    if first.high is not None:
+        sheet["high"][row] = f"{first.high:.15g}"

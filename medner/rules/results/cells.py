@@ -10,7 +10,7 @@ from typing import NamedTuple
 from medner.rules.pack import RulePack
 from medner.rules.patterns import any_of
 from medner.rules.results.result import LONE_SIGN, REFERENCE, SIGNS, Numbers, Result
-from medner.rules.tails import REMEMBERED
+from medner.rules.sheet import REMEMBERED
 
 _CELL = re.compile(
     r"(?:[(\[]?[\d.]+[ ][-~][ ](?=\d)|[<>≤≥][ ](?=\d))?"

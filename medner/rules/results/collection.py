@@ -1,43 +1,35 @@
 """Every result of a batch, each with the entity that it belongs to."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import chain
+from typing import TypeAlias
 
 import numpy as np
 
-from medner.arrays import Ints, Mask, offsets_of
+from medner.arrays import Ints, Mask
 from medner.batch import Batch
 from medner.codes import character_class
-from medner.rules.columns import Groups, following, preceding
-from medner.rules.layouts import in_notes
+from medner.rules.columns import following
 from medner.rules.pack import RulePack
 from medner.rules.results.prose import ProseReader, Results
-from medner.rules.results.result import Result
-from medner.rules.tails import (
-    ENDS_CLAUSE,
-    ENDS_SENTENCE,
-    REMEMBERED,
-    Sheet,
-    read_distinct,
-    tails_of,
-)
-from medner.spans import Spans
+from medner.rules.sheet import CLAUSE, SENTENCE, have_values, tails_of
+from medner.spans import runs
 from medner.text.lexicon import MISSING, Lexicon
 
 # A label that medner doesn't know may well be a test's.
-WITHOUT_RESULTS = ("finding", "imaging", "therapy", "qualifier")
-
-_GOES_ON = character_class("0123456789左右参正O最平一现目控维波细阳约")
+_WITHOUT_RESULTS = ("finding", "imaging", "therapy", "qualifier")
+# A result goes on past a comma to the other side, a reference range or another time.
+_RESULT = re.compile(r"(?:[^,。;\n]++|,(?=[\d左右参正O最平一现目控维波细阳约]))*+.?", re.DOTALL)
 _JOINS_NAMES = character_class("/、及和与")
-_KINDS = {
-    "scale": re.compile("(?:评分|量表|分级|分类|指数)$"),
-    "marker": re.compile("(?:基因|染色)$"),
-    "pressure": re.compile("血压|收缩压|舒张压|眼压|分压"),
-    "angle": re.compile("角|试验|活动|屈|伸|外展|旋|电轴|[斜近远]视"),
-}
+_NO_RESULT = character_class("。;\n/、及和与")
+"""No result of its own follows a name before one of these."""
+
+
+Report: TypeAlias = tuple[int, int, Results]
+"""An entity's row, the place that the places of its results count from, and those results."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,142 +39,96 @@ class Laid:
     results: dict[int, Results]
 
 
-@dataclass(frozen=True, slots=True)
-class Collection:
-    """The sheet has a row for each result, in the order of the entities."""
-
-    entity: Ints
-    sheet: Sheet[Result]
-
-
-class _Collector:
-    def __init__(self, batch: Batch) -> None:
-        self._batch = batch
-        self._readings: list[Results] = [()]
-        self._which = np.zeros(len(batch.entities), np.int64)
-        self._origin = batch.entities.spans.end.copy()
-
-    def read(self, reader: Callable[[str], Results], rows: Ints, tails: Spans) -> None:
-        if len(rows):
-            readings, which = read_distinct(self._batch.text, tails, reader)
-            self._which[rows] = len(self._readings) + which
-            self._readings += readings
-
-    def of(self, row: int) -> Results:
-        return self._readings[self._which[row]]
-
-    def give(self, row: int, results: Results, origin: int) -> None:
-        self._which[row], self._origin[row] = len(self._readings), origin
-        self._readings.append(results)
-
-    def collection(self) -> Collection:
-        counts = np.fromiter(map(len, self._readings), np.int64, len(self._readings))
-        own = Spans.between(offsets_of(counts))[self._which]
-        entity = np.repeat(np.arange(len(own)), own.length)
-        results = [*chain.from_iterable(self._readings)]
-        return Collection(
-            entity, Sheet(self._batch.text, results, own.positions(), self._origin[entity])
-        )
-
-
-def collect_results(batch: Batch, rules: RulePack, *, of_findings: bool) -> Collection | None:
-    """Those of tests, and what is said of parts of the body: 气管居中.
-
-    With `of_findings`, the readings of a fever or a high blood pressure come instead of the latter.
-    """
-    spans, text = batch.entities.spans, batch.text
-    # What follows the 腹 of 腹痛 is not about it.
-    is_last = np.maximum.accumulate(spans.end) == spans.end
-    tests = np.flatnonzero(is_last & ~batch.are(*WITHOUT_RESULTS))
-    others = _findings_with_readings(batch, rules) if of_findings else _described(batch, rules)
-    others = others[is_last[others] & in_notes(batch, spans.start[others])]
-    if not len(tests) + len(others):
-        return None
-    reader, collector = rules.compiled(ProseReader), _Collector(batch)
-
-    if of_findings:
-        limits = spans.start[np.union1d(tests, others)]
-        collector.read(
-            reader.peak, others, tails_of(text, spans.end[others], limits, ENDS_SENTENCE)
-        )
-    else:
-        tails = tails_of(text, spans.end[others], spans.start, ENDS_CLAUSE)
-        collector.read(reader.description, others, tails)
-
+def results_of_tests(batch: Batch, rules: RulePack) -> list[Report]:
+    spans, codes, text = batch.entities.spans, batch.text.codes, batch.text.string
+    tests = _unread(batch, ~batch.are(*_WITHOUT_RESULTS))
+    if not len(tests):
+        return []
+    rows = tests[~_NO_RESULT[codes[spans.end[tests]]]]
+    starts, ends = spans.start[rows].tolist(), spans.end[rows].tolist()
     # A bracket after a name is read through: 白细胞(WBC)12.
-    names = spans.start[~batch.are("qualifier", "finding")]
-    names = names[text.codes[names - 1] != ord("(")]
-    tails = tails_of(text, spans.end[tests], names, ENDS_CLAUSE, _GOES_ON)
-    kinds, kind_of = read_distinct(text, spans[tests], rules.compiled(_Kinds).of)
-    for kind in set(kinds):
-        chosen = np.array([other == kind for other in kinds])[kind_of]
-        collector.read(getattr(reader, kind), tests[chosen], tails[chosen])
+    limits = spans.start[~batch.are("qualifier", "finding")]
+    tails = tails_of(text, spans.end[rows], _RESULT, limits[codes[limits - 1] != ord("(")])
+    names = [text[start:end] for start, end in zip(starts, ends, strict=True)]
+    reader = rules.compiled(ProseReader)
+    read = zip(rows.tolist(), ends, map(reader.after, names, tails), strict=True)
+    reports = {report[0]: report for report in read if report[2]}
 
-    for run, tail in _lists_of_names(batch, tests, tails):
-        _share(collector, reader, tests[run].tolist(), text.string[tail], tail.start)
-    if laid := batch.reading(Laid):
-        for row in tests[np.isin(spans.end[tests], [*laid.results])].tolist():
-            collector.give(row, laid.results[spans.end[row]], 0)
-    return collector.collection()
-
-
-def _described(batch: Batch, rules: RulePack) -> Ints:
-    follows = batch.text.codes[batch.entities.spans.end]
-    return np.flatnonzero(batch.are("body_part") & rules.compiled(_opens_description)[follows])
+    for listed in _lists_of_names(batch, tests):
+        at = bisect_left(ends, end := int(spans.end[listed[-1]]))
+        if ends[at : at + 1] == [end]:
+            shared = _shared(reader, listed, names[at], tails[at])
+            reports |= {row: (row, end, results) for row, results in shared}
+    if laid := (batch.reading(Laid) or Laid({})).results:
+        places = zip(tests.tolist(), spans.end[tests].tolist(), strict=True)
+        reports |= {row: (row, 0, laid[end]) for row, end in places if end in laid}
+    return [*reports.values()]
 
 
-def _findings_with_readings(batch: Batch, rules: RulePack) -> Ints:
-    listed = rules.compiled(_measured_findings).lookup(batch.text.codes, batch.entities.spans)
-    return np.flatnonzero(batch.are("finding") & (listed != MISSING))
+def readings_of_findings(batch: Batch, rules: RulePack) -> list[Report]:
+    """The temperature of a fever, and the pressure of a hypertension."""
+    spans = batch.entities.spans
+    is_listed = rules.compiled(_measured_findings).lookup(batch.text.codes, spans) != MISSING
+    if not is_listed.any():
+        return []
+    limits = spans.start[is_listed | ~batch.are(*_WITHOUT_RESULTS)]
+    peak = rules.compiled(ProseReader).peak
+    return _read_after(batch, is_listed & batch.are("finding"), peak, SENTENCE, limits)
+
+
+def descriptions_of_parts(batch: Batch, rules: RulePack) -> list[Report]:
+    """What is said of a part of the body: 气管居中."""
+    spans, is_part = batch.entities.spans, batch.are("body_part")
+    if not is_part.any():
+        return []
+    may_have_one = is_part & rules.compiled(_opens_description)[batch.text.codes[spans.end]]
+    description = rules.compiled(ProseReader).description
+    return _read_after(batch, may_have_one, description, CLAUSE, spans.start)
+
+
+def _read_after(
+    batch: Batch, wanted: Mask, read: Callable[[str], Results], reach: re.Pattern[str], limits: Ints
+) -> list[Report]:
+    """For the `wanted` entities of notes."""
+    rows = _unread(batch, wanted)
+    rows = rows[~batch.is_tcm[batch.text.document_of(batch.entities.spans.start[rows])]]
+    ends = batch.entities.spans.end[rows]
+    results = map(read, tails_of(batch.text.string, ends, reach, limits))
+    return [each for each in zip(rows.tolist(), ends.tolist(), results, strict=True) if each[2]]
+
+
+def _unread(batch: Batch, wanted: Mask) -> Ints:
+    """What follows the 腹 of 腹痛 is not about it, and a value from a rule file stands."""
+    ends = batch.entities.spans.end
+    return (wanted & (np.maximum.accumulate(ends) == ends) & ~have_values(batch)).nonzero()[0]
+
+
+def _lists_of_names(batch: Batch, tests: Ints) -> Iterator[list[int]]:
+    """The rows of each list such as ALT/AST or ER、PR."""
+    if len(tests) < 2:
+        return
+    spans = batch.entities.spans[tests]
+    goes_on = _JOINS_NAMES[batch.text.codes[spans.end]]
+    goes_on &= following(spans.start, MISSING) == spans.end + 1
+    lists = runs(goes_on)
+    for first, last in zip(lists.start.tolist(), lists.end.tolist(), strict=True):
+        yield tests[first : last + 1].tolist()
+
+
+def _shared(
+    reader: ProseReader, listed: list[int], last_name: str, tail: str
+) -> list[tuple[int, Results]]:
+    """A number for each name of a list, or the same words for all."""
+    if len(tail) > 1 and (shares := reader.shares(tail, len(listed))):
+        return [(row, (share,)) for row, share in zip(listed, shares, strict=True)]
+    results = reader.after(last_name, tail)
+    has_number = any(result.is_number or result.value is not None for result in results)
+    is_for_all = results and ("均" in tail[:2] or not has_number)
+    return [(row, results) for row in listed] if is_for_all else []
 
 
 def _measured_findings(rules: RulePack) -> Lexicon:
     return Lexicon(rules["results"]["measured_findings"])
-
-
-def _lists_of_names(batch: Batch, tests: Ints, tails: Spans) -> Iterator[tuple[slice, slice]]:
-    """Each run of `tests` such as ALT/AST or ER、PR, and the words after it."""
-    spans = batch.entities.spans[tests]
-    goes_on = _JOINS_NAMES[batch.text.codes[spans.end]]
-    goes_on &= following(spans.start, MISSING) == spans.end + 1
-    if goes_on.any():
-        runs = Groups(~preceding(goes_on, False))
-        wanted = (runs.last > runs.first) & (tails.length[runs.last] > 1)
-        for first, last in zip(
-            runs.first[wanted].tolist(), runs.last[wanted].tolist(), strict=True
-        ):
-            yield slice(first, last + 1), slice(tails.start[last], tails.end[last])
-
-
-def _share(collector: _Collector, reader: ProseReader, rows: list[int], tail: str, at: int) -> None:
-    """A number each, or the same words for all."""
-    if shares := reader.shares(tail, len(rows)):
-        for row, share in zip(rows, shares, strict=True):
-            collector.give(row, (share,), at)
-    elif (last := collector.of(rows[-1])) and ("均" in tail[:2] or not _has_number(last)):
-        for row in rows[:-1]:
-            collector.give(row, last, at)
-
-
-def _has_number(results: Results) -> bool:
-    return any(result.is_number or result.value is not None for result in results)
-
-
-class _Kinds:
-    """Which of ProseReader's readers a name calls for."""
-
-    def __init__(self, rules: RulePack) -> None:
-        results = rules["results"]
-        self._listed = {
-            **dict.fromkeys(results["scales"], "scale"),
-            **dict.fromkeys([*results["stains"], *results["genes"]], "marker"),
-            **dict.fromkeys(rules["values"]["blood_pressures"], "pressure"),
-        }
-        self.of = lru_cache(REMEMBERED)(self._of)
-
-    def _of(self, name: str) -> str:
-        by_words = (kind for kind, words in _KINDS.items() if words.search(name))
-        return self._listed.get(name) or next(by_words, "test")
 
 
 def _opens_description(rules: RulePack) -> Mask:

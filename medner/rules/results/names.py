@@ -2,30 +2,27 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
-import pyarrow.compute as pc
 
 from medner.arrays import Codes, Ints, Mask
-from medner.batch import Batch
 from medner.codes import character_class
-from medner.folding import IS_HAN
 from medner.rules.columns import holds, preceding
-from medner.rules.layouts import Known, Name, in_notes, with_names
+from medner.rules.layouts import Layout, Name
 from medner.rules.pack import RulePack
 from medner.rules.quantities import Place, Units, one_of
 from medner.rules.results.result import COMPARATORS
-from medner.rules.tails import DIGITS, REMEMBERED
+from medner.rules.sheet import REMEMBERED
 from medner.spans import Spans, is_at, runs
-from medner.text.lexicon import MISSING, Lexicon
+from medner.text.lexicon import Lexicon
 
+_DIGITS = character_class("0123456789")
 _IN_NUMBER = character_class("0123456789./~-<>≤≥")
 _BEFORE_UNIT = character_class(" ×X*")
 _SEPARATORS = character_class(" :为")
 _BEFORE_NAME = character_class(" ,。;:、|\n查测示者")
 _ENDS_MEASURE = character_class("ABDEFGHIJKNOPQRSTUVW量高长重围")
-_ENDS_SHARE = character_class("%S秒")
 _NEAR = 4
 _LEADS = ("由", "从", *COMPARATORS)
 _ENDS_LEAD = character_class("由从过于约为达至在")
@@ -36,110 +33,68 @@ _COMMON_UNITS = ("%", "s", "ms", "cm", "mm", "kg", "mL", "g", "m/s", "cm/s", "L/
 """Many things besides tests have these."""
 _ABBREVIATION = re.compile(r"(?![CM]M|(?:[CTLS]\d|[IVX]+|DT|[PGC]TV)$)[A-Z][A-Z\d-]+%?")
 _LATIN_PAIR = re.compile(r"[A-Z][A-Z\d-]|(?<=[A-Z])[\d-][A-Z]")
+_NUMBER_IN_NAME = re.compile(r"\d+(?:小时|H|-?羟)")
+_BARE_NUMBER = re.compile(r"[-\d.,/~<>↑↓%+ ]+")
 _PAIR = re.compile(
-    r"((?:/[^\W\d][\w-]{0,9}?){1,3})(?:\([^()]{1,12}\))?"
+    r"/(?<![\d/次].)([^\W\d][\w-]{0,9}?(?:/[^\W\d][\w-]{0,9}?){0,3})(?:\([^()]{1,12}\))?"
     r"(?:分别)?[ :为]*[\d.]+[ ]?[A-Z%℃]{0,4}/[\d.]"
 )
 
 
-def add_test_names(batch: Batch, rules: RulePack) -> Batch:
-    anchors = rules.compiled(_Anchors)
-    units, unit = anchors.lexicon.longest(batch.text.codes)
-    is_wanted = in_notes(batch, units.start)
-    units, unit = units[is_wanted], unit[is_wanted]
-    slashes = _slashes_between_words(batch, units)
-    rows, results = _results_with(batch, units)
-    is_promising = anchors.is_telling[unit[rows]] | _may_have_a_name(batch, results)
-    doubtful = np.flatnonzero(is_promising & ~_have_a_whole_name(batch, results.start))
-    names: list[Name] = []
-    if len(doubtful) or len(slashes):
-        finder = _Finder(batch, rules)
-        floors = preceding(results.end, 0)
-        for row in doubtful.tolist():
-            written = anchors.units[unit[rows[row]]]
-            names += finder.before(int(floors[row]), int(results.start[row]), written)
-        paired = [name for slash in slashes.tolist() for name in finder.pair(slash)]
-        names = (
-            [*paired, *(n for n in names if not any(_overlap(n, p) for p in paired))]
-            if paired
-            else names
-        )
-    batch = with_names(batch, names, "test")
-    is_noise = batch.entities.spans.within(results) | _are_numbers_or_units(batch, anchors)
-    is_noise |= anchors.references.lookup(batch.text.codes, batch.entities.spans) != MISSING
-    return batch.keep(~is_noise) if is_noise.any() else batch
+def find_test_names(layout: Layout, rules: RulePack) -> None:
+    anchors, finder = rules.compiled(_Anchors), _Finder(layout, rules)
+    units, word = layout.find(anchors.lexicon)
+    for pair in _PAIR.finditer(layout.text):
+        is_in_unit = units.containing(np.array([pair.start()]))[0] >= 0
+        if not is_in_unit and layout.is_in_note(pair.start()):
+            layout.add(finder.paired(pair))
+    if len(units):
+        kept, results = _with_numbers(layout.batch.text.codes, units)
+        floors, word = preceding(results.end, 0), word[kept]
+        for at in _worth_a_look(layout, results, anchors.is_telling[word]).nonzero()[0].tolist():
+            unit = anchors.units[word[at]]
+            layout.add(finder.before(int(floors[at]), int(results.start[at]), unit))
+        layout.forbid(results)
+    layout.noise += _mistaken_for_names(layout, anchors)
 
 
-def _results_with(batch: Batch, units: Spans) -> tuple[Ints, Spans]:
+def _with_numbers(codes: Codes, units: Spans) -> tuple[Ints, Spans]:
     """The units that follow a number or stand in a label, and each with its number or bracket."""
-    codes = batch.text.codes
-    last_digit = units.start - 1 - _BEFORE_UNIT[codes[units.start - 1]]
-    follows_number = DIGITS[codes[last_digit]] & (last_digit >= 0)
-    value = units.end + 1 + _SEPARATORS[codes.take(units.end + 1, mode="clip")]
-    is_label = (codes[units.start - 1] == ord("(")) & (codes[units.end] == ord(")"))
-    is_label &= _IN_NUMBER[codes.take(value, mode="clip")]
-    rows = np.flatnonzero(follows_number | is_label)
-    if not len(rows):
-        return rows, Spans.empty()
+    before, after = codes[units.start - 1], units.end + 1
+    in_label = (before == ord("(")) & (codes[units.end] == ord(")"))
+    digit = units.start - 1 - _BEFORE_UNIT[before]
+    if in_label.any():
+        digit = np.where(in_label, after + _SEPARATORS[codes.take(after, mode="clip")], digit)
+    (kept,) = _DIGITS[codes.take(digit, mode="clip")].nonzero()
     numbers = runs(_IN_NUMBER.take(codes))
-    in_label = is_label[rows]
-    number = numbers[numbers.containing(np.where(in_label, value[rows], last_digit[rows]))]
-    start = np.where(in_label, units.start[rows] - 1, number.start)
-    return rows, Spans(start, np.where(in_label, number.end, units.end[rows]))
+    number = numbers[numbers.containing(digit[kept])]
+    units = units[kept]
+    return kept, Spans(np.minimum(number.start, units.start - 1), np.maximum(number.end, units.end))
 
 
-def _may_have_a_name(batch: Batch, results: Spans) -> Mask:
-    """Sizes are many. Worth a look are those after Latin or a known name, and percentages."""
-    codes, matches = batch.text.codes, batch.matches
-    known = matches.spans.end[matches.is_type("exam", "lab_test")]
-    known = np.sort(np.append(known, batch.entities.spans.end[batch.are("lab_test")]))
-    near = Spans(results.start - _NEAR, results.end)
-    before = codes[_past_separators(codes, results.start) - 1]
-    is_share = _ENDS_SHARE[codes[results.end - 1]]
-    return (
-        holds(near, known)
-        | _ENDS_MEASURE[before]
-        | _ENDS_MEASURE[codes[results.start - 2]]
-        | is_share
-    )
-
-
-def _past_separators(codes: Codes, numbers: Ints) -> Ints:
-    for _ in range(3):
-        numbers = numbers - (_SEPARATORS[codes[numbers - 1]] & (numbers > 0))
-    return numbers
-
-
-def _have_a_whole_name(batch: Batch, numbers: Ints) -> Mask:
-    """Most numbers come right after a test that starts its clause, and need no closer look."""
-    codes, tests = batch.text.codes, batch.entities.spans[batch.are("test")]
+def _worth_a_look(layout: Layout, results: Spans, is_telling: Mask) -> Mask:
+    """Most numbers follow a test that starts its clause, or are the sizes of lesions."""
+    codes, tests = layout.batch.text.codes, layout.known("exam", "lab_test").spans
     is_whole = _BEFORE_NAME[codes[tests.start - 1]] & ~_IN_NUMBER[codes[tests.start]]
     is_whole &= ~_ENDS_LEAD[codes[tests.end - 1]]
-    return is_at(_past_separators(codes, numbers), np.sort(tests.end[is_whole]))
+    name_end = results.start - _SEPARATORS[codes[results.start - 1]]
+    is_open = ~is_at(name_end, np.sort(tests.end[is_whole]))
+    if not is_open.any():
+        return is_open
+    known = np.sort(np.append(layout.terms.spans.end, layout.known("lab_test").spans.end))
+    is_near_known = holds(Spans(results.start - _NEAR, results.end), known)
+    may_end_name = _ENDS_MEASURE[codes[name_end - 1]] | _ENDS_MEASURE[codes[name_end - 2]]
+    return is_open & (is_telling | is_near_known | may_end_name)
 
 
-def _slashes_between_words(batch: Batch, units: Spans) -> Ints:
-    codes = batch.text.codes
-    slashes = np.flatnonzero(codes == ord("/"))
-    slashes = slashes[~DIGITS[codes[slashes + 1]] & (units.containing(slashes) < 0)]
-    return slashes[in_notes(batch, slashes)]
-
-
-def _are_numbers_or_units(batch: Batch, anchors: "_Anchors") -> Mask:
-    spans = batch.entities.spans
-    rows = np.flatnonzero(~IS_HAN[batch.text.codes[spans.start]])
-    found = np.zeros(len(spans), np.bool_)
-    if len(rows):
-        terms = batch.text.terms(spans[rows])
-        is_bare = pc.match_substring_regex(terms, r"^[-\d.,/~<>↑↓%+ ]+$")
-        found[rows] = is_bare.to_numpy(zero_copy_only=False)
-        unit = anchors.lexicon.lookup(batch.text.codes, spans[rows])
-        found[rows] |= anchors.is_only_a_unit[unit]
-    return found
-
-
-def _overlap(one: Name, other: Name) -> bool:
-    return one.start < other.end and other.start < one.end
+def _mistaken_for_names(layout: Layout, anchors: "_Anchors") -> Iterator[Place]:
+    """The entities that are only a number, a unit or 参考值."""
+    codes, spans = layout.batch.text.codes, layout.batch.entities.spans
+    for row in anchors.opens_no_name[codes[spans.start]].nonzero()[0].tolist():
+        start, end = int(spans.start[row]), int(spans.end[row])
+        words = layout.text[start:end]
+        if words in anchors.no_names or _BARE_NUMBER.fullmatch(words):
+            yield start, end
 
 
 class _Anchors:
@@ -151,11 +106,12 @@ class _Anchors:
         wanted = self.telling | {*_COMMON_UNITS}
         words = [word for word, unit in standard.items() if unit in wanted and word not in "度°C"]
         self.lexicon = Lexicon(words)
-        self.references = Lexicon(rules["results"]["references"])
         self.units = [standard[word] for word in words]
-        self.is_telling = np.array([unit in self.telling for unit in self.units])
-        # The last entry serves MISSING.
-        self.is_only_a_unit = np.array([*("/" in w or w in ("℃", "MMHG") for w in words), False])
+        self.no_names = {"℃", "MMHG", *rules["results"]["references"]}
+        self.no_names |= {word for word in words if "/" in word}
+        firsts = "".join(word[0] for word in self.no_names)
+        self.opens_no_name = character_class(f"{firsts}0123456789.<>↑↓%+-")
+        self.is_telling = np.array([u in self.telling or u in ("%", "s") for u in self.units])
 
 
 class Stretches:
@@ -175,54 +131,60 @@ class Stretches:
         self._no_name = rules.regex(r"{results.not_in_names}|^[\W\d]*$|\d[.、]")
         self._prefix = rules.regex("(?:{results.name_prefixes}|[A-ZΑ-Ω]-)+$")
         self.measure = rules.regex("{results.measures}$")
-        self.at_end = lru_cache(REMEMBERED)(self._at_end)
+        self._at_end = lru_cache(REMEMBERED)(self._find_at_end)
+
+    def before(self, text: str, at: int, floor: int = 0) -> Place:
+        first = max(floor, at - _REACH)
+        first = max(first, text.rfind("\n", first, at) + 1)
+        start, end = self._at_end(text[first:at])
+        return first + start, first + end
 
     def is_name(self, words: str) -> bool:
         return len(words) <= _LONGEST_NAME and not self._no_name.search(words)
 
     def widened(self, text: str, floor: int, name: Name) -> Name:
         """A name with the qualifiers before it: 超敏, 游离, γ-."""
-        start, end, _ = name
+        start = name.start
         while start > floor and _LATIN_PAIR.match(text, start - 1):
             start -= 1
-        start = self._units.past(text, start, end)
+        start = self._units.past(text, start, name.end)
         found = self._prefix.search(text, floor, start + (text[start] == "-"))
-        return name._replace(start=found.start() if found else start)
+        return Name(found.start() if found else start, name.end, name.type)
 
-    def _at_end(self, words: str) -> Place:
+    def _find_at_end(self, words: str) -> Place:
         found = self._backwards.match(words[::-1])
         assert found  # It may be empty.
-        start, end = len(words) - found.end(), len(words) - found.start("name")
-        name = words[start:end]
+        end = len(words) - found.start("name")
+        name = found["name"][::-1]
         # What is left of a date or of the last number, but not the 24 of 24小时尿蛋白.
-        return end - len(
-            name if re.match(r"\d+(?:小时|H|-?羟)", name) else name.lstrip("0123456789-/%")
-        ), end
+        if not _NUMBER_IN_NAME.match(name):
+            name = name.lstrip("0123456789-/%")
+        return end - len(name), end
 
 
 class _Finder:
-    def __init__(self, batch: Batch, rules: RulePack) -> None:
-        self._text = batch.text.string
-        self._stretches = rules.compiled(Stretches)
+    def __init__(self, layout: Layout, rules: RulePack) -> None:
+        self._layout, self._text, self._rules = layout, layout.text, rules
         self._telling = rules.compiled(_Anchors).telling
-        self._tests = Known(batch.entities, batch.are("test") & ~batch.are("imaging"))
-        self._others = Known(batch.entities, batch.are("finding", "therapy", "imaging"))
-        self._terms = Known(batch.matches, batch.matches.is_type("exam", "lab_test"))
+        self._tests = layout.known("exam", "lab_test")
+
+    @cached_property
+    def _stretches(self) -> Stretches:
+        return self._rules.compiled(Stretches)
 
     def before(self, floor: int, number: int, unit: str) -> Iterator[Name]:
         """The name of the result that starts at `number`, if there is one after `floor`."""
-        text = self._text
-        term = self._terms.last_in(number - 1, number)
+        text, terms = self._text, self._layout.terms
+        term = terms.last_in(number - 1, number)
         if term and term.end > number and unit not in ("℃", "次/分") and text[term.end] != ".":
             yield term  # CA125 in CA12535U/mL
             return
-        start, end = self._stretch(floor, number)
+        start, end = self._stretches.before(text, number, floor)
         if start == end:
             return
-        tagged, term = self._tests.last_in(start, number), self._terms.last_in(end - 1, number)
+        tagged, term = self._tests.last_in(start, number), terms.last_in(end - 1, number)
         if tagged and tagged.end >= end:
-            if name := self._mended(tagged, term, (start, end), number):
-                yield name
+            yield self._mended(tagged, term, (start, end), number)
         elif term and end <= term.end <= number and not self._is_inside_another(term):
             yield self._stretches.widened(text, start, term)
         elif measure := self._stretches.measure.search(text, start, end):
@@ -235,44 +197,42 @@ class _Finder:
             is_at_bedside = unit in _AT_THE_BEDSIDE and not text[start:end].endswith(("分压", "O2"))
             yield Name(start, end, "exam" if is_at_bedside else "lab_test")
 
-    def pair(self, slash: int) -> Iterator[Name]:
-        """The names of 身高/体重：170cm/65kg."""
-        if not (found := _PAIR.match(self._text, slash)):
-            return
-        start = self._stretch(0, slash)[0]
-        known = self._terms.last_in(start, found.end(1)) or self._tests.last_in(start, found.end(1))
+    def paired(self, pair: re.Match[str]) -> Iterator[Name]:
+        """The names of 身高/体重：170cm/65kg, from a match at the first slash."""
+        slash, end, terms = pair.start(), pair.end(1), self._layout.terms
+        start = self._stretches.before(self._text, slash)[0]
+        known = terms.last_in(start, end) or self._tests.last_in(start, end)
         if start == slash or "/" in self._text[start:slash] or not known:
             return
-        first = self._terms.last_in(slash - 1, slash)
+        if self._layout.known("drug").last_in(start, end):
+            return
+        first = terms.last_in(slash - 1, slash)
         start = first.start if first and first.end == slash else start
-        for words in self._text[start : found.end(1)].split("/"):
+        for words in self._text[start:end].split("/"):
             yield Name(start, start + len(words), known.type)
             start += len(words) + 1
 
-    def _stretch(self, floor: int, at: int) -> Place:
-        first = max(floor, at - _REACH, self._text.rfind("\n", max(at - _REACH, 0), at) + 1)
-        start, end = self._stretches.at_end(self._text[first:at])
-        return first + start, first + end
-
-    def _mended(self, tagged: Name, term: Name | None, stretch: Place, number: int) -> Name | None:
+    def _mended(self, tagged: Name, term: Name | None, stretch: Place, number: int) -> Name:
         """The tagger's name with what it left out, and without the number or the label's unit."""
         start, end = stretch
         first = min(tagged.start, term.start) if term else tagged.start
         last = min(max(tagged.end, term.end) if term else tagged.end, number)
         if _ENDS_LEAD[ord(self._text[last - 1])]:
             last = end
-        if first >= last:
-            return None
-        mended = self._stretches.widened(self._text, start, Name(first, last, tagged.type))
-        return mended if mended != tagged else None
+        if self._text[start - 1] == "," and not self._text[start - 2].isdigit():  # not 1,25-
+            first = max(first, start)
+        return self._stretches.widened(self._text, start, Name(first, last, tagged.type))
+
+    def _other_in(self, start: int, end: int) -> Name | None:
+        return self._layout.known("finding", "therapy", "imaging").last_in(start, end)
 
     def _is_inside_another(self, term: Name) -> bool:
-        other = self._others.last_in(term.start, term.end)
+        other = self._other_in(term.start, term.end)
         return other is not None and other.start <= term.start and other.end > term.end
 
     def _is_vouched_for(self, floor: int, start: int, end: int, unit: str) -> bool:
         words = self._text[start:end]
-        if not self._stretches.is_name(words) or self._others.last_in(start, end):
+        if not self._stretches.is_name(words) or self._other_in(start, end):
             return False
         if unit in self._telling:
             return len(words) > 1 or words.isascii()

@@ -1,26 +1,23 @@
 """Tables of results that were pasted into a note, in any order of columns."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date
 from typing import NamedTuple
 
-import numpy as np
-
-from medner.batch import Batch
-from medner.rules.columns import holds, preceding
-from medner.rules.layouts import Known, Name, in_notes, with_names
+from medner.rules.layouts import Layout, Name
 from medner.rules.pack import RulePack
 from medner.rules.patterns import any_of
-from medner.rules.quantities import Place
+from medner.rules.quantities import Place, moved
 from medner.rules.results.cells import Cell, CellReader, Shape
 from medner.rules.results.collection import Laid
 from medner.rules.results.prose import Results
 from medner.rules.results.result import Numbers, Result
-from medner.spans import Spans
 
-_LONGEST_LINE = 200
+_SHORT_LINE = re.compile(r"\n([^。\n]{3,199}+。?)(?=\n)")
+_PARTS_CELLS = re.compile("[ |│┃丨]")
 _LONGEST_NAME = 30
 _VALUED = (Shape.NUMBER, Shape.LIMIT, Shape.RANGE, Shape.OUTCOME)
 _VALUED_COLUMNS = ("result", "reference", "low", "high", "earlier")
@@ -43,73 +40,59 @@ class _Row(NamedTuple):
     """Its other cells, in which nothing is an entity."""
 
 
-def add_pasted_tables(batch: Batch, rules: RulePack) -> Batch:
-    lines = _short_lines(batch)
-    if not len(lines):
-        return batch
-    reader = _TableReader(batch, rules)
-    rows = [*reader.rows(lines)]
-    if not rows:
-        return batch
-    laid: dict[int, Results] = {}
-    for row in rows:
-        laid[row.name[1]] = laid.get(row.name[1], ()) + row.results
-    names = [Name(*row.name, reader.type_of(row.name)) for row in rows]
-    noise = [*reader.headers, *(place for row in rows for place in row.rest)]
-    return with_names(batch, names, "test", noise).with_reading(Laid(laid))
+def find_pasted_tables(layout: Layout, rules: RulePack) -> Laid:
+    reader, laid = _TableReader(layout, rules), Laid({})
+    for row in reader.rows():
+        start, end = row.name
+        known = reader.test_in(start, end)
+        layout.add([Name(start, end, known.type if known else "lab_test")])
+        layout.noise += row.rest
+        laid.results[end] = laid.results.get(end, ()) + row.results
+    return laid
 
 
-def _short_lines(batch: Batch) -> Spans:
-    """The lines of notes that are no sentences."""
-    codes = batch.text.codes
-    ends = np.flatnonzero(codes == ord("\n"))
-    lines = Spans(preceding(ends, -1) + 1, ends)
-    lines = lines[(lines.length > 2) & (lines.length < _LONGEST_LINE)]
-    lines = lines[~holds(Spans(lines.start, lines.end - 1), np.flatnonzero(codes == ord("。")))]
-    return lines[in_notes(batch, lines.start)]
+def _short_lines(layout: Layout) -> Iterator[Place]:
+    """The lines of notes that may be a table's. Commas part cells only in a block of lines."""
+    text, document_ends = layout.text, set(layout.batch.text.documents.end.tolist())
+    for line in _SHORT_LINE.finditer(f"\n{text}"):
+        start, end = line.start(), line.end() - 1
+        is_alone = (start == 0 or start in document_ends) and end + 1 in document_ends
+        is_prose = (is_alone or text[end - 1] == "。") and not _PARTS_CELLS.search(line[1])
+        if not is_prose and layout.is_in_note(start):
+            yield start, end
 
 
 class _TableReader:
-    def __init__(self, batch: Batch, rules: RulePack) -> None:
-        self._batch = batch
-        self._text = batch.text.string
-        self._rules = rules
-        self._known: list[Known] = []
-        self.headers: list[Place] = []
+    def __init__(self, layout: Layout, rules: RulePack) -> None:
+        self._layout, self._text, self._rules = layout, layout.text, rules
 
-    def rows(self, lines: Spans) -> Iterator[_Row]:
+    def rows(self) -> Iterator[_Row]:
         """A header holds for the lines after it, up to the first that is no row."""
-        text, cells_of = self._text, self._rules.compiled(CellReader).cells
-        documents = self._batch.text.document_of(lines.start).tolist()
+        text, documents = self._text, self._layout.batch.text.documents.end.data
         columns: list[_Column] | None = None
         across: list[Cell] = []
-        follows = (-1, -1)
-        for start, end, document in zip(
-            lines.start.tolist(), lines.end.tolist(), documents, strict=True
-        ):
-            if start - follows[0] > 2 or document != follows[1]:
+        last_end, last_document = -1, -1
+        for start, end in _short_lines(self._layout):
+            document = bisect_right(documents, start)
+            if start - last_end > 2 or document != last_document:
                 columns, across = None, []
-            follows = end, document
+            last_end, last_document = end, document
             if _RULER.fullmatch(text, start, end):
                 continue
-            cells = cells_of(text, start, end - (text[end - 1] == "。"))
+            cells = self._rules.compiled(CellReader).cells(
+                text, start, end - (text[end - 1] == "。")
+            )
             if rows := self._under_names(across, cells) or self._rows_of(cells, columns):
                 yield from rows
             elif (header := self._header(start, end, cells)) is not None:
                 columns, across = header, []
-                self.headers.append((start, end))
+                self._layout.noise.append((start, end))
             else:
                 columns, across = columns if len(cells) == 1 else None, cells
 
-    def type_of(self, name: Place) -> str:
-        known = self._test_in(*name)
-        return known.type if known else "lab_test"
-
-    def _test_in(self, start: int, end: int) -> Name | None:
-        if not self._known:
-            found = (self._batch.matches, self._batch.entities)
-            self._known = [Known(each, each.is_type("exam", "lab_test")) for each in found]
-        return self._known[0].last_in(start, end) or self._known[1].last_in(start, end)
+    def test_in(self, start: int, end: int) -> Name | None:
+        tagged = self._layout.known("exam", "lab_test")
+        return self._layout.terms.last_in(start, end) or tagged.last_in(start, end)
 
     def _header(self, start: int, end: int, cells: list[Cell]) -> list[_Column] | None:
         if any(cell.shape in _VALUED for cell in cells):
@@ -119,13 +102,20 @@ class _TableReader:
         placed = [
             (found.start(), _Column(table.name_of[found[0]]), len(found[0])) for found in words
         ]
-        dates = [cell for cell in cells if cell.shape == Shape.DATE and cell.as_result]
-        placed += [(c.start, _Column("result", c.as_result.day), c.end - c.start) for c in dates]  # type: ignore[union-attr]
+        placed += [
+            (cell.start, _Column("result", cell.as_result.day), cell.end - cell.start)
+            for cell in cells
+            if cell.shape == Shape.DATE and cell.as_result
+        ]
         roles = {column.role for _, column, _ in placed}
         is_filled = 3 * sum(size for *_, size in placed) > 2 * sum(c.end - c.start for c in cells)
         if not (is_filled and "result" in roles and len(roles) > 1):
             return None
-        return [column for _, column, _ in sorted(placed) if column.role in _VALUED_COLUMNS]
+        return [
+            column
+            for _, column, _ in sorted(placed, key=lambda each: each[0])
+            if column.role in _VALUED_COLUMNS
+        ]
 
     def _rows_of(self, cells: list[Cell], columns: list[_Column] | None) -> list[_Row]:
         """A line may hold two tests side by side."""
@@ -171,7 +161,7 @@ class _TableReader:
         return _Row(place, tuple(results), others[columns is None :])
 
     def _is_plainly_a_test(self, name: Place, valued: list[Cell], result: Result) -> bool:
-        known = self._test_in(*name)
+        known = self.test_in(*name)
         is_known = known is not None and known[:2] == name
         has_range = result.low is not None or result.high is not None
         return len(valued) <= 2 and (is_known or (has_range and result.has_unit))
@@ -197,20 +187,17 @@ class _TableReader:
         if cells[-len(valued) :] != valued or any(cell.shape in _VALUED for cell in above):
             return []
         names = [name for head in heads if (name := self._name([head]))]
-        if len(names) < len(heads) or 2 * sum(bool(self._test_in(*n)) for n, _ in names) <= len(
-            names
-        ):
+        known = sum(self.test_in(*place) is not None for place, _ in names)
+        if len(names) < len(heads) or 2 * known <= len(names):
             return []
         dates = [cell.as_result for cell in cells if cell.shape == Shape.DATE and cell.as_result]
-        return [
-            _Row(
-                place,
-                (_completed(value, _Column("result"), [label, *dates], cell.end),),
-                [cell[1:3]],
-            )
-            for (place, label), cell in zip(names, valued, strict=True)
-            if cell.as_result and (value := _moved(cell.as_result, cell.start))
-        ]
+        rows = []
+        for (place, label), cell in zip(names, valued, strict=True):
+            assert cell.as_result
+            value = _moved(cell.as_result, cell.start)
+            result = _completed(value, _Column("result"), [label, *dates], cell.end)
+            rows.append(_Row(place, (result,), [(cell.start, cell.end)]))
+        return rows
 
 
 def _by_test(cells: list[Cell]) -> Iterator[tuple[list[Cell], list[Cell]]]:
@@ -246,17 +233,16 @@ def _references(valued: list[Cell], roles: list[_Column]) -> Iterator[Result]:
     for cell, (role, _) in zip(valued, roles, strict=True):
         if role == "reference" and cell.as_reference:
             yield _moved(cell.as_reference, cell.start)
-        elif role in ("low", "high") and cell.as_result:
-            yield replace(Result((0, 0), 0), **{role: cell.as_result.value})
+        elif role == "low" and cell.as_result:
+            yield Result((0, 0), 0, low=cell.as_result.value)
+        elif role == "high" and cell.as_result:
+            yield Result((0, 0), 0, high=cell.as_result.value)
 
 
 def _completed(result: Result, column: _Column, shared: list[Result], end: int) -> Result:
     """A value with what the row's other cells say of it."""
-    result.day, result.is_aside, result.end = (
-        column.day,
-        column.role == "earlier",
-        max(end, result.end),
-    )
+    result.day, result.is_aside = column.day, column.role == "earlier"
+    result.end = max(end, result.end)
     of_all = ("unit", "unlisted_unit", "low", "high")
     for name in of_all if result.is_aside else (*of_all, "flag", "direction", "day"):
         for other in shared:
@@ -267,9 +253,13 @@ def _completed(result: Result, column: _Column, shared: list[Result], end: int) 
 
 def _moved(result: Result, by: int) -> Result:
     """A copy whose places count from the start of the whole text."""
-    places = {name: getattr(result, name) for name in ("words", "flag", "unlisted_unit")}
-    moved = {name: place and (place[0] + by, place[1] + by) for name, place in places.items()}
-    return replace(result, end=result.end + by, **moved)
+    return replace(
+        result,
+        words=moved(result.words, by),
+        end=result.end + by,
+        flag=result.flag and moved(result.flag, by),
+        unlisted_unit=result.unlisted_unit and moved(result.unlisted_unit, by),
+    )
 
 
 def _header_word(rules: RulePack) -> re.Pattern[str]:

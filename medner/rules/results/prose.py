@@ -1,13 +1,13 @@
 """The results that follow a name in running text."""
 
 import re
-from dataclasses import replace
+from collections.abc import Callable
 from functools import cached_property, lru_cache
 
 from medner.rules.pack import RulePack
 from medner.rules.quantities import NUMBER, one_of, value_of
 from medner.rules.results.result import LONE_SIGN, REFERENCE, SIGNS, STAIN, Numbers, Result
-from medner.rules.tails import REMEMBERED
+from medner.rules.sheet import REMEMBERED
 
 Results = tuple[Result, ...]
 IMPLIED_NAMES = {"℃": "体温", "mmHg": "血压"}
@@ -25,6 +25,13 @@ _BETWEEN_SHARES = re.compile(r"[ ]?(?:[/、,]|和|及)[ ]?")
 _STAIN = rf"{STAIN}(?![ :]*\d+\.\d)"
 _PARTED_PRESSURES = re.compile(r"(?<=\d\d) (?=\d{2,3} ?MM)")
 _BEFORE_PEAK = re.compile(r"最高|^[,(]?(?=[高可]?达|\d\d)")
+_SCALE = re.compile("(?:评分|量表|分级|分类|指数)$")
+_MARKER = re.compile("(?:基因|染色)$")
+_PRESSURE = re.compile("血压|收缩压|舒张压|眼压|分压")
+_ANGLE = re.compile("角|试验|活动|屈|伸|外展|旋|电轴|[斜近远]视")
+_KEPT = re.compile("控制|维持|保持|目标")
+_CELLS = re.compile("细胞|细菌|管型|结晶|[RW]BC")
+_MAY_BE_NEGATIVE = re.compile("碱|BE|轴|压|[CT]值|ST")
 _LEADS_AT_MOST = 8
 _SIDES = {"左": "left", "右": "right", "双": "both", "OS": "left", "OD": "right", "OU": "both"}
 
@@ -34,7 +41,7 @@ class ProseReader:
 
     def __init__(self, rules: RulePack) -> None:
         self._numbers = rules.compiled(Numbers)
-        lists = rules["values"].lists | rules["results"].lists
+        lists = {**rules["values"].lists, **rules["results"].lists}
         self._words = words = {name: one_of(listed) for name, listed in lists.items()}
         self._lead = re.compile(rf"""[ :=]++ | {words["links"]} | [()\[\]]""", re.VERBOSE)
         telling = (*lists["outcomes"], *lists["flags"], *lists["results"], *"级类度期光手+-±—–−")
@@ -52,14 +59,27 @@ class ProseReader:
         self._from = re.compile(r"[由从自]\D{0,6}?(?=\d)")
         self._change = re.compile(rf"[ ]?(?:逐[渐步]|迅速|[渐已再又])?{words['changes']}[ ]?(?=\d)")
         self._usual = re.compile(rf"(?:左右)?,{words['other_times']}")
+        self._listed = {
+            **dict.fromkeys(lists["scales"], self._scale),
+            **dict.fromkeys([*lists["stains"], *lists["targets"], *lists["genes"]], self._marker),
+            **dict.fromkeys(lists["blood_pressures"], self._pressure),
+        }
+        self._reader_for = lru_cache(REMEMBERED)(self._choose_reader)
         self.shares = lru_cache(REMEMBERED)(self._shares)
-        self.test = lru_cache(REMEMBERED)(self._test)
-        self.pressure = lru_cache(REMEMBERED)(self._pressure)
-        self.angle = lru_cache(REMEMBERED)(self._angle)
-        self.peak = lru_cache(REMEMBERED)(self._peak)
-        self.marker = lru_cache(REMEMBERED)(self._marker)
-        self.scale = lru_cache(REMEMBERED)(self._scale)
+        self.after = lru_cache(REMEMBERED)(self._after)
         self.description = lru_cache(REMEMBERED)(self._description)
+
+    def _after(self, name: str, tail: str) -> Results:
+        results = self._reader_for(name)(tail)
+        for result in results:
+            _fit_to_name(result, name)
+            result.may_be_aim = bool(result.comparator or _KEPT.search(name + tail))
+        return results
+
+    def _choose_reader(self, name: str) -> Callable[[str], Results]:
+        by_words = {_SCALE: self._scale, _MARKER: self._marker, _PRESSURE: self._pressure}
+        fitting = (reader for words, reader in by_words.items() if words.search(name))
+        return self._listed.get(name) or next(fitting, self._test)
 
     def _shares(self, tail: str, count: int) -> Results:
         """One result for each of `count` names, as in ALT/AST 285/274 U/L, or else none."""
@@ -102,10 +122,7 @@ class ProseReader:
             result.take_as_pressure(tail)
         return results
 
-    def _angle(self, tail: str) -> Results:
-        return tuple(replace(r, unit="°") if r.unit == "℃" else r for r in self._test(tail))
-
-    def _peak(self, tail: str) -> Results:
+    def peak(self, tail: str) -> Results:
         """After a fever or a high blood pressure the name is left out: 发热3天，最高39℃."""
         found = _BEFORE_PEAK.search(tail)
         results = self._pressure(" " * found.start() + tail[found.start() :]) if found else ()
@@ -233,6 +250,20 @@ class ProseReader:
                     | {words["outcomes"]} ) ) )""",
             re.VERBOSE,
         )
+
+
+def _fit_to_name(result: Result, name: str) -> None:
+    """Settles what the result's own words leave open."""
+    if result.unit == "℃" and _ANGLE.search(name):
+        result.unit = "°"
+    elif result.unit == "U/L" and _CELLS.search(name) and "酶" not in name:
+        result.unit = "/μL"  # 70ul, which has lost its slash
+    elif result.is_number and not result.has_unit and name.endswith("%"):
+        result.unit = "%"
+    # A concentration is never negative, so a dash before it only parts it from the name.
+    value = result.value or 0
+    if value < 0 and "/" in (result.unit or "") and not _MAY_BE_NEGATIVE.search(name):
+        result.value, result.words = -value, (result.words[0] + 1, result.words[1])
 
 
 def _in_words(tail: str, found: re.Match[str]) -> Result:

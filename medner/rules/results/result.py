@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
 
@@ -30,7 +31,7 @@ _BY = r"[×X*](?![ ]?10[\d^~*E⁴-⁹∧ˆ])"
 _DATE_OR_ITEM_NUMBER = r"(?:19|20)\d\d[-./]\d\d?[-./]|\d\d?-\d\d?-\d\d?[日号]|\d[.、](?![\d\s])"
 # 7.8, <0.01, 3-5, 130/90, 2.5×3.0, 1:320
 _QUANTITY = re.compile(
-    rf"""(?!{_DATE_OR_ITEM_NUMBER} | 0\d)
+    rf"""(?!{_DATE_OR_ITEM_NUMBER} | -?0\d)
     (?:(?P<comparator>{any_of(COMPARATORS)})[ ]?)?
     (?P<number> 1:\d{{2,5}}(?![\d.:]) | \d\+\d=\d\d?
       | {NUMBER} (?=10[\^~*∧ˆE]?(?:6|9|12)/?L)  # 22010^9/L, which has lost its ×
@@ -45,6 +46,8 @@ _SUPERSCRIPTS = str.maketrans("⁴⁵⁶⁷⁸⁹", "456789")
 _UNLISTED_UNIT = re.compile(r"[ ]?((?:[A-ZΜ]{1,6}|个|次)(?:/(?:24|10+|1\.73)?[A-ZΜ]+2?){1,3})")
 _RUNS_ON = re.compile(r"(?<=[A-Z])(?:/(?!\d)|[A-Z])|钟")
 _PRESSURES = re.compile(rf"([12]\d\d|[4-9]\d)(?:{_OVER})?(1\d\d|[2-9]\d)")
+_MOST_BARE_DIGITS = 6
+"""A longer number without a unit is that of a record or a telephone."""
 _BOUNDS = {"以下": "<", "以内": "<=", "以上": ">"}
 _POSSIBLE = {"℃": (10, 47), "次/分": (0, 400)}
 
@@ -67,20 +70,26 @@ class Result:
     low: float | None = None
     high: float | None = None
     side: str | None = None
-    systolic: str | None = None
-    diastolic: str | None = None
+    systolic: float | None = None
+    diastolic: float | None = None
     is_number: bool = False
     is_grade: bool = False
     is_description: bool = False
     """Words such as 粗 or 正常, as against 阳性 or a grade."""
     is_aside: bool = False
     """An earlier or a usual value, beside the one that the entity takes."""
+    may_be_aim: bool = False
+    """It is a limit, or a level that is kept, and so a target if it is advised."""
     day: date | None = None
     """Where the result has a date of its own, as in a table's dated column."""
 
     @property
     def has_unit(self) -> bool:
         return bool(self.unit or self.unlisted_unit)
+
+    def spelled_unit(self, quote: Callable[[Place, int], str], origin: int) -> str | None:
+        """The standard spelling, or the source's own for a unit that isn't listed."""
+        return self.unit or (quote(self.unlisted_unit, origin) if self.unlisted_unit else None)
 
     def set_reference(self, found: re.Match[str]) -> None:
         """From a match of REFERENCE."""
@@ -97,7 +106,7 @@ class Result:
         if len(written) > 3 and written.isdigit():
             self.value = None
         if pair := _PRESSURES.fullmatch(written):
-            self.systolic, self.diastolic = pair.groups()
+            self.systolic, self.diastolic = map(float, pair.groups())
         if self.unit in ("mm", "m"):
             self.unit = "mmHg"
 
@@ -145,6 +154,8 @@ class Numbers:
         if not self.add_unit(result, text):
             self._add_exponent(result, text)
         if not result.has_unit and self._no_result.match(text, result.end):
+            return None
+        if not result.has_unit and len(number) > _MOST_BARE_DIGITS and number.isdigit():
             return None
         self._add_decimals(result, text)
         if bound := _BOUNDS.get(text[result.end : result.end + 2]):

@@ -2,10 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
-from medner.rules.tumours.spelling import Span, Spelled
+from medner.rules.quantities import Place, moved
+from medner.rules.sheet import REMEMBERED
+from medner.rules.tumours.spelling import Spelled, Speller
 
+NODES = "nodes"
+"""The organ of lymph nodes, wherever they lie."""
 SITE = "[op1]{1,24}"
 """Reads the same backwards. `site_in` settles its edges."""
 SITES = "(?:[op1nx&]|(?<=[&p])_{1,2}(?=[op]*[&n])){1,80}"
@@ -13,62 +18,73 @@ SITES_BACKWARDS = "(?:[op1nx&]|(?<=[op])_{1,2}(?=[&p])){1,80}"
 """Lists, in which an item may hold a word that we don't know."""
 
 _ITEM = re.compile("[^&]+")
+_ONE_ORGAN = re.compile("[op1]+")
 _EDGES = re.compile("[op1n](?:.*[op1n])?")
 _NUMBERED = re.compile(r"(?:[左右双两]侧)?[CTL颈胸腰骶第]?[\d~-]+")
-_REGIONS = ("region",)
-_WITH_UPPER_AND_LOWER = ("region", "lung", "mediastinum", "mouth", "bone", "peritoneum")
+_REGION = "region"
+_ONE_FOR_BOTH_SIDES = ("liver", "thyroid", "ovary", "prostate", "bladder", "nasopharynx", "throat")
+_BOWEL = {"bowel", "colon", "rectum", "small_bowel"}
+_WITH_UPPER_AND_LOWER = (_REGION, "lung", "mediastinum", "mouth", "bone", "peritoneum")
 _STRAY_START = re.compile(
     r"(?:[后前部间]|\d+|[APR/~-])(?=[左右双两])|[\d~/-]+(?![\d胸腰颈椎肋前后])"
 )
 _STRAY_END = re.compile(r"(?:[内区]|周围|(?<![S\d])[\dACLPRST~/-]+)$")
 _CLAUSE = re.compile("[^, ]+")
-_SUBJECT = re.compile(f"(?:.*[THa]_?|.*1s)?[_sc]{{0,4}}?(?P<sites>{SITES}+)(?![hgq]*[TH])")
-_REACH_OF_SUBJECT = 160
+_SUBJECT = re.compile(f"(?:.*[THar]_?)?[_sc]{{0,4}}?(?P<sites>{SITES}+)(?![hgq]*[TH]|r)")
 
 
 class Site(NamedTuple):
-    span: Span
+    span: Place
     organ: str
     side: str | None
 
     def may_be(self, other: "Site") -> bool:
         """Whether both can be the site of one tumour."""
-        organs, sides = {self.organ, other.organ}, {self.side, other.side} - {None, "both"}
-        is_bowel = "bowel" in organs and organs <= {"bowel", "colon", "rectum", "small_bowel"}
-        return (len(organs) == 1 or is_bowel) and len(sides) < 2
+        if self.organ != other.organ:
+            return "bowel" in (self.organ, other.organ) and {self.organ, other.organ} <= _BOWEL
+        return {self.side, other.side} != {"left", "right"} or self.organ in _ONE_FOR_BOTH_SIDES
 
 
-def site_in(document: Spelled, span: Span | None, *, one_organ: bool = False) -> Site | None:
+def site_in(document: Spelled, span: Place | None, *, one_organ: bool = False) -> Site | None:
     """The site in a run of organs and positions, if it holds an organ."""
-    if span is None or not (organs := document.organs(span)):
+    if span is None:
         return None
-    start, end = span
-    main = next((organ for organ in organs if organ.name not in _REGIONS), organs[0])
+    start = span[0]
+    may_end_a_word = document.letters[start - 1 : start + 2] == "_po"
+    site = _read_site(document.speller, document[span], one_organ, may_end_a_word)
+    return site and Site(moved(site.span, start), site.organ, site.side)
+
+
+@lru_cache(REMEMBERED)
+def _read_site(speller: Speller, words: str, one_organ: bool, may_end_a_word: bool) -> Site | None:
+    if not (organs := speller.organs(words)):
+        return None
+    start, end = 0, len(words)
+    main = next((organ for organ in organs if organ.name != _REGION), organs[0])
     for later in organs[organs.index(main) + 1 :]:
         # 右肺下叶肺, 腰椎骨, or a neighbour: 左肺上叶胸膜下
         is_repeated = later.word in (main.word, "骨", "支气管")
-        if is_repeated or (one_organ and later.name not in (main.name, *_REGIONS)):
+        if is_repeated or (one_organ and later.name not in (main.name, _REGION)):
             end = later.start
             break
-    if stray := _STRAY_START.match(document.text, start, organs[0].start):
-        start = stray.end()
-    if main.name not in _WITH_UPPER_AND_LOWER and document.letters[start - 1 : start + 2] == "_po":
-        start += document.text[start] in "上下前后中内外"  # the 下 of 腹腔镜辅助下直肠癌根治术
-    if stray := _STRAY_END.search(document.text, main.start + len(main.word), end):
+    if stray := _STRAY_START.match(words, start, organs[0].start + 1):
+        start = min(stray.end(), organs[0].start)
+    elif may_end_a_word and main.name not in _WITH_UPPER_AND_LOWER:
+        start += words[0] in "上下前后中内外"  # the 下 of 腹腔镜辅助下直肠癌根治术
+    if stray := _STRAY_END.search(words, main.start + len(main.word), end):
         end = stray.start()
-    return Site((start, end), main.name, side_of(document[start, end]))
+    return Site((start, end), main.name, side_of(words[start:end]))
 
 
-def subject_of(document: Spelled, at: int) -> Span | None:
+def subject_of(document: Spelled, at: int) -> Place | None:
     """The sites that a conclusion speaks of: those that open the last clause to begin with any.
 
     两肺多发结节,较前增大,考虑转移
     """
-    opening = max(document.sentence_around(at)[0], at - _REACH_OF_SUBJECT)
-    clauses = [*_CLAUSE.finditer(document.letters, opening, at)]
+    clauses = [*_CLAUSE.finditer(document.letters, document.sentence_start(at), at)]
     for clause in reversed(clauses):
         subject = _SUBJECT.match(document.letters, *clause.span())
-        if subject and set(subject["sites"]) & {"o", "n"}:
+        if subject and ("o" in subject["sites"] or "n" in subject["sites"]):
             return subject.span("sites")
     return None
 
@@ -80,9 +96,12 @@ def side_of(words: str) -> str | None:
     return "left" if is_left else "right" if is_right else None
 
 
-def listed_sites(document: Spelled, span: Span) -> Iterator[Site]:
+def listed_sites(document: Spelled, span: Place) -> Iterator[Site]:
     """The items of a list. Those that share one head, as in 纵隔、肺门淋巴结, stay together."""
-    waiting: list[Span] = []
+    if _ONE_ORGAN.fullmatch(document.letters, *span):  # as most are
+        yield from filter(None, [site_in(document, span)])
+        return
+    waiting: list[Place] = []
     for item in _ITEM.finditer(document.letters, *span):
         if not (edges := _EDGES.search(document.letters, *item.span())):
             continue
@@ -93,28 +112,28 @@ def listed_sites(document: Spelled, span: Span) -> Iterator[Site]:
     yield from _each(document, waiting)
 
 
-def _with_nodes(document: Spelled, items: list[Span]) -> Iterator[Site]:
+def _with_nodes(document: Spelled, items: list[Place]) -> Iterator[Site]:
     """In 肝、纵隔及肺门淋巴结 the nodes are those of 纵隔 and 肺门, but not of 肝."""
     first = len(items) - 1
     while first and _may_hold_nodes(document, items[first - 1]):
         first -= 1
     yield from _each(document, items[:first])
     span = items[first][0], items[-1][1]
-    yield Site(span, "nodes", side_of(document[span]))
+    yield Site(span, NODES, side_of(document[span]))
 
 
-def _may_hold_nodes(document: Spelled, item: Span) -> bool:
+def _may_hold_nodes(document: Spelled, item: Place) -> bool:
     words, organs = document[item], document.organs(item)
     is_beside = words.endswith(
         ("门", "旁", "周", "围", "区", "后", "间", "腔", "膜", "弯", "侧", "方", "R", "L")
     )
     is_beside &= not words.endswith(("胸膜", "腹膜", "网膜")) or words.endswith("后腹膜")
-    return is_beside or not organs or organs[-1].name in ("region", "mediastinum")
+    return is_beside or not organs or organs[-1].name in (_REGION, "mediastinum")
 
 
-def _each(document: Spelled, items: list[Span]) -> Iterator[Site]:
+def _each(document: Spelled, items: list[Place]) -> Iterator[Site]:
     """An item without an organ of its own, as in 腰2、3椎体 or 肝左、右叶, joins its neighbour."""
-    merged: list[Span] = []
+    merged: list[Place] = []
     is_open = False
     for start, end in items:
         is_number = bool(_NUMBERED.fullmatch(document[start, end]))

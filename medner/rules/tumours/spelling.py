@@ -4,20 +4,18 @@
 """
 
 import re
-from bisect import bisect_left
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from medner.batch import Batch
 from medner.codes import CODE_POINTS
 from medner.rules.pack import RulePack
+from medner.rules.quantities import Place, one_of
+from medner.rules.sheet import REMEMBERED
 from medner.text.lexicon import Lexicon
-
-Span = tuple[int, int]
 
 _ORGAN, _OTHER = "o", "_"
 _OF_WORDS = {
@@ -37,6 +35,8 @@ _OF_WORDS = {
     "conclusions": "c",
     "denials": "d",
     "operated": "a",
+    "excisions": "e",
+    "reports": "r",
     "ignored": _OTHER,
 }
 _OF_CHARACTERS = {
@@ -45,11 +45,11 @@ _OF_CHARACTERS = {
     ".": "。;\n\x7f",
     "(": "(",
     ")": ")",
-    " ": " ",
+    " ": ' "“”',
 }
 _ITEM_NUMBER = re.compile(r"[.、](?!\d)(?:(?<=(?<![\d.、CTLS])(?P<number>\d).)|(?<=\.))")
 _VERTEBRA = re.compile(r"[CTL](?<![A-Z\d].)\d{1,2}(?![A-Z\d])")
-_ANCHORS = re.compile("[THM]")
+_LONGEST_SENTENCE = 160
 
 
 class Organ(NamedTuple):
@@ -61,71 +61,88 @@ class Organ(NamedTuple):
 class Spelled:
     """One document: its folded text, and its letters."""
 
-    def __init__(
-        self, text: str, letters: str, organs: tuple[re.Pattern[str], dict[str, str]], start: int
-    ) -> None:
+    def __init__(self, text: str, letters: bytearray, start: int, speller: "Speller") -> None:
         self.text = text
         self.start = start
         """Of the document in its batch."""
-        self._organ_words, self._organ_of = organs
-        marked = bytearray(letters, "ascii")
+        self.speller = speller
         for number in _ITEM_NUMBER.finditer(text):  # 2. opens a new statement
-            marked[number.start()] = marked[number.start() - bool(number["number"])] = ord(".")
+            letters[number.start()] = letters[number.start() - bool(number["number"])] = ord(".")
         for vertebra in _VERTEBRA.finditer(text):
-            marked[vertebra.start() : vertebra.end()] = b"o" * len(vertebra[0])
-        self.letters = marked.decode()
+            letters[vertebra.start() : vertebra.end()] = b"o" * len(vertebra[0])
+        self.letters = letters.decode()
         self._backwards = self.letters[::-1]
 
-    def __getitem__(self, span: Span) -> str:
-        return self.text[span[0] : span[1]]
+    def __getitem__(self, place: Place) -> str:
+        return self.text[place[0] : place[1]]
 
-    def before(self, wording: re.Pattern[str], at: int) -> dict[str, Span] | None:
-        """The named groups of a wording that is written backwards, and ends at `at`."""
+    def follows(self, wording: re.Pattern[str], at: int) -> bool:
+        """Whether a wording that is written backwards ends at `at`."""
+        return wording.match(self._backwards, len(self.text) - at) is not None
+
+    def before(self, wording: re.Pattern[str], at: int) -> dict[str, Place]:
+        """The named groups of such a wording, but for the empty ones."""
         size = len(self.text)
         if not (found := wording.match(self._backwards, size - at)):
-            return None
-        spans = {name: found.span(name) for name, group in found.groupdict().items() if group}
-        return {name: (size - end, size - start) for name, (start, end) in spans.items()}
+            return {}
+        groups = (name for name in wording.groupindex if found[name])
+        return {name: (size - found.end(name), size - found.start(name)) for name in groups}
 
-    def sentence_around(self, at: int) -> Span:
-        number = bisect_left(self._stops, at, 1)
-        return self._stops[number - 1] + 1, self._stops[number]
+    def sentence_start(self, at: int) -> int:
+        first = max(at - _LONGEST_SENTENCE, 0)
+        return max(self.letters.rfind(".", first, at) + 1, first)
 
-    def organs(self, span: Span) -> list[Organ]:
-        found = self._organ_words.finditer(self.text, *span)
-        return [Organ(self._organ_of.get(word[0], "bone"), word[0], word.start()) for word in found]
+    def sentence_end(self, at: int, reach: int) -> int:
+        stop = self.letters.find(".", at, at + reach)
+        return stop if stop >= 0 else min(at + reach, len(self.text))
 
-    @cached_property
-    def _stops(self) -> list[int]:
-        return [-1, *(stop.start() for stop in re.finditer(r"\.", self.letters)), len(self.text)]
+    def organs(self, place: Place) -> list[Organ]:
+        """Their starts count from that of the place."""
+        return self.speller.organs(self.text[place[0] : place[1]])
 
 
 class Speller:
     def __init__(self, rules: RulePack) -> None:
-        organs, words = rules["tumour_organs"], rules["tumour_words"]
-        letters = {word: _OF_WORDS[name] for word, name in words.name_of.items()}
-        letters |= dict.fromkeys(organs.words, _ORGAN)
-        self._lexicon = Lexicon([*letters])
-        self._of_words = _as_bytes("".join(letters.values()))
-        self._of_characters = np.full(CODE_POINTS, ord(_OTHER), np.uint8)
-        for letter, characters in _OF_CHARACTERS.items():
-            self._of_characters[[*map(ord, characters)]] = ord(letter)
-        self._organs = rules.regex("{tumour_organs}|" + _VERTEBRA.pattern), organs.name_of
+        self._organs, self._words = rules["tumour_organs"], rules["tumour_words"]
+        heads = ("tumours", "named_tumours", "metastases")
+        self._heads = Lexicon([word for name in heads for word in self._words[name]])
+        self.organs = lru_cache(REMEMBERED)(self._find_organs)
 
     def documents(self, batch: Batch) -> Iterator[Spelled]:
         """The notes that speak of a tumour."""
-        if batch.is_tcm.all():
-            return
         text = batch.text
-        spans, word = self._lexicon.longest(text.codes)
-        spelled = self._of_characters.take(text.codes)
-        spelled[spans.positions()] = self._of_words[word].repeat(spans.length)
-        letters = spelled.tobytes().decode()
-        notes = text.documents[~batch.is_tcm]
+        if batch.is_tcm.all() or not len(heads := self._heads.longest(text.codes)[0]):
+            return
+        has_head = np.zeros(len(batch.is_tcm), np.bool_)
+        has_head[text.document_of(heads.start)] = True
+        notes = text.documents[has_head & ~batch.is_tcm]
+        letters, at = self._spell(text.codes[notes.positions()]), 0
         for start, end in zip(notes.start.tolist(), notes.end.tolist(), strict=True):
-            if _ANCHORS.search(letters, start, end):
-                yield Spelled(text.string[start:end], letters[start:end], self._organs, start)
+            yield Spelled(text.string[start:end], letters[at : at + end - start], start, self)
+            at += end - start
 
+    def _spell(self, codes: np.ndarray) -> bytearray:
+        lexicon, of_words, of_characters = self._alphabet
+        spans, word = lexicon.longest(codes)
+        letters = of_characters.take(codes)
+        letters[spans.positions()] = of_words[word].repeat(spans.length)
+        return bytearray(letters.data)
 
-def _as_bytes(letters: str) -> NDArray[np.uint8]:
-    return np.frombuffer(letters.encode(), np.uint8)
+    @cached_property
+    def _alphabet(self) -> tuple[Lexicon, np.ndarray, np.ndarray]:
+        """The words, the letter of each, and that of each character outside them."""
+        letters = {word: _OF_WORDS[name] for word, name in self._words.name_of.items()}
+        letters |= dict.fromkeys(self._organs.words, _ORGAN)
+        of_characters = np.full(CODE_POINTS, ord(_OTHER), np.uint8)
+        for letter, characters in _OF_CHARACTERS.items():
+            of_characters[[*map(ord, characters)]] = ord(letter)
+        of_words = np.array([*map(ord, letters.values())], np.uint8)
+        return Lexicon([*letters]), of_words, of_characters
+
+    @cached_property
+    def _organ_word(self) -> re.Pattern[str]:
+        return re.compile(f"{one_of(self._organs.words)}|{_VERTEBRA.pattern}")
+
+    def _find_organs(self, words: str) -> list[Organ]:
+        organ_of, found = self._organs.name_of, self._organ_word.finditer(words)
+        return [Organ(organ_of.get(word[0], "bone"), word[0], word.start()) for word in found]

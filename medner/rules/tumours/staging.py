@@ -5,7 +5,8 @@ import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from medner.rules.tumours.spelling import Span, Spelled
+from medner.rules.quantities import Place
+from medner.rules.tumours.spelling import Spelled
 
 _ROMAN = "IV|I{1,3}|[ⅡⅢⅣⅱⅲⅳ]"
 _TNM = re.compile(
@@ -18,13 +19,11 @@ _STAGE_BESIDE = re.compile(
     rf"(?:[ ,(\")”:]|术后|化疗后|FIGO|分期|临床|病理|[PC]){{0,6}}{_STAGE}(?: ?期|(?=[ ,)。]))"
 )
 _STAGE_NAMED = re.compile(rf"(?:分期|FIGO|STAGE)[ :为]{{0,2}}{_STAGE}(?![A-Z\d])")
-_GRADE = re.compile(
-    rf"(?:组织学|病理|分化|WHO|核|FUHRMAN|ISUP)分?级?[ :为]?"
-    rf"(?P<named>(?:{_ROMAN}|[1-4])(?:[-~](?:{_ROMAN}|[1-4]))?级)"
-    r"|(?P<gleason>GLEASON[^,。;\d]{0,4}(?:\d\+\d(?:=\d+)?|\d+)分?)"
-)
-_GRADE_BESIDE = re.compile(rf"[ ,(]{{0,2}}((?:{_ROMAN}|[1-4])(?:[-~](?:{_ROMAN}|[1-4]))?级|G[1-4])")
-_GRADE_WORD = re.compile("g+")
+_DEGREE = rf"(?:{_ROMAN}|[1-4])(?:[-~](?:{_ROMAN}|[1-4]))?级"
+_GRADE_NAMED = re.compile(rf"(?:组织学|病理|分化|WHO|核|FUHRMAN|ISUP)分?级?[ :为]?({_DEGREE})")
+_GLEASON = re.compile(r"(GLEASON[^,。;\d]{0,4}(?:\d\+\d(?:=\d+)?|\d+)分?)")
+_GRADE_BESIDE = re.compile(rf"[ ,(]{{0,2}}({_DEGREE}|G[1-4])")
+_GRADE_WORD = re.compile("gg*")
 _FRACTION = re.compile(
     r"(?<![\dA-Z./-])(\d{1,2})(?:\+|\(\+\))?/(\d{1,3})(?![\d./A-Z%-]|[段层周圈肌日]|肠|高倍)"
 )
@@ -35,7 +34,8 @@ _CLEAR = re.compile(
 _COUNT = re.compile(r"(?<![\d/])(?<!结节)(\d{1,3})[枚个粒颗只]")
 _SOME = re.compile(r"(\d{1,3})[枚个粒颗][^。;\d]{0,6}其中(\d{1,2})[枚个粒颗]")
 _ANY_COUNT = re.compile(r"[/枚个粒颗只](?<=[\d+)].)")
-_NODES = re.compile("n+")
+_NODES = re.compile("nn*")
+_REACH = 80
 _NUMERALS = dict(zip("01234一二三四", ["0", *["I", "II", "III", "IV"] * 2], strict=True))
 
 
@@ -43,12 +43,12 @@ class Said(NamedTuple):
     """Some cells of a tumour's row, and where the text gives them."""
 
     at: int
-    cells: dict[str, str | int | Span]
+    cells: dict[str, str | int | Place]
 
 
 def find_tnm(document: Spelled) -> Iterator[Said]:
     for found in _TNM.finditer(document.text):
-        cells: dict[str, str | int | Span] = {
+        cells: dict[str, str | int | Place] = {
             name: name.upper() + value.replace("O", "0").lower()
             for name, value in found.groupdict().items()
             if value
@@ -62,14 +62,14 @@ def find_named(document: Spelled) -> Iterator[Said]:
     """Stages and grades that are called so: FIGO ⅡB, 组织学分级Ⅱ级."""
     for found in _STAGE_NAMED.finditer(document.text):
         yield Said(found.start(), {"stage": _stage(found)})
-    for found in _GRADE.finditer(document.text):
-        yield Said(found.start(), {"grade": found.span(found.lastgroup or 0)})
+    for found in (*_GLEASON.finditer(document.text), *_GRADE_NAMED.finditer(document.text)):
+        yield Said(found.start(), {"grade": found.span(1)})
 
 
-def said_beside(document: Spelled, mention: Span) -> Said:
+def said_beside(document: Spelled, mention: Place) -> Said:
     """The grade in a tumour's name, and the grade or stage right after it."""
     start, end = mention
-    cells: dict[str, str | int | Span] = {}
+    cells: dict[str, str | int | Place] = {}
     word = _GRADE_WORD.search(document.letters, start, end + 8)
     if word and word.start() <= end + 2:
         cells["grade"] = word.span()
@@ -89,7 +89,7 @@ def count_nodes(document: Spelled) -> Iterator[tuple[int, int, int]]:
         if word.start() < read_to:
             continue
         # A list of stations runs on over semicolons.
-        start = max(document.sentence_around(word.start())[0], read_to)
+        start = max(document.sentence_start(word.start()), read_to)
         read_to = stop if (stop := text.find("。", word.end())) >= 0 else len(text)
         if in_all := _IN_ALL.search(text, start, read_to):
             yield word.start(), int(in_all[1]), int(in_all[2])
@@ -101,6 +101,14 @@ def count_nodes(document: Spelled) -> Iterator[tuple[int, int, int]]:
         counts += [count for count in _all_clear(text, start, read_to) if count not in counts]
         if counts:
             yield word.start(), *total_of(counts)
+
+
+def is_counted(document: Spelled, place: Place) -> bool:
+    """Whether the sentence around a place has a count of nodes."""
+    start, stop = document.sentence_start(place[0]), document.sentence_end(place[1], _REACH)
+    return bool(
+        _FRACTION.search(document.text, start, stop) or _SOME.search(document.text, start, stop)
+    )
 
 
 def _all_clear(text: str, start: int, stop: int) -> Iterator[tuple[int, int]]:

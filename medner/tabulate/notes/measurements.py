@@ -1,151 +1,137 @@
 """The measurements table: each result of a test, a vital sign, a scale or a marker."""
 
-import re
 from functools import lru_cache
+from operator import attrgetter
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from medner.arrays import Ints, Mask
+from medner.batch import Batch
 from medner.ontology.linker import Linker
-from medner.rules.columns import NONE, is_among, preceding
-from medner.rules.pack import RulePack
-from medner.rules.results.annotations import units_of
-from medner.rules.results.collection import collect_results
+from medner.rules.results.annotations import Measurement, Reported
+from medner.rules.results.measured import UNNAMED
 from medner.rules.results.prose import IMPLIED_NAMES
 from medner.rules.results.result import Result
-from medner.rules.tails import Sheet, end_in
-from medner.schemas import DATE, NUMBER, STRING
-from medner.spans import Spans
-from medner.tabulate.entities import ENTITIES
+from medner.rules.sheet import Source, have_values
+from medner.schemas import DATE, INTEGER, NUMBER, STRING, make_table
+from medner.spans import is_at
+from medner.tabulate.notes.columns import columns_of
 from medner.tabulate.table import CITATION, Evidence, Rows, Table
 
-_AIM_REACH = 12
-_OF_ENTITY = (
-    *("entity_id", "term", "concept_id", "side", "event_date", "assertion", "subject"),
-    *("value", "value_text", "unit"),
-)
+_OF_ENTITY = (*CITATION, "term", "concept_id", "specimen", "side", "event_date")
+_OF_CONTEXT = ("assertion", "subject")
+_OF_RESULT = {
+    "comparator": STRING,
+    **dict.fromkeys(("value", "low", "high", "systolic", "diastolic"), NUMBER),
+    "unit": STRING,
+    "direction": STRING,
+}
+_RESULT = pa.struct(_OF_RESULT)
 
 
 def _build(evidence: Evidence) -> Rows:
     batch = evidence.batch
-    has_values = batch.annotations.columns.keys() & {"value", "value_text"}
-    if not has_values and (batch.is_tcm.all() or "最高" not in batch.text.string):
+    if not (reported := batch.reading(Reported)):
         return []
-    rows, sheet = _results(evidence)
-    if not len(rows):
+    rows, measurements = _with_rows(batch, reported.measurements)
+    table = _as_read(evidence, rows, measurements) if rows else None
+    if given := _given_by_users(batch, reported):
+        parts = [*([table] if table else []), _as_given(evidence, given)]
+        table = pa.concat_tables(parts).take(np.argsort([*rows, *given], kind="stable"))
+    if table is None:
         return []
-    entities = evidence.rows_of(ENTITIES).select(_OF_ENTITY).take(rows).combine_chunks()
-    own = {name: entities[name].chunk(0) for name in _OF_ENTITY}
-    results, names = sheet.readings, batch.entities.spans[rows]
-    said = sheet.spans((result.words[0], result.end) for result in results)
-    cited = Spans(np.minimum(names.start, said.start), np.maximum(names.end, said.end))
-    is_aside = sheet.column([result.is_aside for result in results], pa.bool_()).fill_null(False)
+    # A warning is no result: 如体温超过38.5℃.
+    context = zip(*(table[name].to_pylist() for name in _OF_CONTEXT), strict=True)
+    is_real = [assertion != "conditional" and whose != "family" for assertion, whose in context]
+    return table if all(is_real) else table.filter(is_real)
+
+
+def _with_rows(batch: Batch, read: list[Measurement]) -> tuple[list[int], list[Measurement]]:
+    """The entity of each measurement. A user's step may have removed some since they were read."""
+    if not read:
+        return [], []
+    spans = batch.entities.spans
+    starts = np.array([start for start, _, _, _ in read])
+    (near,) = (is_at(spans.start, starts) & ~batch.are("qualifier")).nonzero()
+    places = zip(spans.start[near].tolist(), spans.end[near].tolist(), strict=True)
+    row_at = dict(zip(places, near.tolist(), strict=True))
+    kept = [measurement for measurement in read if measurement[:2] in row_at]
+    return [row_at[measurement[:2]] for measurement in kept], kept
+
+
+def _as_read(evidence: Evidence, rows: list[int], measurements: list[Measurement]) -> pa.Table:
+    entities = columns_of(evidence, rows, _OF_ENTITY + _OF_CONTEXT)
+    results, source = [result for _, _, _, result in measurements], Source(evidence.batch.text)
+    of_results = pa.array(map(attrgetter(*_OF_RESULT), results), _RESULT, size=len(results))
     columns = {
-        **evidence.place(cited),
-        "entity_id": own["entity_id"],
-        **_names(evidence, rows, sheet, own),
-        "side": pc.coalesce(sheet.column([result.side for result in results]), own["side"]),
-        "comparator": sheet.column([result.comparator for result in results]),
-        **_values(sheet, own),
-        "low": sheet.column([result.low for result in results], NUMBER),
-        "high": sheet.column([result.high for result in results], NUMBER),
-        "flag": sheet.column([result.direction for result in results]),
-        "systolic": sheet.column([result.systolic for result in results]).cast(NUMBER),
-        "diastolic": sheet.column([result.diastolic for result in results]).cast(NUMBER),
-        "event_date": pc.coalesce(
-            sheet.column([result.day for result in results], DATE),
-            pc.if_else(is_aside, pa.scalar(None, DATE), own["event_date"]),
-        ),
+        **dict(zip(entities.column_names, entities.columns, strict=True)),
+        **dict(zip(_OF_RESULT, of_results.flatten(), strict=True)),
+        "value_text": pa.array([source.quote(r.words, at) for _, _, at, r in measurements], STRING),
+        "end_char": _ends(entities["end_char"].to_pylist(), measurements, source),
     }
-    if specimens := batch.annotations.attributes.get("specimen"):
-        columns["specimen"] = specimens.take(rows)
-    # A target or a warning is no result: 如体温超过38.5℃.
-    is_unreal = is_among(own["assertion"], "conditional") | is_among(own["subject"], "family")
-    is_unreal |= _are_aims(evidence, cited, columns["comparator"])
-    # In 白细胞(WBC)12 two names have one result.
-    is_second_name = batch.text.codes[names.start - 1] == ord("(")
-    is_second_name &= said.start == preceding(said.start, NONE)
-    return pa.table(columns).filter(~is_unreal & ~is_second_name)
+    columns |= {"name": columns["term"], "flag": columns["direction"]}
+    if any(result.unlisted_unit for result in results):
+        units = [result.spelled_unit(source.quote, at) for _, _, at, result in measurements]
+        columns["unit"] = pa.array(units, STRING)
+    columns |= _own_sides_and_dates(entities, results) | _implied(evidence, rows, entities, results)
+    return make_table(_SCHEMA, columns)
 
 
-def _results(evidence: Evidence) -> tuple[Ints, Sheet[Result]]:
-    """The entity of each row, and its result. That is NONE where a user's rule gave the value."""
-    batch, none = evidence.batch, np.empty(0, np.int64)
-    found = collect_results(batch, evidence.rules, of_findings=True)
-    rows = found.entity if found else none
-    sheet = found.sheet if found else Sheet(batch.text, [], none, none)
-    has_value = np.zeros(len(batch.entities), np.bool_)
-    for name in batch.annotations.columns.keys() & {"value", "value_text"}:
-        has_value |= batch.annotations.columns[name].is_valid().to_numpy(zero_copy_only=False)
-    has_value[rows] = False
-    given = np.flatnonzero(has_value & batch.are("test"))
-    kept = _are_measured(evidence, rows, sheet)
-    rows = np.concatenate([rows[kept], given])
-    which = np.concatenate([sheet.which[kept], np.full(len(given), NONE)])
-    origin = np.concatenate([sheet.origin[kept], batch.entities.spans.end[given]])
-    order = rows.argsort(kind="stable")
-    return rows[order], Sheet(batch.text, sheet.readings, which[order], origin[order])
+def _ends(name_ends: list[int], measurements: list[Measurement], source: Source) -> pa.Array:
+    """A row cites the name and the result."""
+    index = source.index
+    ends = [
+        name_end + index[origin + result.end - 1] - index[end - 1]
+        for name_end, (_, end, origin, result) in zip(name_ends, measurements, strict=True)
+    ]
+    return pa.array(ends, INTEGER)
 
 
-def _are_measured(evidence: Evidence, rows: Ints, sheet: Sheet[Result]) -> Mask:
-    """What an examiner describes (呼吸音粗) stays in `entities`, as does 血常规正常."""
-    batch, results = evidence.batch, sheet.readings
-    is_number = np.array([r.is_number or r.is_grade for r in results], np.bool_)[sheet.which]
-    is_description = np.array([r.is_description for r in results], np.bool_)[sheet.which]
-    names = batch.text.terms(batch.entities.spans[rows])
-    words = evidence.rules["results"]
-    of_panel = end_in(names, words["panels"]) & (is_description | is_number)
-    of_exam = is_number & ~end_in(names, words["not_measured"])
-    is_transfused = end_in(names, ["细胞", "血小板", "血浆"]) & is_among(units_of(sheet), "U", "mL")
-    return np.where(batch.are("exam")[rows], of_exam, ~of_panel & ~is_transfused)
+def _own_sides_and_dates(entities: pa.Table, results: list[Result]) -> dict[str, pa.Array]:
+    """A result's own side or date stands, and an earlier value lacks the entity's date."""
+    columns = {}
+    if any(sides := [result.side for result in results]):
+        columns["side"] = pc.coalesce(pa.array(sides, STRING), entities["side"])
+    if any(is_aside := [result.is_aside for result in results]):
+        columns["event_date"] = pc.if_else(is_aside, None, entities["event_date"])
+    if any(days := [result.day for result in results]):
+        others = columns.get("event_date", entities["event_date"])
+        columns["event_date"] = pc.coalesce(pa.array(days, DATE), others)
+    return columns
 
 
-def _are_aims(evidence: Evidence, cited: Spans, comparators: pa.Array) -> Mask:
-    """建议血压控制在130/80mmHg以下."""
-    text, aim = evidence.batch.text, evidence.rules.compiled(_aim)
-    is_kept = pc.match_substring_regex(text.terms(cited), "控制|维持|保持|目标")
-    found = pc.or_(is_kept, comparators.is_valid()).to_numpy(zero_copy_only=False, writable=True)
-    for row in np.flatnonzero(found).tolist():
-        start, end = cited.start[row], cited.end[row]
-        found[row] = aim.search(text.string, max(start - _AIM_REACH, 0), end) is not None
-    return found
+def _implied(
+    evidence: Evidence, rows: list[int], entities: pa.Table, results: list[Result]
+) -> dict[str, list[Any]]:
+    """The name and concept of a reading that the text doesn't name: 体温 in 发热，最高39℃."""
+    names, is_finding = entities["term"].to_pylist(), evidence.batch.are("finding").data
+    unnamed = [n for n, row in enumerate(rows) if is_finding[row] or names[n].endswith(UNNAMED)]
+    if not unnamed:
+        return {}
+    concepts = entities["concept_id"].to_pylist()
+    for number in unnamed:
+        names[number] = IMPLIED_NAMES.get(results[number].unit or "", names[number])
+        concepts[number] = _concept_of(names[number], evidence.linker)
+    return {"name": names, "concept_id": concepts}
 
 
-def _aim(rules: RulePack) -> re.Pattern[str]:
-    return rules.regex(r"{results.aims}[^,。;\n]*\Z")
+@lru_cache(maxsize=len(IMPLIED_NAMES))
+def _concept_of(name: str, linker: Linker) -> str | None:
+    return linker.link_terms([name], type="exam")[0]["concept_id"]
 
 
-def _names(
-    evidence: Evidence, rows: Ints, sheet: Sheet[Result], own: dict[str, pa.Array]
-) -> dict[str, pa.Array]:
-    """The entity's, but the temperature of a fever is 体温."""
-    is_implied = evidence.batch.are("finding")[rows]
-    if not is_implied.any():
-        return {"name": own["term"], "concept_id": own["concept_id"]}
-    concepts = _implied_concepts(evidence.linker)
-    units = [result.unit or "" for result in sheet.readings]
-    name, concept = (sheet.column(map(table.get, units)) for table in (IMPLIED_NAMES, concepts))
-    return {
-        "name": pc.if_else(is_implied, name, own["term"]),
-        "concept_id": pc.if_else(is_implied, concept, own["concept_id"]),
-    }
+def _given_by_users(batch: Batch, reported: Reported) -> list[int]:
+    """The tests that got their value from a pattern or from a user's step."""
+    (rows,) = (batch.are("test") & have_values(batch)).nonzero()
+    return rows[~is_at(batch.entities.spans.end[rows], reported.name_ends)].tolist()
 
 
-@lru_cache(maxsize=1)
-def _implied_concepts(linker: Linker) -> dict[str, str | None]:
-    links = linker.link_terms([*IMPLIED_NAMES.values()], type="exam")
-    return {unit: link["concept_id"] for unit, link in zip(IMPLIED_NAMES, links, strict=True)}
-
-
-def _values(sheet: Sheet[Result], own: dict[str, pa.Array]) -> dict[str, pa.Array]:
-    read = {
-        "value": sheet.column([result.value for result in sheet.readings], NUMBER),
-        "value_text": sheet.quotes(result.words for result in sheet.readings),
-        "unit": units_of(sheet),
-    }
-    return {name: pc.if_else(sheet.which == NONE, own[name], read[name]) for name in read}
+def _as_given(evidence: Evidence, rows: list[int]) -> pa.Table:
+    tests = columns_of(evidence, rows, (*_OF_ENTITY, *_OF_CONTEXT, "value", "value_text", "unit"))
+    columns = dict(zip(tests.column_names, tests.columns, strict=True))
+    return make_table(_SCHEMA, columns | {"name": columns["term"]})
 
 
 MEASUREMENTS = Table(
@@ -169,3 +155,4 @@ MEASUREMENTS = Table(
     },
     _build,
 )
+_SCHEMA = pa.schema([*MEASUREMENTS.schema, *((name, STRING) for name in _OF_CONTEXT)])

@@ -1,45 +1,50 @@
 """The medications table: each mention of a drug that is no allergy."""
 
-import numpy as np
+from collections.abc import Iterator
+
 import pyarrow as pa
 
-from medner.rules.columns import is_among
-from medner.rules.drugs.runs import are_other_names
-from medner.rules.tails import end_in
+from medner.rules.drugs.runs import is_second_name
 from medner.schemas import DATE, INTEGER, NUMBER, STRING
-from medner.tabulate.entities import ENTITIES
+from medner.tabulate.notes.columns import columns_of
 from medner.tabulate.table import CITATION, Evidence, Rows, Table
 
 _STATUSES = ("given", "stopped", "planned", "withheld")
-_OF_ENTITY = {"name": "term", "dose": "value", "dose_unit": "unit"}
-_OF_ATTRIBUTES = {
-    "status": "status",
+_SAME_NAME = (*CITATION, "concept_id", "status", "regimen", "cycles", "event_date", "subject")
+_SOURCES = {
+    **dict(zip(_SAME_NAME, _SAME_NAME, strict=True)),
+    "name": "term",
+    "dose": "value",
+    "dose_unit": "unit",
     "frequency": "frequency_code",
     "route": "route_code",
-    "regimen": "regimen",
-    "cycles": "cycles",
 }
+"""For each column, the entity's column or attribute."""
 
 
 def _build(evidence: Evidence) -> Rows:
-    batch = evidence.batch
-    rows = np.flatnonzero(batch.are("drug"))
-    attributes = batch.annotations.attributes
-    if not len(rows) or "status" not in attributes:
+    if not (rows := [*_named_drugs(evidence)]):
         return []
-    names = [*CITATION, *_OF_ENTITY.values(), "concept_id", "event_date", "subject"]
-    drugs = evidence.rows_of(ENTITIES).select(names).take(rows).combine_chunks()
-    columns = {name: drugs[name].chunk(0) for name in names}
-    columns |= {name: columns[source] for name, source in _OF_ENTITY.items()}
-    for name, key in _OF_ATTRIBUTES.items():
-        if key in attributes:
-            columns[name] = attributes[key].take(rows).cast(MEDICATIONS.schema.field(name).type)
-    wanted = is_among(columns["status"], *_STATUSES) & ~is_among(columns["subject"], "family")
-    # 降压药物 says what a drug was for, and not which it was.
-    is_unnamed = end_in(columns["name"], evidence.rules["drugs"]["unnamed_endings"])
-    wanted &= ~is_unnamed | end_in(columns["name"], ["白药"])
-    wanted &= ~are_other_names(batch, evidence.rules, rows)
-    return pa.table(columns).filter(wanted)
+    drugs = columns_of(evidence, rows, [*_SOURCES.values()]).rename_columns([*_SOURCES])
+    context = zip(drugs["status"].to_pylist(), drugs["subject"].to_pylist(), strict=True)
+    is_taken = [status in _STATUSES and whose != "family" for status, whose in context]
+    drugs = drugs if all(is_taken) else drugs.filter(is_taken)
+    cycles = [int(n) if n and n.isdecimal() else None for n in drugs["cycles"].to_pylist()]
+    columns = dict(zip(_SOURCES, drugs.columns, strict=True))
+    return columns | {"cycles": pa.array(cycles, INTEGER)}
+
+
+def _named_drugs(evidence: Evidence) -> Iterator[int]:
+    """降压药物 says what a drug was for, and not which it was."""
+    batch, rules, previous = evidence.batch, evidence.rules, None
+    text, unnamed = batch.text.string, tuple(rules["drugs"]["unnamed_endings"])
+    starts, ends = batch.entities.spans.start.data, batch.entities.spans.end.data
+    for row in batch.are("drug").nonzero()[0].tolist():
+        name = starts[row], ends[row]
+        is_named = not text.endswith(unnamed, *name) or text.endswith("白药", *name)
+        if is_named and not is_second_name(text, previous, name, rules):
+            yield row
+        previous = name
 
 
 MEDICATIONS = Table(

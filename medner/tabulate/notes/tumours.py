@@ -1,82 +1,82 @@
 """The tumours table: each primary tumour of a note, and each site of metastasis."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
-from medner.codes import to_string
-from medner.rules.columns import NONE, pick, take
-from medner.rules.tumours.mentions import Mention, find_mentions, is_denied, is_doubted
+from medner.rules.sheet import Source
+from medner.rules.tumours.mentions import Mention, find_mentions, is_doubted, is_only_asked
 from medner.rules.tumours.reading import Tumour, read_tumours
-from medner.rules.tumours.spelling import Span, Spelled, Speller
+from medner.rules.tumours.spelling import Spelled, Speller
 from medner.schemas import DATE, INTEGER, NUMBER, STRING
-from medner.spans import Spans
-from medner.tabulate.entities import ENTITIES
+from medner.tabulate.notes.columns import columns_of
 from medner.tabulate.table import CITATION, Evidence, Rows, Table
 
 _Row = dict[str, Any]
 _OF_ENTITY = ("entity_id", "assertion", "subject", "event_date")
+_NO_ENTITY = dict.fromkeys(_OF_ENTITY)
 
 
 def _build(evidence: Evidence) -> Rows:
-    documents = [*evidence.rules.compiled(Speller).documents(evidence.batch)]
-    mentions = [[*find_mentions(document)] for document in documents]
-    heads = [
-        d.start + m.head[1] - 1 for d, own in zip(documents, mentions, strict=True) for m in own
-    ]
-    if not heads:
+    text, rules = evidence.batch.text, evidence.rules
+    documents = rules.compiled(Speller).documents(evidence.batch)
+    mentions = {document: own for document in documents if (own := [*find_mentions(document)])}
+    if not mentions:
         return []
-    entities, rows, cited = iter(_findings_at(evidence, heads)), [], []
-    for document, own in zip(documents, mentions, strict=True):
-        known = dict(zip(own, entities, strict=False))
-        stated = [
-            mention for mention in known if _is_the_patients(document, mention, known[mention])
-        ]
-        for tumour in read_tumours(document, stated):
-            rows.append(_row(evidence, document, tumour, known))
-            cited.append([document.start + at for at in tumour.mentions[0].span])
-    if not rows:
-        return []
-    columns = {name: [row.get(name) for row in rows] for name in TUMOURS.schema.names}
-    return columns | evidence.place(Spans(*np.array(cited).T))
+    heads = [d.start + mention.head[1] - 1 for d, own in mentions.items() for mention in own]
+    entities, source, rows = _findings_at(evidence, heads), Source(text), []
+    numbers = text.document_of(np.array([document.start for document in mentions]))
+    doc_ids = evidence.batch.documents["doc_id"].take(numbers).to_pylist()
+    for document, doc_id, offset in zip(
+        mentions, doc_ids, text.source_offsets[numbers].tolist(), strict=True
+    ):
+        known = {mention: next(entities) for mention in mentions[document]}
+        stated = [mention for mention in known if _is_stated(document, mention, known[mention])]
+        for tumour in read_tumours(document, stated, rules["regional_nodes"]):
+            start, end = (document.start + at for at in tumour.mentions[0].span)
+            cited = source.index[start] - offset, source.index[end - 1] + 1 - offset
+            place = {"doc_id": doc_id, "start_char": cited[0], "end_char": cited[1]}
+            rows.append(place | _cells(document, tumour, known, source))
+    return rows
 
 
-def _findings_at(evidence: Evidence, places: list[int]) -> list[_Row]:
-    """What the rules have said of the finding over each place. It is null if there is none."""
-    rows = np.flatnonzero(evidence.batch.are("finding"))
-    rows = rows[evidence.batch.entities.spans[rows].is_outermost()]
-    covering = evidence.batch.entities.spans[rows].containing(np.array(places))
-    return take(
-        evidence.rows_of(ENTITIES).select(_OF_ENTITY), pick(rows, covering, NONE)
-    ).to_pylist()
+def _findings_at(evidence: Evidence, places: list[int]) -> Iterator[_Row]:
+    """What the rules have said of the finding over each place."""
+    spans = evidence.batch.entities.spans
+    (rows,) = evidence.batch.are("finding").nonzero()
+    rows = rows[spans[rows].is_outermost()]
+    covering = spans[rows].containing(np.array(places))
+    found = iter(
+        columns_of(evidence, rows[covering[covering >= 0]].tolist(), _OF_ENTITY).to_pylist()
+    )
+    return (next(found) if number >= 0 else _NO_ENTITY for number in covering.tolist())
 
 
-def _is_the_patients(document: Spelled, mention: Mention, entity: _Row) -> bool:
-    if entity.get("assertion") in ("absent", "conditional") or entity.get("subject") == "family":
+def _is_stated(document: Spelled, mention: Mention, entity: _Row) -> bool:
+    if entity["assertion"] in ("absent", "conditional") or entity["subject"] == "family":
         return False
-    return not is_denied(document, mention)
+    return not is_only_asked(document, mention)
 
 
-def _row(evidence: Evidence, document: Spelled, tumour: Tumour, known: dict[Mention, _Row]) -> _Row:
-    text = evidence.batch.text
-
-    def words(span: Span) -> str:
-        places = text.source_index[document.start + span[0] : document.start + span[1]]
-        return to_string(text.source_codes[places])
-
-    entities = [known[mention] for mention in tumour.mentions]
+def _cells(document: Spelled, tumour: Tumour, known: dict[Mention, _Row], source: Source) -> _Row:
+    site, entities = tumour.site, [known[mention] for mention in tumour.mentions]
     is_sure = any(
-        known[mention].get("assertion") != "possible" and not is_doubted(document, mention)
+        known[mention]["assertion"] != "possible" and not is_doubted(document, mention)
         for mention in tumour.mentions
     )
     return {
-        "entity_id": entities[0].get("entity_id"),
+        "entity_id": entities[0]["entity_id"],
         "role": tumour.role,
-        "site": tumour.site and words(tumour.site.span),
-        "side": tumour.site and tumour.site.side,
-        "event_date": min(filter(None, (e.get("event_date") for e in entities)), default=None),
+        "site": site and source.quote(site.span, document.start),
+        "side": site and site.side,
+        "event_date": min(filter(None, (e["event_date"] for e in entities)), default=None),
         "assertion": "present" if is_sure else "possible",
-        **{n: words(v) if isinstance(v, tuple) else v for n, v in tumour.cells.items()},
+        **{
+            name: source.quote(cell, document.start) if isinstance(cell, tuple) else cell
+            for name, cell in tumour.cells.items()
+        },
     }
 
 
@@ -99,6 +99,7 @@ TUMOURS = Table(
         "nodes_examined": INTEGER,
         "event_date": DATE,
         "assertion": STRING,
+        "is_regional": pa.bool_(),
     },
     _build,
 )
