@@ -20,6 +20,7 @@ _DAYS = (
     r"|第[-~,、\d]+[天日]|[×X*连用共]+\d+[天日周D])"
 )
 _INSULIN_MIX = r"(?:25|30|50|70/30)R?(?![\d.])"
+_BY_MEAL = r"\d\d?(?:[-、]\d\d?){2,3}(?=[ ]?(?:I?U|单位))"
 _DIGIT = re.compile(r"\d")
 _PERIOD = re.compile(r"每?(\d*)个?(小时|[HDW日天周])")
 
@@ -84,6 +85,7 @@ class DosageReader:
         self._link = re.compile(
             rf"""(?P<of_order>{_DAYS} | [×X*]?\d+[ ]?{words["packs"]} | ^{_INSULIN_MIX})
             | [ ,:"”]++ | {words["dose_links"]} | [由从] | /(?=[BTQ])
+            | 、(?={words["times_of_day"]}\d)
             | \((?![^()]*\d)[^()]{{1,12}}\)(?<![服滴注]\)) | [()]""",
             re.VERBOSE,
         )
@@ -99,7 +101,7 @@ class DosageReader:
               (?(after_comma)(?![一-鿿](?<![每日一治])))  # not ，口服其他药物
               (?!(?<=[A-Z])(?!{latin})[A-Z])
             | (?:(?:(?P<when>{words["times_of_day"]}) | (?P<total>{words["daily_totals"]}))[ :]?)?
-              (?P<amount>(?P<count>{COUNT})
+              (?P<amount>(?P<count>{_BY_MEAL} | {COUNT})
                 (?: [ ]? (?P<unit>{unit}) (?=[^A-Z] | $ | [DXQ] | {latin})
                   | (?<=\d) (?=  # 0.5 tid
                       (?:[ ]|(?<=\.\d),)? (?:{frequency}|(?:\d日)?{route}|D\d) ) ) )
@@ -238,6 +240,8 @@ class DosageReader:
         value = value_of(count)
         if unit in self._pieces and (fraction := re.fullmatch("([1-3])/([2-8])", count)):
             value = int(fraction[1]) / int(fraction[2])
+        elif value is None and len(same := set(re.split("[-、]", count))) == 1:  # 6-6-6U
+            value = value_of(same.pop())
         return Amount(found.span("amount"), found.span("count"), value, unit)
 
     def _frequency_code(self, found: re.Match[str]) -> str | None:

@@ -13,6 +13,8 @@ _LATIN_UNITS = ("MG", "G", "ML", "UG", "ΜG", "U", "IU")
 _OTHER_UNITS = ("万U", "万单位", "单位", "毫克", "克", "片", "粒", "#")
 _RUN_ON = ("", "QD", "BID", "TID", "QN", "PO", "D", "IVGTT", "IH", "IM", "Q")
 """Latin that may follow a unit with no space between."""
+_OF_THE_ORDER = re.compile("(?:[早中午晚]|首剂|每[次日天])$")
+"""What the tagger may take for the end of a name."""
 _REACH = 28
 
 
@@ -28,6 +30,10 @@ def find_ordered_drugs(layout: Layout, rules: RulePack) -> None:
         name_end = dose - (text[dose - 1] in " :(,")
         named = layout.known("therapy", "test").last_in(name_end - 1, name_end)
         if named and named.end in (name_end, dose):
+            if named.type == "drug" and (
+                more := _OF_THE_ORDER.search(text, named.start + 2, named.end)
+            ):
+                layout.add([Name(named.start, more.start(), "drug")])
             continue
         name = rules.compiled(_Finder).before(text, dose, layout.known("drug"))
         if name and not layout.known("remedy").last_in(name.start, name.end):

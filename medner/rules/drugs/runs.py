@@ -137,6 +137,7 @@ def _share_backwards(text: str, run: list[Drug], solvent: re.Pattern[str]) -> No
             is_for_all = False
             continue
         is_mixed = any(solvent.search(text, d.start, d.name_end) for d in (drug, later))
+        is_mixed |= later.joiner == "+" and bool(later.route and later.route.code == "inhaled")
         is_bare_list = later.joiner != "," and not (drug.dose or later.dose)
         is_common_route = later.route and later.route.code in ("oral", "intravenous")
         if is_for_all or is_mixed:

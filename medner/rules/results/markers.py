@@ -14,12 +14,13 @@ from medner.rules.sheet import CLAUSE, tail_at
 from medner.text.lexicon import Lexicon
 
 _SCORES = ("评分", "量表", "分级")
-_SCALE_ENDS = re.compile(r"[ ]?(?:评分|量表|评估|分级|分类|指数|心功能分级)+")
+_SCALE_ENDS = re.compile(r"[ ]?(?:评分|量表|评估|分级|分类|指数|心功能|-\d\d项?(?=[ :评总]))+")
 _LATIN_BEFORE = re.compile(r"[A-Z][A-Z\d-]*(?:[ ]?(?:II|I|Ⅱ|PS))?[ ]?$")
 _VERDICT = re.compile(STAIN)
 _LETTER = r"[A-Z\dΑ-Ω]"
 _LATIN_NAME = re.compile(r"(?:\d\d?-?)?[A-ZΑ-Ω](?<!\d[GM])")
 _STAINING = re.compile("免疫[组表标]|组化|IHC|染色|细胞:")
+_ANTI = re.compile("抗-?$")
 _REACH = 24
 _REACH_OF_HEADING = 40
 _BETWEEN_STAINS = 12
@@ -89,6 +90,7 @@ class _Finder:
             start, end = at - found.end(1), at - found.start(1)
             if not self._may_be_a_marker(layout, start, end):
                 continue
+            start -= len(anti[0]) if (anti := _ANTI.search(text, max(start - 2, 0), start)) else 0
             line = text.rfind("\n", max(start - _REACH_OF_HEADING, 0), start)
             goes_on = max(line, start - _BETWEEN_STAINS, 0) <= stained_to
             is_headed = _STAINING.search(text, max(line, start - _REACH_OF_HEADING), start)

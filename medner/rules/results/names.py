@@ -25,7 +25,7 @@ _BEFORE_NAME = character_class(" ,。;:、|\n查测示者")
 _ENDS_MEASURE = character_class("ABDEFGHIJKNOPQRSTUVW量高长重围")
 _NEAR = 4
 _LEADS = ("由", "从", *COMPARATORS)
-_ENDS_LEAD = character_class("由从过于约为达至在")
+_ENDS_LEAD = character_class("由从过于约为达至在眼肢")
 _REACH = 36
 _LONGEST_NAME = 20
 _AT_THE_BEDSIDE = ("℃", "mmHg", "次/分", "kg/m2", "cm", "mm", "kg", "mL")
@@ -121,9 +121,11 @@ class Stretches:
         values, results = rules["values"], rules["results"]
         links = one_of(word[::-1] for word in (*values["links"], *values["flags"], *_LEADS))
         openers = one_of(word[::-1] for word in results["name_openers"])
+        sides = f"{one_of(word[::-1] for word in results['paired_parts'])}[左右双]"
         # Text is read backwards here, so that each search starts at the name's end.
         self._backwards = re.compile(
-            rf"""(?:[ :=("“] | (?!%|时小){links} | \)[^()]{{1,24}}\()*+
+            rf"""(?:[ :=("“] | (?!%|时小){links} | \)[^()]{{1,24}}\(
+                | {sides} | \+2?(?=[A-Z]) )*+
             (?P<name>(?: 时小 | (?!{openers}) [\w%\#/'α-ωΑ-Ω-] | (?<=[A-Z])\.(?=[A-Z]) )*+)""",
             re.VERBOSE,
         )
@@ -181,6 +183,9 @@ class _Finder:
             return
         start, end = self._stretches.before(text, number, floor)
         if start == end:
+            tagged = self._tests.last_in(end, number)
+            if tagged and tagged.start >= end and text[tagged.start] in "左右双":  # ，左眼45mmHg
+                self._layout.noise.append((tagged.start, tagged.end))
             return
         tagged, term = self._tests.last_in(start, number), terms.last_in(end - 1, number)
         if tagged and tagged.end >= end:
@@ -217,7 +222,7 @@ class _Finder:
         start, end = stretch
         first = min(tagged.start, term.start) if term else tagged.start
         last = min(max(tagged.end, term.end) if term else tagged.end, number)
-        if _ENDS_LEAD[ord(self._text[last - 1])]:
+        if _ENDS_LEAD[ord(self._text[last - 1])] or self._text[end] in "左右双":
             last = end
         if self._text[start - 1] == "," and not self._text[start - 2].isdigit():  # not 1,25-
             first = max(first, start)

@@ -29,6 +29,11 @@ _SCALE = re.compile("(?:评分|量表|分级|分类|指数)$")
 _MARKER = re.compile("(?:基因|染色)$")
 _PRESSURE = re.compile("血压|收缩压|舒张压|眼压|分压")
 _ANGLE = re.compile("角|试验|活动|屈|伸|外展|旋|电轴|[斜近远]视")
+_CHARGE = re.compile(r"(?:2?\+|\+\+|-(?=[ :]))(?=[ :]*\d+(?:\.\d+)?[ ]?M)")
+_CULTURE = re.compile("培养(?:结果)?$")
+_GERM = re.compile(r"(?:[ :为示]|提示|回报|结果|检出|见)*+((?![^,]*[无未])\w{2,14}(?:菌|原体))")
+_BY_THE_MINUTE = re.compile(r"[ :,、]*\d\d?(?:分钟|MIN)[ :为评分]*(\d\d?)分")
+_CLONE = r"\((?=\d*[A-Z])[A-Z\d]{3,6}\)"
 _KEPT = re.compile("控制|维持|保持|目标")
 _CELLS = re.compile("细胞|细菌|管型|结晶|[RW]BC")
 _MAY_BE_NEGATIVE = re.compile("碱|BE|轴|压|[CT]值|ST")
@@ -77,7 +82,12 @@ class ProseReader:
         return results
 
     def _choose_reader(self, name: str) -> Callable[[str], Results]:
-        by_words = {_SCALE: self._scale, _MARKER: self._marker, _PRESSURE: self._pressure}
+        by_words = {
+            _SCALE: self._scale,
+            _MARKER: self._marker,
+            _PRESSURE: self._pressure,
+            _CULTURE: self._culture,
+        }
         fitting = (reader for words, reader in by_words.items() if words.search(name))
         return self._listed.get(name) or next(fitting, self._test)
 
@@ -106,7 +116,8 @@ class ProseReader:
             return self._description(tail)
         if "(" in tail and (found := self._stain.match(tail)):
             return (_in_words(tail, found),)
-        start = int(tail.startswith(","))
+        charge = _CHARGE.match(tail)
+        start = charge.end() if charge else int(tail.startswith(","))
         if not (first := self._first(tail, start)) or (start and not first.has_unit):
             return () if start else self._description(tail)
         results = [first]
@@ -129,6 +140,11 @@ class ProseReader:
         return results if results and results[0].unit in IMPLIED_NAMES else ()
 
     def _scale(self, tail: str) -> Results:
+        if _BY_THE_MINUTE.match(tail):  # 1分钟8分，5分钟10分
+            return tuple(
+                Result(found.span(1), found.end(), float(found[1]), unit="分", is_number=True)
+                for found in _BY_THE_MINUTE.finditer(tail)
+            )
         if (found := _BARE_GRADE.match(tail)) and not self._outcome.match(tail, found.start(1)):
             return (Result(found.span(1), found.end(), is_grade=True),)
         return self._test(tail)
@@ -137,6 +153,10 @@ class ProseReader:
         """An immunostain or a gene."""
         found = self._marker_words.match(tail)
         return (_in_words(tail, found),) if found else self._test(tail)
+
+    def _culture(self, tail: str) -> Results:
+        found = _GERM.match(tail)
+        return (Result(found.span(1), found.end()),) if found else self._test(tail)
 
     def _description(self, tail: str) -> Results:
         found = self._quality.match(tail)
@@ -239,7 +259,7 @@ class ProseReader:
     def _marker_words(self) -> re.Pattern[str]:
         words = self._words
         return re.compile(
-            rf"""(?:[- :](?=[\w(]) | [ :] | {words["marker_links"]}){{0,5}}
+            rf"""(?:[- :](?=[\w(]) | [ :] | {words["marker_links"]} | {_CLONE}){{0,5}}
             (?: (?={_STAIN}) \((?P<inside>[^()]+)\)
               | (?P<whole> {words["stain_shades"]}{{1,3}} {_STAIN}
                 | [^,。;、()\n]{{0,20}}? {words["alterations"]}+
@@ -260,6 +280,8 @@ def _fit_to_name(result: Result, name: str) -> None:
         result.unit = "/μL"  # 70ul, which has lost its slash
     elif result.is_number and not result.has_unit and name.endswith("%"):
         result.unit = "%"
+    if name in ("VOD", "VOS"):
+        result.side = _SIDES[name[1:]]
     # A concentration is never negative, so a dash before it only parts it from the name.
     value = result.value or 0
     if value < 0 and "/" in (result.unit or "") and not _MAY_BE_NEGATIVE.search(name):

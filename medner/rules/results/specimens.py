@@ -45,6 +45,8 @@ class _Words:
         headings = rules["specimen_headings"].name_of | dict.fromkeys(_ENDS_HEADING, "none")
         self._headings = Lexicon([*headings])
         self._specimens = [None if name == "none" else name for name in headings.values()]
+        self._is_fluid = np.array([name in ("csf", "fluid") for name in self._specimens])
+        self._chemistry = [*headings].index("生化")
 
     def headings_over(self, batch: Batch, tests: Ints) -> list[str | None]:
         """A heading reaches to the next one, a full stop, an empty line or a picture's name."""
@@ -55,6 +57,10 @@ class _Words:
         pictures = batch.entities.spans.start[batch.are("imaging")]
         documents = batch.text.documents.start
         opened = np.maximum(last_before(pictures, tests), last_before(documents, tests))
+        # The 生化 of 脑脊液常规：…；生化：… is that of the fluid.
+        earlier = np.maximum(last - 1, 0)
+        goes_on = (word[last] == self._chemistry) & self._is_fluid[word[earlier]]
+        last -= goes_on & (last > 0) & (spans.start[earlier] >= opened)
         reaches = (last >= 0) & (spans.start[last] >= opened)
         pairs = zip(word[last].tolist(), reaches.tolist(), strict=True)
         return [self._specimens[heading] if holds else None for heading, holds in pairs]

@@ -16,7 +16,7 @@ _SIZE = re.compile(
 _EXTENT = re.compile(rf"({_NUMBER}) ?({_UNIT})?")
 _NOT_ITS_SIZE = re.compile(
     "(?:距|切缘|切端|断端|淋巴结|原约|原为|原大小|原来|前次|肛缘|门齿|深|浸润|进镜|一段|肠管|标本|子宫大|小者)[^,]{0,12}$"
-    "|[^径]长约?$|(?<!最)厚约?$|宽约?$|[折线缘][上下]方?约?$|(?:不足|小于|<)$"
+    "|[^径]长约?$|(?<!最)厚度?约?$|宽约?$|[折线缘][上下]方?约?$|(?:不足|小于|<)$"
 )
 _LESIONS = re.compile("ll*|LL*")
 _NOT_THE_PRIMARY = re.compile(
@@ -25,7 +25,8 @@ _NOT_THE_PRIMARY = re.compile(
 _SITES = re.compile("[p1]*o[op1]*")
 _LOST = re.compile("缺[如失]")
 _BEFORE_LOST = re.compile(rf"a*_{{0,4}}(?P<site>{SITE})")
-_SPECIMEN = re.compile("(?P<sites>[op&]{1,24}+n*+)[_qx]{0,2}[eL]")
+_SPECIMEN = re.compile("(?P<sites>[op&]{1,24}+n*+)[_qx]{0,2}[eL]|w[, ]+(?P<named>[op&]{1,24}n*)")
+_ITS_SIZE = ("大小", "直径", "最大径", "体积")
 _REACH = 100
 _REACH_OF_SPECIMEN = 200
 
@@ -50,7 +51,8 @@ def find_lesions(document: Spelled, *, organ: str | None, anywhere_after: int) -
         clause = max(opening, letters.rfind(",", opening, start) + 1)
         named = _SITES.search(letters, clause, start) or _SITES.search(letters, opening, clause)
         organs = [each.name for each in document.organs(named.span())] if named else []
-        if not (organ in organs or "bowel" in organs or start > anywhere_after):
+        is_the_mass = not named and document.text.startswith(_ITS_SIZE, end) and found[0][0] == "L"
+        if not (organ in organs or "bowel" in organs or start > anywhere_after or is_the_mass):
             continue
         if not _NOT_THE_PRIMARY.search(document.text, clause, end + 1):
             site = site_in(document, named.span(), one_organ=True) if named else None
@@ -84,7 +86,7 @@ def site_examined(document: Spelled, at: int) -> Site | None:
     for found in reversed(
         [*_SPECIMEN.finditer(document.letters, max(at - _REACH_OF_SPECIMEN, 0), at)]
     ):
-        if site := next(listed_sites(document, found.span("sites")), None):
+        if site := next(listed_sites(document, found.span(found.lastgroup or 0)), None):
             return site
     return None
 

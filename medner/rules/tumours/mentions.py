@@ -38,6 +38,7 @@ _OPEN_BEFORE = re.compile("(?:可疑|疑似|疑为?|不能?除外|不能?排除|
 _OPEN_AFTER = re.compile(
     r"(?:性?肿瘤|性?病变)?(?:待排|待除|待查|可疑|尚?不能?(?:完全)?(?:除外|排除)|\?)"
 )
+_NOT_HAD = ("筛查", "早筛", "风险", "家族史", "可能性小", "可能性不大", "依据不足", "证据不足")
 _TAKEN_OUT = re.compile("_?e")
 _NUMBER_AFTER = re.compile(r"[ :-]?\d")
 
@@ -55,6 +56,8 @@ def find_mentions(document: Spelled) -> Iterator[Mention]:
     for found in _HEADS.finditer(document.letters):
         head = start, end = found.span()
         if document.follows(_DENIED, start) and not _is_open_before(document.text, start):
+            continue
+        if document.text.startswith(_NOT_HAD, end):
             continue
         if found[0][0] == "M":
             for site in _spread_to(document, head):
@@ -75,8 +78,10 @@ def is_doubted(document: Spelled, mention: Mention) -> bool:
 
 
 def is_only_asked(document: Spelled, mention: Mention) -> bool:
-    """One of the diagnoses to rule out: 肝癌？ or 肝癌待排, as against a likely one."""
+    """A tumour that is to be ruled out (肝癌待排) is none yet. A spread of a known one may be."""
     start, end = mention.head
+    if mention.is_spread:
+        return document.text[end] == "?"
     return bool(_OPEN_AFTER.match(document.text, end)) or _is_open_before(document.text, start)
 
 

@@ -32,6 +32,7 @@ _PATHOLOGY = re.compile("病理|病检|标本|肉眼|切面|切缘")
 _A_PART = re.compile("(?:部分|局灶|局部|灶性|伴)[^,。;]*$")
 _OPERATED = re.compile("_{0,6}a")
 _OF_BLOOD = ("白血病", "骨髓瘤")
+_SYSTEMIC = (*_OF_BLOOD, "淋巴瘤")
 _NOWHERE = re.compile("(?:[多发局部区域周围肿大及邻近分]|多[个枚处])*(?:淋巴结?|LN)+")
 _EXTENT_OF_OPERATION = re.compile("[远近]端|[左右]半")
 _JOINERS = re.compile("[、及和与]")
@@ -74,13 +75,25 @@ def _primaries(document: Spelled, mentions: list[Mention]) -> list[Tumour]:
             same.site = _more_exact(document, same.site, site)
         else:
             tumours.append(Tumour("primary", [mention], site))
-    unplaced = [mention for mention in mentions if not mention.site]
-    if unplaced and not tumours:
-        return [Tumour("primary", unplaced, _origin(document, unplaced[0]))]
-    owners = [_spoken_of(tumours, mention.span[0]) for mention in unplaced]
-    for owner, mention in zip(owners, unplaced, strict=True):
-        owner.mentions.append(mention)
-    return tumours
+    others: dict[str, Tumour] = {}
+    for mention in (mention for mention in mentions if not mention.site):
+        name = document[mention.head]
+        kind = next((word for word in _SYSTEMIC if name.endswith(word)), "")
+        owner = _spoken_of(tumours, mention.span[0]) if tumours else None
+        if owner and not (kind and _is_other_than(document, owner, kind)):
+            owner.mentions.append(mention)
+        elif kind in others:
+            others[kind].mentions.append(mention)
+        else:
+            others[kind] = Tumour("primary", [mention], _origin(document, mention))
+    return [*tumours, *others.values()]
+
+
+def _is_other_than(document: Spelled, tumour: Tumour, kind: str) -> bool:
+    """A leukaemia is not the 膀胱癌 beside it, but a lymphoma may be a 胃恶性肿瘤."""
+    heads = [document[mention.head] for mention in tumour.mentions]
+    is_same = any(head.endswith(kind) for head in heads)
+    return not is_same and (kind in _OF_BLOOD or any("癌" in head for head in heads))
 
 
 def _origin(document: Spelled, mention: Mention) -> Site | None:
@@ -172,7 +185,8 @@ def _narrow_site(document: Spelled, tumour: Tumour, sites: Iterable[Site]) -> No
 def _is_of(tumour: Tumour, lesion: Lesion, primaries: list[Tumour], pathology: int) -> bool:
     if lesion.site and tumour.site:
         return tumour.site.may_be(lesion.site)
-    return lesion.start > pathology and _spoken_of(primaries, lesion.start) is tumour
+    is_unplaced = lesion.start > pathology or not lesion.site
+    return is_unplaced and _spoken_of(primaries, lesion.start) is tumour
 
 
 def _sizes_beside(document: Spelled, mentions: list[Mention]) -> Iterator[Place | None]:

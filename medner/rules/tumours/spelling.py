@@ -37,6 +37,7 @@ _OF_WORDS = {
     "operated": "a",
     "excisions": "e",
     "reports": "r",
+    "site_labels": "w",
     "ignored": _OTHER,
 }
 _OF_CHARACTERS = {

@@ -14,13 +14,17 @@ _TNM = re.compile(
     r"Y?[PC]?N(?P<n>[0-3OX][A-C]?(?:MI)?)(?:\([^()]{1,6}\))?"
     r"[ ,、]{0,2}(?:[PC]?M(?P<m>[01OX][A-D]?))?"
 )
+_LONE_T = re.compile(r"PT(?<![A-XZ]PT)(IS|[1-4][A-D]?|A)(?![A-Z\d.]|秒)")
 _STAGE = rf"(?P<stage>{_ROMAN}|[0-4](?=[ABC]?期)|[一二三四](?=期))(?P<part> ?[ABC][12]?)?"
 _STAGE_BESIDE = re.compile(
     rf"(?:[ ,(\")”:]|术后|化疗后|FIGO|分期|临床|病理|[PC]){{0,6}}{_STAGE}(?: ?期|(?=[ ,)。]))"
 )
-_STAGE_NAMED = re.compile(rf"(?:分期|FIGO|STAGE)[ :为]{{0,2}}{_STAGE}(?![A-Z\d])")
+_STAGE_NAMED = re.compile(
+    rf"(?:分期|FIGO|STAGE|CNLC|AJCC|ARBOR|ISS)[ :为]{{0,2}}{_STAGE}(?![A-Z\d])"
+)
 _DEGREE = rf"(?:{_ROMAN}|[1-4])(?:[-~](?:{_ROMAN}|[1-4]))?级"
 _GRADE_NAMED = re.compile(rf"(?:组织学|病理|分化|WHO|核|FUHRMAN|ISUP)分?级?[ :为]?({_DEGREE})")
+_GRADE_FIELD = re.compile("分(?:级|化程度)[ :为]+")
 _GLEASON = re.compile(r"(GLEASON[^,。;\d]{0,4}(?:\d\+\d(?:=\d+)?|\d+)分?)")
 _GRADE_BESIDE = re.compile(rf"[ ,(]{{0,2}}({_DEGREE}|G[1-4])")
 _GRADE_WORD = re.compile("gg*")
@@ -32,7 +36,10 @@ _CLEAR = re.compile(
     r"[枚个粒颗只]\)?[^,。;\d]{0,4},?均?(?:未见|未查见|未发现|无|阴性|呈?反应性|呈?慢性炎)"
 )
 _COUNT = re.compile(r"(?<![\d/])(?<!结节)(\d{1,3})[枚个粒颗只]")
-_SOME = re.compile(r"(\d{1,3})[枚个粒颗][^。;\d]{0,6}其中(\d{1,2})[枚个粒颗]")
+_SOME = re.compile(
+    r"(\d{1,3})[枚个粒颗](?:[^。;\d]{0,6}(?:其中|转移|阳性)[:有]?|,(?=\d\d?.[可查]?[见有]癌?转移))"
+    r"(\d\d?)[枚个粒颗](?!未|无|均未)"
+)
 _ANY_COUNT = re.compile(r"[/枚个粒颗只](?<=[\d+)].)")
 _NODES = re.compile("nn*")
 _REACH = 80
@@ -56,6 +63,8 @@ def find_tnm(document: Spelled) -> Iterator[Said]:
         if stage := _STAGE_BESIDE.match(document.text, found.end()):
             cells["stage"] = _stage(stage)
         yield Said(found.start(), cells)
+    for found in _LONE_T.finditer(document.text):
+        yield Said(found.start(), {"t": "T" + found[1].lower()})
 
 
 def find_named(document: Spelled) -> Iterator[Said]:
@@ -64,6 +73,9 @@ def find_named(document: Spelled) -> Iterator[Said]:
         yield Said(found.start(), {"stage": _stage(found)})
     for found in (*_GLEASON.finditer(document.text), *_GRADE_NAMED.finditer(document.text)):
         yield Said(found.start(), {"grade": found.span(1)})
+    for found in _GRADE_FIELD.finditer(document.text):
+        if word := _GRADE_WORD.match(document.letters, found.end()):
+            yield Said(found.start(), {"grade": word.span()})
 
 
 def said_beside(document: Spelled, mention: Place) -> Said:
