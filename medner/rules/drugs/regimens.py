@@ -10,6 +10,7 @@ from medner.rules.quantities import Place, value_of
 _REACH = 40
 _CUE = re.compile("方案|周期|程(?<!过程)|化疗")
 _ENDS_COURSE = re.compile(r"[。;\n]|,(?!共|\d\d?个?(?:周期|疗程))")
+_DAY = re.compile(r"D\d[\d-]*")
 _MOST_CYCLES = 99
 _DIGIT = rf"[\d{NUMERALS}两]"
 _NAME = r"(?P<name>[A-Z](?<![A-Z\d].)[A-Z\d]*+(?:[-→/+][A-Z\d]++){0,3})(?<![A-Z\d]{13})"
@@ -59,7 +60,9 @@ class CourseReader:
         name = found["name"]
         if name in self._known:
             return True
-        is_drug = found.string[found.start() - 1] in "+." or name in self._routes
+        is_drug = (
+            found.string[found.start() - 1] in "+." or name in self._routes or _DAY.fullmatch(name)
+        )
         return "方案" in found[0] and len(name) > 1 and not is_drug
 
     def _opening(self, text: str, first: int, start: int) -> int:

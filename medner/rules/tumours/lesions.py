@@ -11,7 +11,8 @@ from medner.rules.tumours.spelling import Spelled
 _NUMBER = r"\d{1,3}(?:\.\d{1,2})?"
 _UNIT = "(?:CM|MM|厘米|毫米|公分|㎝|㎜)"
 _SIZE = re.compile(
-    rf"\d(?<![\d.]\d)\d{{0,2}}(?:\.\d\d?)?(?: ?{_UNIT}? ?[×X*✕╳~-][ \ufffd]?{_NUMBER}){{0,2}} ?{_UNIT}(?![A-Z/])"
+    rf"\d(?<![\d.]\d)\d{{0,2}}(?:\.\d\d?)?"
+    rf"(?: ?{_UNIT}? ?[×X*✕╳~-][ \ufffd]?{_NUMBER}){{0,2}} ?{_UNIT}(?![A-Z/])"
 )
 _EXTENT = re.compile(rf"({_NUMBER}) ?({_UNIT})?")
 _NOT_ITS_SIZE = re.compile(

@@ -23,7 +23,7 @@ _HEADS = re.compile("TT*|HH*|MM*")
 # 胃窦溃疡型低分化腺癌, 右肺中叶周围型肺癌, 非小细胞肺癌
 _BEFORE_TUMOUR = re.compile(
     rf"(?P<inner>o{{1,5}}(?=[hgq]))?(?P<kind>[hgq]{{0,30}})"
-    rf"(?:[ ,]?(?:[Ll]{{1,4}}|\)[^().o]{{1,12}}\()?(?P<site>{SITE}))?"
+    rf"(?:[ ,]?(?:[Ll]{{1,4}}|x{{1,3}}|\)[^().o]{{1,12}}\()?(?P<site>{SITE}))?"
 )
 _LABEL = re.compile(r"[, ]{0,2}[scg]{0,4}\)(?P<label>[^().]{1,24})\(")  # (胃窦，活检)：
 # 肝、骨多发转移, 淋巴结(2/9)见癌转移
@@ -39,6 +39,7 @@ _OPEN_AFTER = re.compile(
     r"(?:性?肿瘤|性?病变)?(?:待排|待除|待查|可疑|尚?不能?(?:完全)?(?:除外|排除)|\?)"
 )
 _NOT_HAD = ("筛查", "早筛", "风险", "家族史", "可能性小", "可能性不大", "依据不足", "证据不足")
+_INVADES = ("累及", "浸润", "侵犯", "残留")
 _TAKEN_OUT = re.compile("_?e")
 _NUMBER_AFTER = re.compile(r"[ :-]?\d")
 
@@ -93,8 +94,10 @@ def _tumour(document: Spelled, head: Place) -> Mention | None:
     start, end = head
     letters, text = document.letters, document.text
     is_latin = text[start].isascii() and letters[start] == "T"
-    if is_latin and (letters[start - 1] not in "opqh" or _NUMBER_AFTER.match(text, end)):
+    if is_latin and (letters[start - 1] not in "opqhxc," or _NUMBER_AFTER.match(text, end)):
         return None  # CA is also calcium, and the start of CA125.
+    if letters[start - 1] == "s" and text.startswith(_INVADES, end):
+        return None  # 网膜见癌累及 tells how far another tumour has grown.
     before = document.before(_BEFORE_TUMOUR, start)
     kind = before.get("kind", (start, start))
     if text.endswith("转移性", 0, before.get("site", kind)[0]):
@@ -103,7 +106,8 @@ def _tumour(document: Spelled, head: Place) -> Mention | None:
     site = _site_in_name(document, before, head)
     first = min(kind[0], site.span[0]) if site else kind[0]
     site = _with_label(document, site, first, is_lymphoma=text.endswith("淋巴瘤", 0, end))
-    if not site and (text[start] in "考倾" or document.follows(_CONCLUDED, first)):
+    is_offered = letters[first - 1] == "," and text.startswith("可能", end)  # 左乳占位，MT可能
+    if not site and (is_offered or text[start] in "考倾" or document.follows(_CONCLUDED, first)):
         subject = subject_of(document, first)
         site = next(listed_sites(document, subject), None) if subject else None
         site = site if site and site.organ not in (NODES, "region") else None
