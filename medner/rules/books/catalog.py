@@ -1,5 +1,6 @@
 """A user's catalog, which corrects what books say of their title, author and date."""
 
+import re
 from dataclasses import replace
 from pathlib import Path, PurePath
 
@@ -9,6 +10,7 @@ from medner.batch import Batch
 from medner.errors import UsageError
 from medner.folding import fold_terms
 from medner.rules.books.periods import read_dynasty, read_years
+from medner.sources.columns import name_key
 from medner.sources.rows import read_rows
 
 _COLUMNS = {
@@ -19,7 +21,9 @@ _COLUMNS = {
     "year_from": ("year_from", "year", "年份"),
     "year_to": ("year_to",),
 }
-_COLUMN_OF = {name: column for column, names in _COLUMNS.items() for name in names}
+_THOUSANDS = re.compile(r"(?<=^\d)[,\s']+(?=\d{3}\b)")
+_BROKEN_NUMBER = re.compile(r"\d[.,\s]\d")
+_COLUMN_OF = {name_key(name): column for column, names in _COLUMNS.items() for name in names}
 
 
 class Catalog:
@@ -29,7 +33,7 @@ class Catalog:
         self._lines: dict[str, dict[str, str]] = {}
         header: list[str | None] = []
         for row in read_rows(path, names=_COLUMN_OF):
-            columns = [_COLUMN_OF.get(_key(cell).lower()) for cell in row.cells]
+            columns = [_COLUMN_OF.get(name_key(_key(cell))) for cell in row.cells]
             if {"book", "title"} & set(columns):
                 header = columns
             elif header:
@@ -62,13 +66,24 @@ class Catalog:
             raise UsageError(f"{place}: it names no book.")
         if given.get("dynasty") and not read_dynasty(given["dynasty"]):
             raise UsageError(f"{place}: the dynasty is not one that medner knows, such as 宋.")
-        years = [read_years(given[end]) for end in ("year_from", "year_to") if given.get(end)]
+        years = [_years(given[end]) for end in ("year_from", "year_to") if given.get(end)]
         if None in years:
-            raise UsageError(f"{place}: a year must be a number, negative before the common era.")
+            raise UsageError(
+                f"{place}: a year must be a whole number, negative before the common era."
+            )
         line = {name: given[name] for name in ("title", "author", "dynasty") if given.get(name)}
         if spanned := [year for pair in years if pair for year in pair]:
             line["year"] = f"{min(spanned)} to {max(spanned)}"
         self._lines[_key(book)] = line
+
+
+def _years(cell: str) -> tuple[int, int] | None:
+    """A spreadsheet may have saved 1700 as 1700.0 or 1,700."""
+    try:
+        year = float(_THOUSANDS.sub("", cell))
+    except ValueError:
+        return None if _BROKEN_NUMBER.search(cell) else read_years(cell)
+    return read_years(f"{year:.0f}") if year.is_integer() else None
 
 
 def _key(name: str) -> str:

@@ -1,156 +1,140 @@
-"""The wordings with which a case, or a later visit, begins."""
+"""Where a patient is introduced. The less plainly that is done, the more story must follow."""
 
 import re
-from enum import Enum, auto
+from bisect import bisect_left
+from enum import IntEnum
+
+import numpy as np
 
 from medner.arrays import Ints
 from medner.batch import Batch
 from medner.codes import character_class
-from medner.rules.books.outline import Marks
+from medner.rules.books.outline import Chapter, Marks
+from medner.rules.books.signs import Signs
+from medner.rules.books.wordings import ANY_HEADER, PREFACE, Wordings
+from medner.rules.columns import holds
 from medner.rules.pack import RulePack
 from medner.rules.patterns import NUMERALS
-from medner.spans import is_at
+from medner.spans import Spans, first_after
 
-_NUMBER = f"[{NUMERALS}\\d]{{1,4}}"
-_PERSON = "(?![左右姓]){patients}"
-_WORD = "[^。,:()\\n ]"
-_AGE = f"[,。]?(?:年[逾近已届方甫约将及过]?(?:{_NUMBER}|弱冠|花甲|古稀)|{_NUMBER}岁)"
-# 一妇人, 丹溪治一少年, 李氏一小儿. But 一人之身 is no patient.
-_SOMEONE = (
-    f"(?:(?:{_WORD}{{1,8}},)?{_WORD}{{0,6}}?[治视诊见遇逢医氏宅]|又|[昔尝曾近]?有|治验)?"
-    f"一[^。,\\n ()之]{{0,3}}?{_PERSON}(?![之参中身为而])|有{_PERSON}[患病]"
-)
-# 汪(五八), 王右, 刘 痰火, 安昌娄 阳不交阴
-_SURNAME = (
-    "(?:[㐀-鿿]{2,3}? ?(?=(?:{surnames}|某) ))?(?:{surnames}|某|僧)"
-    r"(?:[氏姓左右某妪翁]?\([^()]{1,14}\)|[氏姓左右某妪翁]? |[氏姓妪翁媪某][,。])"
-)
-# In a casebook, also 安昌相 心惕, and 朱少湖,仲冬夜
-_ANY_NAME = (
-    "[㐀-鿿]{1,4} (?=[㐀-鿿]{2,}[,。])"
-    "|(?![余方任常应向易温高连全关于何尤阳]){surnames}[^。,\\n 曰云用以者也之病其]{1,2},"
-)
-# 孙文垣治吴尚卿
-_TREATED = (
-    "(?P<physician>[㐀-鿿]{1,4}?)(?<![主兼并又专通亦可能方汤丸散膏丹法])治"
-    f"{_WORD}{{0,3}}?(?:{{surnames}}|某){_WORD}{{1,10}}[,。]"
-)
-# 陈都宪夫人患鼻疳, 邹君。年二十八岁
-_NAMED = (
-    f"(?P<name>{_WORD}{{0,8}}?(?:{{surnames}}|某){_WORD}{{0,7}}?)"
-    f"(?:(?:{_PERSON})?(?P<age>{_AGE})|{_PERSON}(?:[,。患病因素]|(?<=[人眷]))|[,。]?[患病](?![之者]))"
-)
-_NUMBERED_VISIT = f"(?:[{NUMERALS}]{{1,3}}|再|复|覆|次|又)诊(?![之其视脉])"
-# 又 脉如前, 五月初六日 泄止
-_LATER_VISIT = (
-    f"{_NUMBERED_VISIT}|[又复][ (]"
-    f"|(?:[㐀-鿿]{{0,3}}年)?(?:闰?[{NUMERALS}正腊冬]{{1,2}}月)?初?[{NUMERALS}]{{1,3}}日[ (]"
-)
-_IN_MID_LINE = (
-    f"[。)○](?=[又有]?一.{{0,2}}{_PERSON}|.{{1,3}}治一|.{{1,2}}诊)(?:{_SOMEONE}|{_NUMBERED_VISIT})"
-)
+_GENERAL = re.compile("者[,。]?[宜当须为是乃皆此多名必]|宜[用服多]|主之|凡|必须|[不勿]可?[宜令]")
+_SPEAKS = re.compile("[曰云谓论][^病患,。]")
+_ESSAY = re.compile("[序跋论法辨说歌传书候篇汤丸散丹膏]|先生|方(?!伯)")
 _DOSE = re.compile(f"[{NUMERALS}半各][钱两分枚斤升片]|钱半|去|炒|炙")
-_NEVER_FIRST = character_class("上右每以若如此凡故而其是之用为在则盖或即及并加去按经《(【〔")
-_STORY = 500
+_IS_ILL = re.compile("患|病此|岁")
+_TERMS = ("indication", "pulse", "tongue", "remedy", "effect")
+_NEVER_FIRST = character_class("上右每以若如此凡故而其是之用为在则盖或即及并加去经照(")
+_MARKS_PATIENT = character_class("一有姓某×岁龄年患之乃令治氏左右 (")
+_MAY_BE_PLAIN = re.compile("[一有姓某×岁龄年患之乃令治氏]")
+_MARKS_NAME = character_class("氏姓某")
+_LONGEST_INTRODUCTION = 36
+_STORY = 450
 """Within so many characters, a story tells of an illness and of what was done."""
-_FEWEST_PLANS = 2
+_FIRST_SENTENCE = 50
+_REACH_OF_FINDING = 100
 
 
-class Opening(Enum):
-    CASE = auto()
-    VISIT = auto()
+class Introduction(IntEnum):
+    """Each is the number of kinds of story sign that must follow. A remedy counts as one."""
 
-
-class _Wordings:
-    def __init__(self, rules: RulePack) -> None:
-        self.someone, self.surname = rules.regex(_SOMEONE), rules.regex(_SURNAME)
-        self.treated, self.named = rules.regex(_TREATED), rules.regex(_NAMED)
-        self.any_name, self.later_visit = rules.regex(_ANY_NAME), rules.regex(_LATER_VISIT)
-        self.in_mid_line = rules.regex(_IN_MID_LINE)
-        self.plan, self.title = (
-            rules.regex("{case_words.plans}"),
-            rules.regex("{case_words.titles}"),
-        )
-        self.outcome, self.narrator = (
-            rules.regex("{outcomes}"),
-            rules.regex("{case_words.narrators}"),
-        )
+    HEADER = 0
+    PLAIN = 1
+    NAMED = 3
+    HINTED = 4
 
 
 class Openings:
-    def __init__(self, batch: Batch, rules: RulePack) -> None:
-        self._batch, self._text = batch, batch.text.string
-        self._wordings = rules.compiled(_Wordings)
-        self._findings, self._remedies = Marks(batch, "finding"), Marks(batch, "remedy")
-        self._entities = Marks(batch, "finding", "remedy", "effect")
+    def __init__(self, batch: Batch, rules: RulePack, signs: Signs, starts: Ints) -> None:
+        self._text, self._signs = batch.text.string, signs
+        self._wordings = rules.compiled(Wordings)
+        self.findings, self.remedies = Marks(batch, "finding"), Marks(batch, "remedy")
+        # No name holds a term. But the tagger takes some names for terms: 朱, 黄氏妇崩.
+        spans, codes = batch.entities.spans, batch.text.codes
+        is_name = (spans.length < 2) | holds(spans, np.flatnonzero(_MARKS_NAME[codes]))
+        self._terms = Marks(batch, *_TERMS, but=is_name)
+        self._starts, self._are_stories = self._worth_reading(starts, batch)
 
-    def is_casebook(self, title: str | None) -> bool:
-        return bool(title and self._wordings.title.search(title))
+    def _worth_reading(self, starts: Ints, batch: Batch) -> tuple[list[int], list[bool]]:
+        """Which of the places may introduce anybody, and whether some story follows each."""
+        codes = batch.text.codes
+        limit = batch.text.documents.end[batch.text.document_of(starts)]
+        term = first_after(self._terms.spans.start, starts, len(codes))
+        head = Spans(starts, np.minimum(np.minimum(term, limit), starts + _LONGEST_INTRODUCTION))
+        is_marked = holds(head, np.flatnonzero(_MARKS_PATIENT[codes]))
+        signs = self._signs.counts(Spans(starts, np.minimum(starts + _STORY, limit)))
+        is_story = signs + is_marked >= 2
+        chosen = (head.length > 0) & ~_NEVER_FIRST[codes[starts]] & (is_marked | is_story)
+        return starts[chosen].tolist(), is_story[chosen].tolist()
 
-    def in_mid_line(self) -> list[int]:
-        """Where a sentence begins with one of the plainest openings."""
-        return [found.start() + 1 for found in self._wordings.in_mid_line.finditer(self._text)]
-
-    def among(self, starts: Ints) -> list[int]:
-        """Those where one may begin. Most lines open with a herb, a finding or a particle."""
-        long = self._batch.entities.spans[self._batch.are("finding", "remedy", "effect")]
-        is_tagged = is_at(starts, long.start[long.length > 1])
-        return starts[~is_tagged & ~_NEVER_FIRST[self._batch.text.codes[starts]]].tolist()
-
-    def at(self, start: int, limit: int, is_casebook: bool) -> Opening | None:
-        end = min(start + _STORY, limit)
-        if self._wordings.later_visit.match(self._text, start, end):
-            return Opening.VISIT
-        is_case = self._heads_a_record(start, end, is_casebook) or self._begins_a_story(start, end)
-        return Opening.CASE if is_case else None
-
-    def is_told(self, start: int, end: int) -> bool:
-        """Whether somebody is ill here, and it is said what was done or what came of it."""
-        is_treated = self._remedies.touching(start, end) or self._has(
-            self._wordings.outcome, start, end
-        )
-        return bool(is_treated and self._findings.touching(start, end))
-
-    def is_advice(self, start: int, end: int, is_casebook: bool) -> bool:
-        """Whether the words above a list are about one patient, and no formula's indications."""
-        if not self._entities.touching(start, end) or "治" in self._text[start : start + 2]:
-            return False
-        return is_casebook or self.has_plans(start, end)
-
-    def has_plans(self, start: int, end: int) -> bool:
-        return len({*self._wordings.plan.findall(self._text, start, end)}) >= _FEWEST_PLANS
-
-    def _heads_a_record(self, start: int, end: int, is_casebook: bool) -> bool:
-        """A name that is set off, with findings soon after it."""
-        found = self._wordings.surname.match(self._text, start, end)
-        if not found and is_casebook:
-            found = self._wordings.any_name.match(self._text, start, end)
-        if not found or _DOSE.search(found[0]) or self._is_tagged(*found.span()):
-            return False
-        is_prose = not self._remedies.touching(found.end(), found.end() + 2)
-        return is_prose and bool(self._findings.touching(found.end(), min(found.end() + 60, end)))
-
-    def _begins_a_story(self, start: int, end: int) -> bool:
-        text, wordings = self._text, self._wordings
-        if found := wordings.someone.match(text, start, end):
-            return not self._is_tagged(start, found.end() - 1) and self.is_told(start, end)
-        if found := wordings.treated.match(text, start, end):
-            return not self._is_tagged(start, found.end("physician") + 3) and self.is_told(
-                start, end
+    def of_cases(self, chapter: Chapter, is_casebook: bool) -> set[int]:
+        """Where the chapter's cases begin. Among cases, one sign less will do."""
+        found = [
+            (self._starts[at], how)
+            for at in range(
+                *(bisect_left(self._starts, end) for end in (chapter.body, chapter.end))
             )
-        found = wordings.named.match(text, start, end)
-        if not found or self._is_tagged(*found.span("name")) or not self.is_told(start, end):
+            if (how := self._introduction(at, chapter, is_casebook)) is not None
+        ]
+        if self._is_named_in_heading(chapter) and not (found and found[0][0] == chapter.body):
+            found.insert(0, (chapter.body, Introduction.PLAIN))
+        cases: set[int] = set()
+        for number, (start, how) in enumerate(found, 1):
+            others = (at for at, other in found[number : number + 9] if other < Introduction.HINTED)
+            end = min(next(others, chapter.end), start + _STORY)
+            if self._is_told(start, end, how, is_casebook or bool(cases)):
+                cases.add(start)
+        return cases
+
+    def _is_told(self, start: int, end: int, how: Introduction, is_among_cases: bool) -> bool:
+        text, near = self._text, min(end, start + _REACH_OF_FINDING)
+        if not (self.findings.touching(start, near) or _IS_ILL.search(text, start, near)):
             return False
-        # Many surnames are common words too, so a name alone is too little.
-        line_end = stop if (stop := text.find("\n", start, end)) > 0 else end
-        has_teller = (
-            self._has(wordings.narrator, start, line_end) or "患" in text[start : found.end() + 2]
+        if how is Introduction.HINTED and not (
+            is_among_cases or self._signs.has_teller(start, end)
+        ):
+            return False
+        first = text[start : min(start + _FIRST_SENTENCE, end)].partition("\n")[0]
+        needed = how + 2 * bool(how and _GENERAL.search(first)) - is_among_cases
+        return self._signs.count(start, end) + bool(self.remedies.touching(start, end)) >= needed
+
+    def _introduction(self, at: int, chapter: Chapter, is_casebook: bool) -> Introduction | None:
+        text, wordings, start = self._text, self._wordings, self._starts[at]
+        if self._has_header(start, chapter.end, is_casebook):
+            return Introduction.HEADER
+        preface = PREFACE.match(text, start, chapter.end)
+        head = self._head(preface.end() if preface else start, chapter.end)
+        if wordings.theory.match(head):
+            return None
+        if _MAY_BE_PLAIN.search(head) and wordings.plain.search(head):
+            return Introduction.PLAIN
+        if not self._are_stories[at] or _SPEAKS.search(head, 0, 7):
+            return None
+        if wordings.named.match(head):
+            return Introduction.NAMED
+        if text[start - 1] == "\n" and wordings.hinted.match(head):
+            return Introduction.HINTED
+        return Introduction.HINTED if is_casebook and start == chapter.body else None
+
+    def _is_named_in_heading(self, chapter: Chapter) -> bool:
+        """庆方伯耳鸣, 一仆妇瘟疫; but not an essay on somebody's teaching."""
+        heading = self._head(chapter.start, chapter.body)
+        if len(heading) < 2 or _ESSAY.search(self._text, chapter.start, chapter.body):
+            return False
+        return bool(self._wordings.named.match(heading) or self._wordings.plain.match(heading))
+
+    def _head(self, start: int, limit: int) -> str:
+        """The words of a line before its first term."""
+        end = min(start + _LONGEST_INTRODUCTION, limit)
+        return self._text[start : self._terms.first_start(start, end)].partition("\n")[0]
+
+    def _has_header(self, start: int, limit: int, is_casebook: bool) -> bool:
+        """A name that is set off above a physician's own record."""
+        found = self._wordings.header.match(self._text, start, limit)
+        if not found and is_casebook:
+            found = ANY_HEADER.match(self._text, start, limit)
+        if not found or _DOSE.search(found[0]) or self._text[start - 1] not in "\n○":
+            return False
+        end = found.end()
+        return self._terms.first_start(start, end) == end and not self.remedies.touching(
+            end, end + 2
         )
-        return bool(found["age"] or (has_teller and self._has(wordings.outcome, start, line_end)))
-
-    def _is_tagged(self, start: int, end: int) -> bool:
-        """A single character doesn't count, since the tagger takes some surnames for herbs."""
-        return any(stop - at > 1 for _, at, stop in self._entities.within(start, end - 1))
-
-    def _has(self, wording: re.Pattern[str], start: int, end: int) -> bool:
-        return wording.search(self._text, start, end) is not None

@@ -6,98 +6,134 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from medner.arrays import Ints, Mask
 from medner.batch import Batch
+from medner.codes import character_class
 from medner.entities import Annotations, Relations
 from medner.rules.books.entries import Entries, Entry
-from medner.rules.books.outline import Marks, Span
+from medner.rules.books.outline import Marks
+from medner.rules.books.point_lists import relate_point_lists
+from medner.rules.columns import holds, preceding
 from medner.rules.pack import RulePack
+from medner.spans import Spans, first_after, last_before
 
 ORIGIN = "monograph"
 
 _LABEL = re.compile("[【〔](?P<label>[^】〕]{1,3})[】〕]")
-_SENTENCE = re.compile(r"[^。;\n○()]+")
+_ENDS_SENTENCE = character_class("。;\n○()【〔")
+_ENDS_CLAUSE = character_class(",")
+_ENDS_FORMULA = character_class("汤丸散丹饮膏")
 _OPENING = 100
 """This near the name, a finding needs no verb to be an indication."""
-_REACH = 120
+_GAP_IN_LIST = 12
 
 
 def relate_entries(batch: Batch, rules: RulePack) -> Annotations:
-    if not (found := batch.reading(Entries)):
-        return Annotations()
-    reader = _Uses(batch, rules)
+    groups = relate_point_lists(batch)
+    if found := batch.reading(Entries):
+        groups += _of_entries(found.entries, batch, rules)
+    return Annotations(relations=tuple(group for group in groups if len(group.head)))
+
+
+def _of_entries(entries: list[Entry], batch: Batch, rules: RulePack) -> list[Relations]:
+    remedies = Marks(batch, "herb", "acupoint")
+    heads = np.array([name_row(entry, remedies) for entry in entries])
+    groups = []
+    for type, (entry, tail) in uses_of(entries, batch, rules).items():
+        is_named = heads[entry] >= 0
+        groups.append(Relations(type, heads[entry][is_named], tail[is_named], ORIGIN))
     pairs: dict[tuple[str, str], list[tuple[int, int]]] = defaultdict(list)
-    for entry in found.entries:
-        for head in reader.remedies.touching(*entry.name)[:1]:
-            for type, origin, tail in reader.of(entry):
-                pairs[type, origin].append((tail, head) if type == "alias_of" else (head, tail))
-    groups = (Relations(type, *np.array(p).T, origin=origin) for (type, origin), p in pairs.items())
-    return Annotations(relations=tuple(groups))
+    for one, head in zip(entries, heads.tolist(), strict=True):
+        if head >= 0:
+            aliases = [row for alias in one.aliases for row in remedies.touching(*alias)]
+            pairs["alias_of", ORIGIN] += [(alias, head) for alias in aliases]
+            for kind, foe in _foes(one, batch.text.string, remedies, rules):
+                pairs["incompatible_with", kind].append((head, foe))
+    for (type, origin), rows in pairs.items():
+        head_rows, tail_rows = np.array(rows, np.int64).reshape(-1, 2).T
+        groups.append(Relations(type, head_rows, tail_rows, origin))
+    return groups
 
 
-class _Words:
-    def __init__(self, rules: RulePack) -> None:
-        self.giving = rules.regex("{monograph_words.giving}")
-        self.caution = rules.regex("{monograph_words.cautions}")
-        self.asides = rules["monograph_words"]["asides"]
-        self.foe = rules.regex("{incompatibilities}")
-        self.kind_of_foe = rules["incompatibilities"].name_of
+def name_row(entry: Entry, remedies: Marks) -> int:
+    """The entity that names an entry, or -1."""
+    start, end = entry.name
+    return next(iter(remedies.touching(start, end)), -1) if start < end else -1
 
 
-class _Uses:
-    def __init__(self, batch: Batch, rules: RulePack) -> None:
-        self._text = batch.text.string
-        self._words = rules.compiled(_Words)
-        self.remedies = Marks(batch, "herb", "acupoint")
-        self._formulas = Marks(batch, "formula")
-        self._effects, self._findings = Marks(batch, "effect"), Marks(batch, "indication")
+def uses_of(entries: list[Entry], batch: Batch, rules: RulePack) -> dict[str, tuple[Ints, Ints]]:
+    """By type of relation: entries, each beside the row of an effect or an indication of it."""
+    bodies = Spans(*np.array([(entry.name[1], entry.end) for entry in entries]).T)
+    asides = _asides(entries, batch.text.string, rules)
+    is_effect = batch.are("effect")
+    rows = np.flatnonzero(is_effect | batch.are("indication"))
+    starts = batch.entities.spans.start[rows]
+    rows = rows[(bodies.containing(starts) >= 0) & (asides.containing(starts) < 0)]
+    spans, is_effect = batch.entities.spans[rows], is_effect[rows]
+    entry = bodies.containing(spans.start)
 
-    def of(self, entry: Entry) -> Iterator[tuple[str, str, int]]:
-        """The type, the origin and the other entity of each relation."""
-        for alias in entry.aliases:
-            yield from (("alias_of", ORIGIN, row) for row in self.remedies.touching(*alias))
-        if entry.type == "herb":
-            yield from self._foes(entry)
-        given_at = entry.name[1] + _OPENING - _REACH
-        for start, end in self._statements(entry):
-            effects, findings = (
-                self._effects.touching(start, end),
-                self._findings.touching(start, end),
-            )
-            if not (effects or findings) or self._words.caution.search(self._text, start, end):
-                continue
-            if self._names_formula(start, end):
-                continue
-            yield from (("has_effect", ORIGIN, row) for row in effects)
-            verb = self._words.giving.search(self._text, start, end)
-            for row, at, _ in self._findings.within(start, end):
-                if (verb and verb.start() < at) or at < given_at + _REACH:
-                    given_at = max(given_at, at - _REACH + 12)  # A list goes on.
-                    yield "treats", ORIGIN, row
+    has_verb, is_barred = _read_sentences(spans, bodies, batch, rules)
+    is_given = ~is_barred & ~is_effect & (has_verb | (spans.start < bodies.start[entry] + _OPENING))
+    # A list goes on, through stops and brackets.
+    opens_list = (spans.start - preceding(spans.end, 0) > _GAP_IN_LIST) | is_barred
+    opens_list |= entry != preceding(entry, -1)
+    list_start = last_before(spans.start[opens_list], spans.start)
+    is_treated = (
+        ~is_barred & ~is_effect & holds(Spans(list_start, spans.end), spans.start[is_given])
+    )
+    chosen = {"treats": is_treated, "has_effect": is_effect & ~is_barred}
+    return {type: (entry[which], rows[which]) for type, which in chosen.items()}
 
-    def _names_formula(self, start: int, end: int) -> bool:
-        """Then it speaks of that. A name without its form, such as 补中益气, may be an effect."""
-        return any(
-            self._text[stop - 1] in "汤丸散丹饮膏" for *_, stop in self._formulas.within(start, end)
-        )
 
-    def _statements(self, entry: Entry) -> Iterator[Span]:
-        """Its sentences, but for those under a label such as 【集解】."""
-        start, is_aside = entry.name[1], False
-        for label in [*_LABEL.finditer(self._text, start, entry.end), None]:
-            if not is_aside:
-                end = label.start() if label else entry.end
-                yield from (found.span() for found in _SENTENCE.finditer(self._text, start, end))
-            if label:
-                start, is_aside = label.end(), label["label"] in self._words.asides
+def _read_sentences(
+    spans: Spans, bodies: Spans, batch: Batch, rules: RulePack
+) -> tuple[Mask, Mask]:
+    """Which terms follow a verb such as 治, and which are in a warning or said of a formula."""
+    at, size = bodies.positions(), len(batch.text)
+    codes, words = batch.text.codes[at], rules["use_words"]
+    found, word = words.lexicon.longest(codes)
+    verbs, cautions = (at[found.start[words.among(name)[word]]] for name in ("giving", "cautions"))
+    stops, commas = at[_ENDS_SENTENCE[codes]], at[_ENDS_CLAUSE[codes]]
+    floor = bodies.start[bodies.containing(spans.start)]
+    start = np.maximum(last_before(stops, spans.start), floor)
+    end = first_after(stops, spans.start, size)
 
-    def _foes(self, entry: Entry) -> Iterator[tuple[str, str, int]]:
-        """畏, 恶 or 反, and the list of herbs right after it."""
-        for cue in self._words.foe.finditer(self._text, entry.name[1], entry.end):
-            at = cue.end()
-            while end := self.remedies.end_of(at):
-                yield (
-                    "incompatible_with",
-                    self._words.kind_of_foe[cue[0]],
-                    self.remedies.touching(at, end)[0],
-                )
-                at = end + (self._text[end] in "、及 ")
+    verb, caution = last_before(verbs, spans.start - 1), last_before(cautions, spans.start)
+    has_verb = verb >= start
+    # In 治头痛,虚者忌之 the warning is of its own clause alone.
+    clause_end = np.minimum(first_after(commas, spans.start, size), end)
+    is_warned = (caution >= start) & (caution > verb - 4)
+    is_warned |= holds(Spans(spans.end, np.where(has_verb, clause_end, end)), cautions)
+    # A name without its form, such as 补中益气, may be an effect.
+    formulas = batch.entities.spans.end[batch.are("formula")] - 1
+    formulas = np.sort(formulas[_ENDS_FORMULA[batch.text.codes[formulas]]])
+    return has_verb, is_warned | holds(Spans(start, end), formulas)
+
+
+def _asides(entries: list[Entry], text: str, rules: RulePack) -> Spans:
+    """The parts under a label such as 【集解】."""
+    names, found = rules["monograph_words"]["asides"], []
+    for entry in entries:
+        labels = [*_LABEL.finditer(text, entry.name[1], entry.end)]
+        ends = [*(label.start() for label in labels[1:]), entry.end]
+        found += [
+            (one.start(), end)
+            for one, end in zip(labels, ends, strict=False)
+            if one["label"] in names
+        ]
+    return Spans(*np.array(found, np.int64).reshape(-1, 2).T)
+
+
+def _foes(entry: Entry, text: str, remedies: Marks, rules: RulePack) -> Iterator[tuple[str, int]]:
+    """畏, 恶 or 反, and the list of herbs right after it."""
+    if entry.type != "herb":
+        return
+    for cue in rules.compiled(_foe).finditer(text, entry.name[1], entry.end):
+        at = cue.end()
+        while end := remedies.end_of(at):
+            yield rules["incompatibilities"].name_of[cue[0]], remedies.touching(at, end)[0]
+            at = end + (text[end] in "、及 ")
+
+
+def _foe(rules: RulePack) -> re.Pattern[str]:
+    return rules.regex("{incompatibilities}")

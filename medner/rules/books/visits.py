@@ -1,22 +1,20 @@
 """Finds where each case and each of its visits begins and ends."""
 
 import re
-from bisect import bisect_left
-from collections.abc import Iterator
-from itertools import groupby, pairwise
 from typing import NamedTuple
 
-import numpy as np
-
 from medner.batch import Batch
-from medner.codes import NEWLINE, character_class
-from medner.rules.books.openings import Opening, Openings
-from medner.rules.books.outline import Chapter, Marks, chapters
+from medner.rules.books.openings import Openings
+from medner.rules.books.outline import Chapter, books
+from medner.rules.books.passages import Passage, Passages
+from medner.rules.books.records import Records
+from medner.rules.books.signs import Signs
+from medner.rules.books.wordings import COMMENT, LATER_VISIT, SEQUEL, Wordings
 from medner.rules.pack import RulePack
+from medner.rules.patterns import read_number
 
-_COMMENT = re.compile("[㐀-鿿]{0,3}按[:,。 ]?|[【〔]")
-_ENDS_SENTENCE = character_class("。)○")
-_CHARACTERS_TO_A_HERB = 14
+# A text of one line without any of these is no case, which spares a short one all the rest.
+_MAY_HOLD_CASE = re.compile("[\n一某姓氏岁年患诊愈痊安( ]")
 _LONGEST_DIRECTIONS = 40
 
 
@@ -25,112 +23,101 @@ class Visit(NamedTuple):
     end: int
     case_start: int
     number: int
-
-
-class _Piece(NamedTuple):
-    """A line, or a part of one where a case may begin."""
-
-    start: int
-    end: int
-    is_list: bool
-    opens_line: bool
+    heading: str = ""
+    """Of the chapter that the case opens, since that may name the patient."""
 
 
 def find_visits(batch: Batch, rules: RulePack) -> list[Visit]:
     if not (batch.is_tcm.any() and batch.are("finding").any()):
         return []
+    text = batch.text.string
+    chosen = [
+        (row, book)
+        for row, book in books(batch)
+        if book and _MAY_HOLD_CASE.search(text, book[0].start, book[-1].end - 1)
+    ]
+    if not chosen:
+        return []
     reader, titles = _Reader(batch, rules), batch.documents["title"].to_pylist()
-    by_book = groupby(chapters(batch), key=lambda chapter: chapter.document)
-    return [visit for number, book in by_book for visit in reader.visits([*book], titles[number])]
+    return [visit for row, book in chosen for visit in reader.visits(book, titles[row] or "")]
 
 
 class _Reader:
     def __init__(self, batch: Batch, rules: RulePack) -> None:
-        self._text = batch.text.string
-        self._herbs = Marks(batch, "herb", "formula")
-        self._openings = Openings(batch, rules)
-        self._cuts = sorted({*_line_starts(batch), *self._openings.in_mid_line()})
-        self._candidates = self._openings.among(np.array([0, *self._cuts[:-1]]))
+        self._text, self._wordings = batch.text.string, rules.compiled(Wordings)
+        self._signs = Signs(batch, rules)
+        self._passages = Passages(batch, rules, self._signs)
+        self._openings = Openings(batch, rules, self._signs, self._passages.of_prose)
+        self._records = Records(batch, rules, self._openings.findings)
 
-    def visits(self, book: list[Chapter], title: str | None) -> Iterator[Visit]:
-        is_casebook = self._openings.is_casebook(title)
-        for chapter in book:
-            yield from self._visits(chapter, is_casebook)
-
-    def _visits(self, chapter: Chapter, is_casebook: bool) -> list[Visit]:
-        starts = _between(self._candidates, chapter.body, chapter.end)
-        openings = {start: self._openings.at(start, chapter.end, is_casebook) for start in starts}
-        has_a_case = is_casebook or Opening.CASE in openings.values()
-        if not (has_a_case or self._openings.has_plans(chapter.body, chapter.end)):
-            return []
-        pieces = self._pieces(chapter)
+    def visits(self, book: list[Chapter], title: str) -> list[Visit]:
         visits: list[Visit] = []
-        is_open = False
-        for number, piece in enumerate(pieces):
-            follows_list = number > 0 and pieces[number - 1].is_list
-            opening = None if piece.is_list else openings.get(piece.start)
-            if not (opening or piece.is_list) and (follows_list or not number):
-                is_first = not number
-                if self._names_nobody(pieces[number:][:8], is_casebook, is_first):
-                    opening = Opening.CASE
-            if opening is Opening.CASE:
-                visits.append(Visit(piece.start, piece.end, piece.start, 1))
-            elif opening is Opening.VISIT and visits and (is_open or piece.opens_line):
-                visits.append(
-                    Visit(piece.start, piece.end, visits[-1].case_start, visits[-1].number + 1)
-                )
-            elif is_open and self._goes_on(piece, follows_list, is_casebook):
-                visits[-1] = visits[-1]._replace(end=piece.end)
-            is_open = bool(visits) and visits[-1].end == piece.end
+        for chapter in book:
+            if chapter.path.endswith(("序", "跋")):
+                continue
+            is_casebook = bool(self._wordings.casebook.search(title + chapter.path))
+            cases = self._openings.of_cases(chapter, is_casebook)
+            if visits and (later := LATER_VISIT.match(self._text, chapter.start, chapter.body)):
+                case_start, number = visits[-1].case_start, _number(later, visits[-1].number)
+                headed = Visit(chapter.start, chapter.body - 1, case_start, number)
+                visits += self._read(chapter, cases, is_casebook, [headed])
+            elif cases or is_casebook or self._may_hold_records(chapter):
+                visits += self._read(chapter, cases, is_casebook, [])
         return visits
 
-    def _pieces(self, chapter: Chapter) -> list[_Piece]:
-        cuts = _between(self._cuts, chapter.body + 1, chapter.end)
-        pieces = []
-        for start, end in pairwise([chapter.body, *cuts, chapter.end]):
-            end -= self._text[end - 1] == "\n"
-            if start < end:
-                pieces.append(
-                    _Piece(start, end, self._is_list(start, end), self._text[start - 1] == "\n")
-                )
-        return pieces
+    def _may_hold_records(self, chapter: Chapter) -> bool:
+        is_examined = self._records.examined.touching(chapter.body, chapter.end)
+        return bool(is_examined) and self._passages.has_list(chapter)
 
-    def _is_list(self, start: int, end: int) -> bool:
-        """Of herbs or formulas. A surname such as 朱 may have been taken for one."""
-        if not self._herbs.touching(start + 1, start + 3):
-            return False
-        return _CHARACTERS_TO_A_HERB * len(self._herbs.touching(start, end)) >= end - start
+    def _read(
+        self, chapter: Chapter, cases: set[int], is_casebook: bool, visits: list[Visit]
+    ) -> list[Visit]:
+        """A chapter's visits, of which the first is given if it is headed 复诊."""
+        passages = self._passages.of(chapter)
+        records = self._records.starts(passages, cases, is_casebook)
+        if visits:
+            records.discard(chapter.body)
+        elif not (cases or records):
+            return []
+        is_open = bool(visits)
+        for before, passage in zip([None, *passages], passages, strict=False):
+            start, end = passage.start, passage.end
+            if visits and (number := self._next(visits[-1], passage, is_open, start in records)):
+                visits.append(Visit(start, end, visits[-1].case_start, number))
+            elif start in cases or start in records:
+                heading = self._text[chapter.start : start] if start == chapter.body else ""
+                visits.append(Visit(start, end, start, 1, heading))
+            elif is_open and self._goes_on(passage, before, is_casebook):
+                visits[-1] = visits[-1]._replace(end=end)
+            is_open = bool(visits) and visits[-1].end == end
+        return visits
 
-    def _names_nobody(self, pieces: list[_Piece], is_casebook: bool, is_first: bool) -> bool:
-        """A physician's own record may be just findings and a plan, and then the herbs."""
-        start = pieces[0].start
-        if _COMMENT.match(self._text, start):
+    def _next(self, last: Visit, passage: Passage, is_open: bool, is_record: bool) -> int | None:
+        """The number of the later visit that a passage opens."""
+        if passage.is_list or not (is_open or passage.opens_line):
+            return None
+        found = LATER_VISIT.match(self._text, passage.start, passage.end + 1)
+        if not found:
+            return (
+                last.number + 1 if is_record and SEQUEL.match(self._text, passage.start) else None
+            )
+        if found["bare"] and not self._openings.remedies.touching(last.start + 1, last.end):
+            return None  # A date below the patient's name is that of the first visit.
+        if found["also"] and not is_open:
+            return None
+        return number if (number := _number(found, last.number)) > 1 else None
+
+    def _goes_on(self, passage: Passage, before: Passage | None, is_casebook: bool) -> bool:
+        """A case runs on through its story, its lists and their directions, up to a comment."""
+        if COMMENT.match(self._text, passage.start):
             return False
-        if is_casebook and is_first and self._openings.is_told(start, pieces[-1].end):
+        if is_casebook or not (passage.opens_line and before):
             return True
-        herbs = next((piece for piece in pieces[1:] if piece.is_list or piece.opens_line), None)
-        if not (herbs and herbs.is_list):
+        if self._signs.ends_in_outcome(before.end):
             return False
-        return self._openings.is_advice(start, herbs.start, is_casebook)
-
-    def _goes_on(self, piece: _Piece, follows_list: bool, is_casebook: bool) -> bool:
-        """A case runs on through its lists and their directions. A comment ends it."""
-        if _COMMENT.match(self._text, piece.start):
-            return False
-        are_directions = follows_list and piece.end - piece.start < _LONGEST_DIRECTIONS
-        return is_casebook or piece.is_list or are_directions or not piece.opens_line
+        are_directions = before.is_list and passage.end - passage.start < _LONGEST_DIRECTIONS
+        return are_directions or not self._wordings.theory.match(self._text, passage.start)
 
 
-def _between(places: list[int], start: int, end: int) -> list[int]:
-    return places[bisect_left(places, start) : bisect_left(places, end)]
-
-
-def _line_starts(batch: Batch) -> list[int]:
-    """Also of the printed lines that were joined, where a sentence or a list ends there."""
-    text = batch.text
-    herbs = batch.entities.spans[batch.are("herb")]
-    ends_herb, starts_herb = np.zeros((2, len(text) + 1), np.bool_)
-    ends_herb[herbs.end] = starts_herb[herbs.start] = True
-    joined = np.flatnonzero(np.diff(text.source_index) > 1) + 1
-    is_cut = _ENDS_SENTENCE[text.codes[joined - 1]] | (ends_herb[joined] & ~starts_herb[joined])
-    return [*joined[is_cut].tolist(), *(np.flatnonzero(text.codes == NEWLINE) + 1).tolist()]
+def _number(later_visit: re.Match[str], last: int) -> int:
+    return int(read_number(later_visit["number"] or "") or last + 1)

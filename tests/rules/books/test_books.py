@@ -2,6 +2,8 @@ import pytest
 
 import medner
 from medner.errors import UsageError
+from medner.rules.books.catalog import Catalog
+from tests.helpers import marked_batch
 from tests.rules.meaning import tables_of
 
 
@@ -36,11 +38,19 @@ def test_a_catalog_corrects_only_what_it_gives(tmp_path):
     assert tables["documents"]["title"].to_pylist() == ["乙书"]
 
 
+@pytest.mark.parametrize("year", ["1700.0", '"1,700"', "1.7E+03", "公元1700年"])
+def test_a_catalogs_year_as_spreadsheets_save_it(tmp_path, year):
+    (tmp_path / "catalog.csv").write_text(f"Title,Year From\n甲书,{year}\n", "utf-8")
+    batch = Catalog(tmp_path / "catalog.csv").correct(marked_batch(book("清"), profile="tcm"))
+    assert dict(batch.documents["meta"][0].as_py())["year"] == "1700 to 1700"
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
         ("title,dynasty\n甲书,拟古\n", "line 2: the dynasty"),
         ("title,year_to\n\n甲书,万历\n", "line 3: a year"),
+        ("title,year_to\n甲书,1.700\n", "line 2: a year"),
         ("甲书,清\n", "needs a header"),
     ],
 )

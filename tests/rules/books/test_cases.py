@@ -52,3 +52,56 @@ def test_a_record_that_names_nobody_is_a_case_only_in_a_casebook():
 
 def test_theory_is_no_case():
     assert visits("一人之身，{气虚|syndrome}则{泄泻|symptom}，宜{四君子汤|formula}，自愈。") == []
+
+
+@pytest.mark.parametrize(
+    ("opening", "sex", "age"),
+    [
+        ("举人孟某川，", "male", None),
+        ("韩侍郎，", "male", None),
+        ("先母七十有二，", "female", 72),
+        ("苏州陆氏子，五岁，", "male", 5),
+        ("{冯氏妇|disease}，", "female", None),
+        ("戴君之孙，周岁，患", None, 1),
+        ("某翁曰：一{膏粱|cause}之人，", None, None),
+        ("〔薛〕一人，产后", "female", None),
+        ("张某，男，45岁。", "male", 45),
+    ],
+)
+def test_the_many_ways_to_name_a_patient(opening, sex, age):
+    (row,) = visits(opening + "{泄泻|symptom}。余诊之，与{理中汤|formula}，二剂而愈。")
+    assert (row["sex"], row["age"]) == (sex, age)
+
+
+def test_a_bare_name_needs_more_of_a_story():
+    assert visits("孟若川，{泄泻|symptom}，用{理中汤|formula}。") == []
+    assert len(visits("孟若川，忽{泄泻|symptom}。余诊之，与{理中汤|formula}，二剂而愈。")) == 1
+
+
+def test_a_case_may_open_and_go_on_in_the_middle_of_a_line():
+    story = "{泄泻|symptom}，用{理中汤|formula}。"
+    rows = visits(f"一男子{story}次日复诊，{story}遂愈。又治一女，{story}")
+    assert [(row["visit"], row["sex"]) for row in rows] == [(1, "male"), (2, "male"), (1, "female")]
+
+
+def test_a_heading_may_name_the_patient_or_a_later_visit():
+    marked = f"<篇名>韩侍郎泄泻\n\n属性：{{泄泻|symptom}}日久。\n{LIST}"
+    marked += f"\n<篇名>三诊\n\n属性：{{便溏|symptom}}。\n{LIST}"
+    rows = tables_of(marked, profile="tcm")["cases"].to_pylist()
+    assert [(row["visit"], row["sex"]) for row in rows] == [(1, "male"), (3, "male")]
+
+
+def test_records_are_told_from_formulas_without_a_title():
+    assert len(visits(f"{{脘闷|symptom}}，{{脉弦|pulse}}。\n{LIST}" * 3)) == 3
+    assert visits(f"治{{脘闷|symptom}}，{{脉弦|pulse}}。\n{LIST}" * 3) == []
+
+
+def test_a_pulse_keeps_its_qualities():
+    (row,) = visits("一人{脉大|pulse}，{按之无力|pulse}，{舌红|tongue}{苔黄|tongue}，遂愈。")
+    assert (row["pulse"], row["tongue"]) == (["脉大,按之无力"], ["舌红", "苔黄"])
+
+
+def test_advice_on_a_kind_of_patient_is_no_case():
+    assert (
+        visits("一妇人{经闭|disease}者，宜用{四物汤|formula}。\n一岁儿{泄泻|symptom}，即愈。") == []
+    )

@@ -59,3 +59,72 @@ def test_acupoints():
     assert (first["location"], first["depth"], first["cones"]) == ("手大指次指间", 0.3, 14)
     assert (first["aliases"], first["indications"]) == (["虎口"], ["头痛"])
     assert (second["name"], second["depth"], second["cones"]) == ("某溪", 1.5, None)
+
+
+@pytest.mark.parametrize(
+    ("body", "natures", "flavours"),
+    [
+        ("大温，无毒。", ["大温"], []),
+        ("气寒，味苦带甘。", ["寒"], ["苦", "甘"]),
+        ("神农∶苦。雷公∶辛，无毒。李氏∶小温。", ["小温"], ["苦", "辛"]),
+        ("〔害〕性寒伤胃。\n〔利〕甘微寒清热。", ["微寒"], ["甘"]),
+    ],
+)
+def test_other_wordings_of_nature_and_flavour(body, natures, flavours):
+    (row,) = entries(chapter("{沙参|herb}", body))
+    assert (row["natures"], row["flavours"]) == (natures, flavours)
+
+
+def test_a_warning_takes_only_its_own_clause_from_a_list():
+    body = (
+        "味甘平。治{头痛|symptom}，{目赤|symptom}，{泄泻|symptom}者忌之。多食令人{腹胀|symptom}。"
+    )
+    (row,) = entries(chapter("{菊花|herb}", body))
+    assert row["indications"] == ["头痛", "目赤"]
+
+
+def test_entries_in_a_text_without_headings():
+    rows = entries("{黄柏|herb}\n气味苦寒。\n{天雄|herb}\n远志为之使。\n辛，热。")
+    assert [(row["name"], row["natures"]) for row in rows] == [("黄柏", ["寒"]), ("天雄", ["热"])]
+
+
+def test_an_entry_under_the_heading_of_its_class():
+    marked = chapter("温中", "补脾\n某肉（专入脾）。味甘性温。")
+    marked += chapter("（二）健胃", "味辛，性温。治{腹胀|symptom}。")
+    named, nameless = entries(marked)
+    assert (named["name"], named["meridians"]) == ("某肉", ["脾"])
+    assert (nameless["name"], nameless["entity_id"], nameless["indications"]) == (
+        None,
+        None,
+        ["腹胀"],
+    )
+
+
+@pytest.mark.parametrize(
+    ("heading", "body", "location"),
+    [
+        ("六十一、〔{命门|acupoint}〕", "在十四椎下。灸五壮。", "十四椎下"),
+        ("背部", "{命门|acupoint}在十四椎下。", "十四椎下"),
+        ("背部", "{命门|acupoint} 十四椎下陷中。针五分。", "十四椎下陷中"),
+        ("背部", "\\x{命门穴|acupoint}\\x 治{腰痛|symptom}。（穴在十四椎下。）", "十四椎下"),
+    ],
+)
+def test_the_layouts_of_a_point(heading, body, location):
+    (row,) = entries(chapter(heading, body))
+    assert (row["type"], row["name"], row["location"]) == ("acupoint", "命门", location)
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "{腹胀|symptom}∶{尺泽|acupoint} {阴市|acupoint}（灸三壮） {三里|acupoint}",
+        "{腹胀|symptom}。\n{尺泽|acupoint}二穴 {阴市|acupoint}二穴 {三里|acupoint}二穴",
+    ],
+)
+def test_a_list_of_points_gives_relations_and_no_entries(marked):
+    assert entries(marked) == []
+    assert sorted(relations_of(marked, "treats", profile="tcm")) == [
+        "三里>腹胀",
+        "尺泽>腹胀",
+        "阴市>腹胀",
+    ]

@@ -1,0 +1,57 @@
+"""The sex and the age that the opening of a case gives."""
+
+import re
+from typing import Any
+
+from medner.rules.books.visits import Visit
+from medner.rules.books.wordings import AGE, PREFACE
+from medner.rules.pack import RulePack
+from medner.rules.patterns import read_number
+
+_DIGIT = "[一二三四五六七八九]"
+# Also 汪(五八) and 王左 四十
+_AGE = re.compile(f"{AGE}|(?<=[(, ])(?P<digits>{_DIGIT}{{2}}|{_DIGIT}?[十廿卅]{_DIGIT}?)(?=[), ])")
+# The words for the patient follow the physician's, and end at an age or an illness.
+_PATIENT = re.compile(
+    "(?:[^。,\\n]{0,8}?治|[^\\n]{0,12}?(?=一[^。,]{0,3}[男女妇子儿]))?"
+    "(?P<called>[^。,\\n 患病年因素]{1,18}(?:[, (][男女]性?(?![㐀-鿿]))?)"
+)
+_SIDES = {"左": "male", "右": "female"}
+"""After a surname, in a record's header."""
+_OPENING = 50
+_OLDEST = 120
+
+
+class Patients:
+    def __init__(self, rules: RulePack) -> None:
+        self._person = rules.regex("{ranks}|{patients}(?![科宫])")
+        self._sex_of = dict.fromkeys(rules["ranks"].words, "male") | rules["patients"].name_of
+        self._side = rules.regex("[㐀-鿿]([左右])(?![㐀-鿿])")
+        self._womanhood = rules.regex("{womanhood}")
+
+    def of(self, text: str, first: Visit) -> dict[str, Any]:
+        preface = PREFACE.match(text, first.start, first.end)
+        start = preface.end() if preface else first.start
+        opening = text[start : min(start + _OPENING, first.end)]
+        sex = self._called(opening) or self._called(first.heading)
+        if sex is None and self._womanhood.search(opening):
+            sex = "female"
+        age = _AGE.search(opening)
+        return {"sex": None if sex == "either" else sex, "age": age and _years(age)}
+
+    def _called(self, opening: str) -> str | None:
+        """Of several people, the last is the patient: 陈公之妻."""
+        if (side := self._side.match(opening)) and opening[0] not in "脉手足偏":
+            return _SIDES[side[1]]
+        patient = _PATIENT.match(opening)
+        called = self._person.findall(patient["called"]) if patient else []
+        return self._sex_of[called[-1]] if called else None
+
+
+def _years(age: re.Match[str]) -> float | None:
+    written = age["years"] or age["about"] or age["digits"] or age["decades"] + age["more"]
+    if re.fullmatch(f"{_DIGIT}{{2}}", written):
+        written = f"{written[0]}十{written[1]}"  # 五八 is 58
+    years = 1 if written == "周" else read_number(written)
+    years = years and years * (10 if age["tens"] else 1)
+    return years if years and years <= _OLDEST else None
