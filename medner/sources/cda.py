@@ -46,7 +46,9 @@ _BARE_NUMBERS = ("身份证号", "住院号", "")
 _NO_NUMBER = re.compile(
     r"[\W_0]*|(.)\1{9,}|无|不详|未知|未提供|null|n/?a|unk(?:nown)?", re.IGNORECASE
 )
-_TRUTH = {"true": "有", "false": "无", "1": "有", "0": "无"}
+_TRUTH = dict.fromkeys(("true", "t", "y", "1"), "有") | dict.fromkeys(
+    ("false", "f", "n", "0"), "无"
+)
 _TYPE = "{http://www.w3.org/2001/XMLSchema-instance}type"
 # The standard's names of data elements say more than a note would: 体格检查-体温（℃）, 呕吐标志.
 _SURPLUS_IN_LABEL = re.compile(r"^\w*检查[-—]+|^是否有?|(?:标志|代码)$|[（(]含\w+[)）]$")
@@ -54,6 +56,8 @@ _UNIT_IN_LABEL = re.compile(r"[（(]([^（()）]+)[)）]$")
 
 
 def read_cda(root: Element, options: ReadOptions, position: str) -> Record:
+    for deleted in root.findall(".//{*}content[@revised='delete']"):
+        deleted.clear(keep_tail=True)
     sections = [(_heading(section), _content(section)) for section in root.iter("{*}section")]
     if (body := _find(root, "component/nonXMLBody/text")) is not None:
         with suppress(UnreadableError):
@@ -113,19 +117,20 @@ def _statements(entry: Element) -> Iterator[tuple[str, str]]:
     for element in entry.iter("{*}value", "{*}text", "{*}name", "{*}code"):
         tag, parent = tag_of(element), element.getparent()
         code = _find(parent, "code")
-        label = "" if code is None else _SURPLUS_IN_LABEL.sub("", code.get("displayName", ""))
+        name = "" if code is None else code.get("displayName", "")
+        label = _SURPLUS_IN_LABEL.sub("", name)
         negation = "无" * any(a.get("negationInd") == "true" for a in element.iterancestors())
         if tag in ("value", "text"):
-            yield _observation(label, element, negation)
+            yield _observation(label, element, negation, is_flag=name.endswith("标志"))
         elif (tag, tag_of(parent)) == ("code", "procedure") and label:
             yield "", negation + label
         elif tag == "name" and tag_of(parent).startswith("manufactured"):
             yield "", negation + _value(element)
 
 
-def _observation(label: str, element: Element, negation: str) -> tuple[str, str]:
+def _observation(label: str, element: Element, negation: str, *, is_flag: bool) -> tuple[str, str]:
     value = _value(element)
-    is_flag = element.get(_TYPE, "").endswith("BL") or value.lower() in ("true", "false")
+    is_flag |= element.get(_TYPE, "").endswith("BL") or value.lower() in ("true", "false")
     if is_flag and value:
         return label, negation or _TRUTH.get(value.lower(), value)
     if element.get("value") and (unit := _UNIT_IN_LABEL.search(label)):

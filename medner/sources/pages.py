@@ -8,6 +8,7 @@ from typing import BinaryIO
 from lxml import etree
 
 from medner.sources import limits
+from medner.sources.book_pages import book_in
 from medner.sources.decoding import decode
 from medner.sources.markup import Element, shown_text
 from medner.sources.records import Document, Part, ReadOptions, Record, UnreadableError
@@ -83,9 +84,11 @@ def table_rows(table: Element) -> Iterator[list[str]]:
 
 def _document(pages: list[bytes], options: ReadOptions) -> Document:
     roots = [root for page in pages for root in page_roots(page, options.encoding)]
-    if not (text := _text_of(roots)):
+    text, facts = (book_in(roots[0]) if roots else None) or (_text_of(roots), {})
+    if not text:
         raise UnreadableError("no_text", "The page has no text.")
-    return Document(text, title=roots[0].get("title") or None)
+    title = facts.pop("title", "") or roots[0].get("title")
+    return Document(text, title=title or None, meta=list(facts.items()))
 
 
 def _text_of(roots: list[Element]) -> str:

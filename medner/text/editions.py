@@ -67,7 +67,7 @@ def remove_markup(edits: Edits, edition: Edition) -> list[Heading]:
         headings.append(Heading(match, depth, level == edition.title_level))
     for match in matches(edition.bold, folded):
         _keep_text(edits, match)
-        if folded[match.start() - 1] in "\n>" and folded[match.end()] in " \n<[{(":
+        if folded[match.start() - 1] in "\n>" and folded[match.end()] in " \n<[{(\\":
             headings.append(Heading(match, None))
     for match in (*matches(edition.plain, folded), *(heading.match for heading in headings)):
         _keep_text(edits, match)
@@ -76,7 +76,7 @@ def remove_markup(edits: Edits, edition: Edition) -> list[Heading]:
         if match["text"].strip() and not match["text"].startswith("("):
             edits.replaced |= {match.start("text") - 1: "(", match.end("text"): ")"}
     _put_signs(edits, edition)
-    return sorted(headings, key=lambda heading: heading.match.start())
+    return headings
 
 
 def without_note_markup(text: FoldedText, is_note: Mask) -> FoldedText:

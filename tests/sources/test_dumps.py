@@ -79,3 +79,22 @@ def test_fhir_in_xml():
 def test_a_patients_number_is_the_same_when_saved_as_a_decimal():
     found = documents_of("a.csv", f"p,text\n7.0,{COUGH}\n7,{PAIN}\n", patient_column="p")
     assert column(found, "patient_id") == ["7", "7"]
+
+
+@pytest.mark.parametrize(
+    ("opening", "meta"),
+    [
+        (
+            '<main><header data-type="book"><h1>試驗方</h1>'
+            "<dl><dt>朝代</dt><dd>明</dd></dl></header>",
+            [("dynasty", "明")],
+        ),
+        ('<h1 id="firstHeading">試驗方</h1><div id="mw-content-text">', []),
+    ],
+)
+def test_a_librarys_page_gives_its_book(opening, meta):
+    heading = '<h2>芎芷散<span class="mw-editsection">[編輯]</span></h2>'
+    page = f"<nav>首頁</nav>{opening}{heading}<p>川芎<small>一兩</small>白芷</p>"
+    [found] = documents_of("a.html", page)
+    assert (found["title"], found["meta"]) == ("試驗方", meta)
+    assert found["text"] == "### 芎芷散\n川芎（一兩）白芷"

@@ -188,8 +188,9 @@ def cda(numbers):
     )
 
 
-def test_cda_gives_flags_as_answers_and_the_date_of_writing():
-    [found] = documents_of("a.xml", cda([]))
+@pytest.mark.parametrize("flag", ['"BL" value="false"', '"BL" value="F"', '"INT" value="0"'])
+def test_cda_gives_flags_as_answers_and_the_date_of_writing(flag):
+    [found] = documents_of("a.xml", cda([]).replace('"BL" value="false"', flag))
     assert (found["text"], str(found["date"])) == ("【其他】\n腹泻：无", "2024-03-05 00:00:00")
 
 

@@ -20,6 +20,7 @@ def read_marked(layout: Layout, editions: list[Edition]) -> None:
             for fact in _FACT.finditer(layout.folded, *block.span()):
                 layout.state(fact[1], layout.spelled(fact, 2).strip("./"))
     headings = [heading for edition in editions for heading in remove_markup(layout, edition)]
+    headings.sort(key=lambda heading: heading.match.start())
     names = _names(layout, headings)
     if headings and _is_title(layout, headings, names[0]):
         layout.facts.setdefault("title", names.pop(0).strip("《》"))

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, groupby, pairwise
+from itertools import groupby, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -103,9 +103,10 @@ def _counts(cell: str) -> bool:
 
 def _sentences(tokens: list[_Token], numbers: list[str]) -> list[list[_Token]]:
     """A file without empty lines is cut where its numbers say, or else after full stops."""
-    stated = accumulate(numbers, lambda above, number: number or above)
-    counts = [int(_COUNTER.sub(r"\1", number) or 0) for number in stated]
-    steps = [after - before for before, after in pairwise(counts)]
+    counts = [0]
+    for number in numbers:
+        counts.append(int(_COUNTER.sub(r"\1", number) or counts[-1]))
+    steps = [after - before for before, after in pairwise(counts[1:])]
     if 0 in steps:  # The numbers are those of sentences.
         ends = [step != 0 for step in steps]
     elif any(step < 0 for step in steps):

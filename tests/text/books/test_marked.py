@@ -19,9 +19,13 @@ MARKDOWN = (
     "> 頭痛者，**芎芷散**主之。\n#### 芎芷散\n"
     "- 川芎（一兩） 白芷（二兩）\n"
 )
+EARLIER_JICHENG = (
+    "[book]\n作者=張三\n[/book]\n[h1]試驗方[/h1]\n[h2]卷上[/h2]\n[h3]頭痛門[/h3]\n"
+    "[p]頭痛者，芎芷散主之。[/p]\n[h4]芎芷散[/h4]\n[p]川芎[s]一兩[/s] 白芷[s]二兩[/s][/p]"
+)
 
 
-@pytest.mark.parametrize("source", [JICHENG, WIKISOURCE, MARKDOWN])
+@pytest.mark.parametrize("source", [JICHENG, EARLIER_JICHENG, WIKISOURCE, MARKDOWN])
 def test_every_edition_gives_the_same_book(source):
     assert view(source) == "卷上\n头痛门\n头痛者,芎芷散主之。\n芎芷散\n川芎(一两) 白芷(二两)"
     assert sections(source) == [
