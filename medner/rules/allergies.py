@@ -1,6 +1,5 @@
 """Allergies, stated or denied. The wording finds them, since no tagger knows 粉尘 or 芒果."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -9,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from medner.batch import Batch
+from medner.rules.lazy import LazyPatterns, pattern
 from medner.rules.pack import RulePack
-from medner.rules.statements import Subjects, find_words, sentence_start
+from medner.rules.statements import find_statements, sentence_start
 from medner.spans import Spans
 
 _Span = tuple[int, int]
@@ -37,17 +37,15 @@ class Allergies:
 
 
 def read_allergies(batch: Batch, rules: RulePack) -> Batch:
-    words = [word for word in find_words(batch, rules, "allergies") if word[2] != "ignored"]
-    if not words:
+    if not (statements := [*find_statements(batch, rules, "allergies")]):
         return batch
-    reader, subjects = rules.compiled(_Reader), Subjects(batch, rules)
+    reader = rules.compiled(_Reader)
     therapies = batch.entities.spans[batch.are("therapy")].outermost()
     found: dict[int, Allergy] = {}
-    for start, end, kind in words:
-        if subjects.is_the_patients(start):
-            read = reader.read(batch.text.string, start, end, therapies)
-            said = [Allergy(start, end, False, "absent")] if kind == "none_known" else read
-            found |= {allergy.start: allergy for allergy in said if allergy.start not in found}
+    for start, end, kind, *_ in statements:
+        read = reader.read(batch.text.string, start, end, therapies)
+        said = [Allergy(start, end, False, "absent")] if kind == "none_known" else read
+        found |= {allergy.start: allergy for allergy in said if allergy.start not in found}
     if not found:
         return batch
     allergies = sorted(found.values())
@@ -55,42 +53,48 @@ def read_allergies(batch: Batch, rules: RulePack) -> Batch:
     return batch.with_reading(Allergies(allergies, spans.overlaps(therapies).tolist()))
 
 
-class _Reader:
-    def __init__(self, rules: RulePack) -> None:
-        def regex(*parts: str) -> re.Pattern[str]:
-            """`{.name}` is short for a list of [allergy_words]."""
-            return rules.regex("".join(parts).replace("{.", "{allergy_words."))
+class _Reader(LazyPatterns):
+    # Before the word 过敏
+    _warned = pattern("{cues.conditional_before}|{cues.informing}|是否|有无|询问")
+    _denial = pattern("(?<![A-Z])(?!{allergy.like_openings}){cues.denied_before}(?![A-Z])|不\\Z")
+    _in_denied_list = pattern("[及和与或]|.*{allergy.other_histories}.*[、及和]{allergy.classes}+$")
+    _doubt = pattern("{allergy.doubts}")
+    _own_start = pattern(
+        r".*(?:过敏(?:反应)?史?[、 ]?|但|\d[、.]|(?<=:[无有否]) ",
+        "|[、 ](?!{allergy.like_openings})(?=有|对|自[述诉]|否认|无))",
+    )
+    # After it
+    _unknown = pattern("史?[ :]?{allergy.unknown}")
+    _denied_after = pattern(r"史?(?: ?\([-—×]\)|阴性| 无)")
+    _risk = pattern(r"(?:反应)?(?:[、等][^,。;]{0,20})?的?(?:风险|可能性?[,。]|者)")
+    _label = pattern(
+        r"(?:史|药物?|情况|物|[原源]| HISTORY)?(?:[】\]]:?|:| TO )\s{0,3}(?:有\((?!{allergy.no_allergens}))?"
+    )
+    _no = pattern(r"{allergy.no}(?=[,。;.\s]|$|殊|特殊)")
+    _answer_end = pattern(r"[。;\n]|\.(?!\S)|[, ][^,、 :]{2,6}:|,{allergy.turns}")
+    _specifics = pattern(
+        r"史?(?:[,(]{allergy.specifying}:?|\((?![^()]*{allergy.reactions}))(?P<names>[^,。;:()\n]{2,40})"
+    )
+    _reaction = pattern(
+        r"(?:反应|史)?(?: ?\((?:表现为)?(?P<bracketed>[^()]{0,12}{allergy.reactions}[^()]{0,12})\)",
+        r"|(?:,?[^,。;\n、]{0,6}?{allergy.showing}(?:为|是|出现|起|:)*|[,:](?={allergy.reactions}))",
+        r"(?P<told>[^,。;\n]{0,12}?{allergy.reactions}(?:[、及伴][^,。;\n、等]{2,6})*))",
+    )
+    # Within a list of names
+    _item = pattern(r'(?:\([^()]*\)|[^、,/+及和与或()"“”])+')
+    _opening = pattern(
+        r"(?:.*(?!{allergy.like_openings})(?:对|时|[年月天]前|出现|患者))?",
+        r'(?:[ "“]|(?!{allergy.like_openings}){allergy.openings}(?!(?<=[A-Z])[A-Z]))*',
+    )
+    _closing = pattern(r'(?:[ "”]|{allergy.closings})*\Z')
+    _class = pattern(r"(?<![他它余种中痛炎生菌醉压糖疗])类?(?:药物|食物|抗生素)\Z")
+    _classes = pattern("{allergy.classes}")
+    _only_classes = pattern("{allergy.classes}{2,}")
+    _no_allergen = pattern(r"{allergy.other_histories}|[史病症]\Z|\A(?:{allergy.no_allergens}|\d)")
 
-        self._label = regex(r"(?:史|药物?|情况|物|[原源]| HISTORY)?(?:[】\]]:?|:| TO )\s{0,3}")
-        self._answer_end = regex(r"[。;\n]|\.(?!\S)|[, ][^,、 :]{2,6}:|,{.turns}")
-        self._no = regex(r"{.no}(?=[,。;.\s]|$|殊|特殊)")
-        self._unknown = regex("史?[ :]?{.unknown}")
-        self._denied_after = regex(r"史?(?: ?\([-—×]\)|阴性| 无)")
-        self._warned = regex("{cues.conditional_before}|{cues.informing}|是否|有无|询问")
-        self._risk = regex(r"(?:反应)?(?:[、等][^,。;]{0,20})?的?(?:风险|可能性?[,。]|者)")
-        self._denial = regex("(?<![A-Z])(?!{.like_openings}){cues.denied_before}(?![A-Z])")
-        self._in_denied_list = regex("[及和与或]|.*{.other_histories}.*[、及和]{.classes}+$")
-        self._doubt = regex("{.doubts}")
-        self._own_start = regex(
-            r".*(?:过敏(?:反应)?史?[、 ]?|但|\d[、.]|(?<=:[无有否]) ",
-            "|[、 ](?!{.like_openings})(?=有|对|自[述诉]|否认|无))",
-        )
-        self._opening = regex(
-            r"(?:.*(?!{.like_openings})(?:对|时|[年月天]前|出现|患者))?",
-            r'(?:[ "“]|(?!{.like_openings}){.openings}(?!(?<=[A-Z])[A-Z]))*',
-        )
-        self._closing = regex(r'(?:[ "”]|{.closings})*\Z')
-        self._class = regex(r"(?<![他它余种中痛炎生菌醉压糖疗])类?(?:药物|食物|抗生素)\Z")
-        self._item = regex(r'(?:\([^()]*\)|[^、,/+及和与或()"“”])+')
-        self._classes = regex("{.classes}")
-        self._only_classes = regex("{.classes}{2,}")
-        self._no_allergen = regex(r"{.other_histories}|[史病症]\Z|\A(?:{.no_allergens}|\d)")
-        self._reaction = regex(
-            r"(?:反应|史)?(?: ?\((?:表现为)?(?P<bracketed>[^()]{0,12}{.reactions}[^()]{0,12})\)",
-            r"|,?[^,。;\n、]{0,6}?{.showing}(?:为|是|出现|:)*",
-            r"(?P<told>[^,。;\n]{0,12}?{.reactions}(?:[、及伴][^,。;\n、等]{2,6})*))",
-        )
-        self._names = lru_cache(1024)(self._names_in)
+    def __init__(self, rules: RulePack) -> None:
+        super().__init__(rules)
+        self._remembered_names = lru_cache(1024)(self._names_in)
 
     def read(self, text: str, start: int, end: int, therapies: Spans) -> Iterator[Allergy]:
         """The allergies of the statement that has 过敏 at `start`."""
@@ -112,8 +116,10 @@ class _Reader:
         is_doubted = self._doubt.search(text, first, start) or text[end] == "?"
         assertion = "possible" if is_doubted else "absent" if is_denied else "present"
         reaction = self._reaction_at(text, end) if assertion != "absent" else None
-        names = [(first + a, first + b) for a, b in self._names(text[first:start])]
-        names = [_narrowed(name, therapies) for name in names]
+        names = [_narrowed(name, therapies) for name in self._names(text, first, start)]
+        is_vague = not names or (len(names) == 1 and self._classes.search(text, *names[0]))
+        if is_vague and not is_denied and (specifics := self._specifics.match(text, end)):
+            names = self._names(text, *specifics.span("names")) or names  # 药物过敏史(青霉素)
         if not names and assertion != "absent":
             names = _last_therapy(therapies, sentence_start(text, start), start)
         yield from (Allergy(*name, True, assertion, reaction) for name in names)
@@ -134,7 +140,7 @@ class _Reader:
         stop = found.start() if found else limit
         if "\n" in text[word[1] : at] and ":" in text[at:stop]:
             return  # The field is empty, and this is the next one.
-        kinds = [(clause + a, clause + b) for a, b in self._names(text[clause : word[0]])]
+        kinds = self._names(text, clause, word[0])
         is_no = self._no.match(text, at)
         if is_no or text[at:stop] in ("有", "是"):
             assertion = "absent" if is_no else "present"
@@ -143,13 +149,15 @@ class _Reader:
                 yield Allergy(word[0], max(is_no.end() if is_no else stop, at), False, assertion)
         elif "过敏" not in text[at:stop] and not self._unknown.match(text, at):
             assertion = "absent" if self._denial.match(text, at) else "present"
-            for first, last in self._names(text[at:stop]):
-                reaction = self._reaction_at(text, at + last)
-                yield Allergy(at + first, at + last, True, assertion, reaction)
+            for start, end in self._names(text, at, stop):
+                yield Allergy(start, end, True, assertion, self._reaction_at(text, end))
+
+    def _names(self, text: str, start: int, end: int) -> list[_Span]:
+        return [(start + a, start + b) for a, b in self._remembered_names(text[start:end])]
 
     def _names_in(self, words: str) -> list[_Span]:
         """The allergens of a list, by their places in it."""
-        names = []
+        names: list[_Span] = []
         opening = self._opening.match(words)
         for item in self._item.finditer(words, opening.end() if opening else 0):
             start, end = self._trimmed(words, *item.span())

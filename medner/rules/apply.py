@@ -24,6 +24,8 @@ FINDERS = (
     apply_patterns,
     read_allergies,
 )
+"""Names are settled before the degrees that qualify them. Patterns come next, so that a user's have
+the last word, and allergies last, since they cite the entities that are left."""
 ANNOTATORS = (
     annotate_meaning,
     annotate_prescriptions,

@@ -1,15 +1,16 @@
 """What a note says of smoking and drinking."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
 from medner.batch import Batch
+from medner.rules.lazy import LazyPatterns, pattern
 from medner.rules.pack import RulePack
 from medner.rules.patterns import read_number
-from medner.rules.statements import Subjects, find_words, sentence_start
+from medner.rules.statements import find_statements, sentence_start
+from medner.rules.views import ADVISING_SECTIONS
 
 HABITS = ("smoking", "alcohol")
 
@@ -17,7 +18,6 @@ _SAME_STATEMENT = 60
 """Characters. A habit that is named again within so many is still being described."""
 _LONGEST_DETAILS = 50
 _MOST_YEARS = 100
-_ADVISING_SECTIONS = ("plan", "discharge_instructions")
 _NUMBER = r"(?<![\d.~至到数几-])(?P<number>\d+(?:\.\d+)?|[一二两三四五六七八九十]{1,3}?|半)"
 
 
@@ -53,20 +53,14 @@ class Habit:
 
 
 def read_habits(batch: Batch, rules: RulePack) -> list[Habit]:
-    words = [word for word in find_words(batch, rules, "habits") if word[2] != "ignored"]
-    if not words:
-        return []
-    reader, subjects, text = rules.compiled(_Reader), Subjects(batch, rules), batch.text.string
-    document_ends = batch.text.documents.end[batch.text.document_of([w[0] for w in words])]
+    text = batch.text
     habits: list[Habit] = []
     latest: dict[tuple[int, str], Habit] = {}
-    for (start, end, kind), limit in zip(words, document_ends.tolist(), strict=True):
-        if not subjects.is_the_patients(start):
-            continue
-        is_advice = subjects.section_kind(start) in _ADVISING_SECTIONS
-        before = text[sentence_start(text, start, ",。;\n") : start]
-        after = text[end : min(end + _LONGEST_DETAILS, limit)]
-        for name, said, length in reader.read(before, kind, after, is_advice):
+    for start, end, kind, section, limit in find_statements(batch, rules, "habits"):
+        before = text.string[sentence_start(text.string, start, ",。;\n") : start]
+        after = text.string[end : min(end + _LONGEST_DETAILS, limit)]
+        is_advice = section in ADVISING_SECTIONS
+        for name, said, length in rules.compiled(_Reader).read(before, kind, after, is_advice):
             habit = latest.get((limit, name))
             if not habit or start - habit.end > _SAME_STATEMENT:
                 habit = latest[limit, name] = Habit(start, end, name, [])
@@ -76,41 +70,42 @@ def read_habits(batch: Batch, rules: RulePack) -> list[Habit]:
     return habits
 
 
-class _Reader:
-    def __init__(self, rules: RulePack) -> None:
-        self._never = rules.regex(
-            r"(?<![A-Z]){habit_words.never}(?![A-Z])(?:(?![但有诱]|\d).){0,24}\Z|[不未]再?\Z"
-        )
-        self._advice = rules.regex(r"{habit_words.advice}(?!酬)|是否\Z|有无\Z")
-        self._often = rules.regex("{habit_words.often}")
-        self._formerly = rules.regex(r"(?:已|曾经?|现|前|EX-|FORMER )\Z")
-        self._listed = rules.regex(r"(?:史?[、及和与/ ]?{habits})?(?:史|嗜好|习惯|情况| HISTORY)*")
-        self._no = rules.regex(r"[ :】【]*{habit_words.no}(?=[,。;、.】\s]|$|吸|饮|抽|喝|嗜)")
-        self._unknown = rules.regex(r"[ :]*{habit_words.unknown}")
-        self._label = rules.regex(r"[】]?:\s*(?:\Z|{habit_words.never}?有?{habits}|[^\s,。]{2,5}:)")
-        self._occasion = rules.regex(
-            r"(?:[及、和][^,。]{1,8}?)?(?:[^,。\d]{0,3}[后时]|[^,。]{0,12}(?:诱发|加重|所致|有关|出现))"
-            r"|\d+次"
-        )
-        self._own_clauses = rules.regex(
-            r"[^,。;\n]*(?:[,。;] ?(?:{habit_words.goes_on}|近?\d(?![、.]\D))[^,。;\n]*)*"
-        )
-        self._quit = rules.regex("(?P<goes_on>{habit_words.not_quit})|{habit_words.quit}|戒")
-        self._years = re.compile(rf"{_NUMBER}[余多+]? ?(?:年|载|YEARS?|YRS?)(?![余多]?前|支|\d+月)")
-        self._other = {
-            "smoking": rules.regex("(?<!烟)(?<!烟、)(?<!烟戒)酒|ALCOHOL"),
-            "alcohol": rules.regex("烟(?!、?酒|戒酒)|SMOK"),
-        }
-        self._amounts = {name: self._compile_amount(rules, name) for name in HABITS}
-        self.read = lru_cache(1024)(lambda *context: [*self._read(*context)])
+def _amount_pattern(name: str) -> str:
+    return (
+        rf"(?P<daily>{{habit.per_day}}[^\d,。;]{{0,8}}?)?{_NUMBER}[余多+]? ?"
+        rf"(?P<unit>{{habit.{name}_units}})(?P<half>半)?"
+        r"(?P<a_day>(?<=PPD)|[^\d,。;/]{0,4}?(?:/ ?|每|一)?(?:[日天]|D(?:AY)?(?![A-Z])))?"
+    )
 
-    @staticmethod
-    def _compile_amount(rules: RulePack, name: str) -> re.Pattern[str]:
-        return rules.regex(
-            rf"(?P<daily>{{habit_words.per_day}}[^\d,。;]{{0,8}}?)?{_NUMBER}[余多+]? ?"
-            rf"(?P<unit>{{habit_words.{name}_units}})(?P<half>半)?"
-            r"(?P<a_day>(?<=PPD)|[^\d,。;/]{0,4}?(?:/ ?|每|一)?(?:[日天]|D(?:AY)?(?![A-Z])))?"
-        )
+
+class _Reader(LazyPatterns):
+    # Before the habit's word
+    _never = pattern(r"(?<![A-Z]){habit.never}(?![A-Z])(?:(?![但有诱]|\d).){0,24}\Z|[不未]再?\Z")
+    _advice = pattern(r"{habit.advice}(?!酬)|是否\Z|有无\Z")
+    _often = pattern("{habit.often}")
+    _formerly = pattern(r"(?:已|曾经?|现|前|EX-|FORMER |[年月后])\Z")
+    _years_before = pattern(rf"{_NUMBER}余?年的?\Z")
+    # After it
+    _listed = pattern(r"(?:史?[、及和与/ ]?{habits})?(?:史|嗜好|习惯|情况| HISTORY)*")
+    _no = pattern(r"[ :】【]*{habit.no}(?=[,。;、.】\s]|$|吸|饮|抽|喝|嗜)")
+    _unknown = pattern(r"[ :]*{habit.unknown}")
+    _label = pattern(r"[】]?:\s*(?:\Z|{habit.never}?有?{habits}|[^\s,。]{2,5}:)")
+    _occasion = pattern(
+        r"(?:[及、和][^,。]{1,8}?)?(?:[^,。\d]{0,3}[后时]|[^,。]{0,12}(?:诱发|加重|所致|有关|出现))",
+        r"|\d+次",
+    )
+    _own_clauses = pattern(r"[^,。;\n]*(?:[,。;] ?(?:{habit.goes_on}|近?\d(?![、.]\D))[^,。;\n]*)*")
+    _quit = pattern("(?P<goes_on>{habit.not_quit})|{habit.quit}|戒")
+    _how_long = pattern(r"[约近已达]?[\d一二两三四五六七八九十半数多]")
+    _years = pattern(rf"{_NUMBER}[余多+]? ?(?:年|载|YEARS?|YRS?)(?![余多]?前|支|\d+月)")
+    _smoking = pattern("烟(?!、?酒|戒酒)|SMOK")
+    _alcohol = pattern("(?<!烟)(?<!烟、)(?<!烟戒)酒|ALCOHOL")
+    _smoked = pattern(_amount_pattern("smoking"))
+    _drunk = pattern(_amount_pattern("alcohol"))
+
+    def __init__(self, rules: RulePack) -> None:
+        super().__init__(rules)
+        self.read = lru_cache(1024)(lambda *context: [*self._read(*context)])
 
     def _read(
         self, before: str, kind: str, after: str, is_advice: bool
@@ -146,26 +141,22 @@ class _Reader:
         """The clauses that go on about a habit, up to any that turns to the other."""
         clauses = self._own_clauses.match(after, start)
         details = clauses[0] if clauses else ""
-        if other := self._other[name].search(details):
-            return details[: max(details.rfind(mark, 0, other.start()) for mark in ",。;、 ") + 1][
-                :-1
-            ]
+        if other := (self._alcohol if name == "smoking" else self._smoking).search(details):
+            return details[: max(sentence_start(details, other.start(), ",。;、 ") - 1, 0)]
         return details
 
     def _after_quitting(self, before: str, details: str, *, is_denied: bool) -> _Said | None:
         """Bare 戒烟 is advice. 已戒烟, 戒烟5年 and 3年前戒烟 are facts."""
         if is_denied or "复吸" in details or "失败" in details:
             return _Said("goes_on")
-        is_fact = self._formerly.search(before) or re.match(
-            r"[约近已达]?[\d一二两三四五六七八九十半数多]", details
-        )
-        return _Said("former") if is_fact or before.endswith(("年", "月", "后")) else None
+        is_fact = self._formerly.search(before) or self._how_long.match(details)
+        return _Said("former") if is_fact else None
 
     def _described(self, before: str, details: str, name: str, *, is_history: bool) -> _Said | None:
         quit = self._quit.search(details)
         # The years of 戒烟5年 and of 咳嗽病史30年 are not the habit's.
         told = details[: quit.start() if quit else None].partition("病")[0]
-        years = self._years.search(told) or re.search(rf"{_NUMBER}余?年的?\Z", before)
+        years = self._years.search(told) or self._years_before.search(before)
         per_day, unit = self._amount(before[-4:] + details, name)
         is_habit = is_history or years or per_day or quit or self._often.search(before)
         if not is_habit and self._occasion.match(details):
@@ -177,7 +168,7 @@ class _Reader:
         return _Said(status, per_day, unit, count if count and count <= _MOST_YEARS else None)
 
     def _amount(self, words: str, name: str) -> tuple[float | None, str | None]:
-        for found in self._amounts[name].finditer(words):
+        for found in (self._smoked if name == "smoking" else self._drunk).finditer(words):
             count = read_number(found["number"])
             if count and (found["daily"] or found["a_day"] is not None):
                 unit = {"ML": "ml", "G": "g", "PPD": "包"}.get(found["unit"], found["unit"])

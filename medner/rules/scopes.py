@@ -119,7 +119,7 @@ _WITHHELD = (
     Scope(
         label="absent",
         before="removed_before",
-        ends=~(Role.ITEM | LIST_MARKS | Role.SPACES | Role.OUTSIDE_LIST),
+        ends=~(Role.ITEM | LIST_MARKS | Role.OUTSIDE_LIST),
         reach=0,
         only=("herb",),
     ),
@@ -163,7 +163,7 @@ _WARNED = (
     Scope(
         label="conditional",
         before="conditional_next",
-        ends=~(_LIST | Role.SPACES),
+        ends=~(_LIST | Role.SPACES | Role.FILLERS),
         later_ends=Role.OUTSIDE_LIST,
         reach=0,
         never=_NO_FINDINGS,

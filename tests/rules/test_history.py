@@ -26,6 +26,12 @@ ALLERGIES = {
     "对青霉素过敏，表现为全身皮疹、瘙痒": "青霉素>全身皮疹、瘙痒",
     "头孢曲松皮试阳性": "头孢曲松",
     "输注{紫杉醇|drug}10分钟后出现过敏反应": "紫杉醇",
+    "对头孢菌素不过敏": "-头孢菌素",
+    "对多种药物过敏，如青霉素、链霉素": "青霉素 链霉素",
+    "有药物过敏史(青霉素)": "青霉素",
+    "有药物过敏史(具体不详)": "药物",
+    "过敏史：有(磺胺)": "磺胺",
+    "对虾过敏，食后起荨麻疹": "虾>荨麻疹",
     "可疑造影剂过敏": "?造影剂",
     "过敏史不详，予抗过敏治疗，过敏性鼻炎，痛觉过敏，青霉素皮试阴性": "",
     "过敏史：\n个人史：无": "",
@@ -50,6 +56,8 @@ HABITS = {
     "吸烟(-)，饮酒(+)": "smoking never; alcohol current",
     "吸烟史：吸烟10年": "smoking current 10",
     "曾戒烟2年，后复吸": "smoking current",
+    "烟酒不沾": "smoking never; alcohol never",
+    "长期饮酒，折合酒精80g/d": "alcohol current 80g",
     "3年前戒烟": "smoking former",
     "抽菸30年，菸酒已戒": "smoking former 30; alcohol former",
     "Smoking: 1 PPD for 30 years": "smoking current 1包 30",
@@ -86,6 +94,13 @@ def test_a_note_gives_the_same_rows_in_any_batch(table, texts):
         return tables_of(*texts)[table].drop_columns(["doc_id", "entity_id"]).to_pylist()
 
     assert rows(*texts) == [row for text in texts for row in rows(text)]
+
+
+@pytest.mark.parametrize(
+    ("text", "count"), [("不吸烟，不饮酒", 2), ("饮酒一升", 0), ("吸烟熏之。" + "又方。" * 999, 0)]
+)
+def test_text_taken_for_tcm_has_habits_only_if_it_is_a_short_modern_history(text, count):
+    assert len(tables_of(text, profile="tcm")["habits"]) == count
 
 
 def test_an_allergy_cites_its_entity_and_leaves_with_it():
