@@ -68,7 +68,8 @@ class _Reader(LazyPatterns):
     _denied_after = pattern(r"史?(?: ?\([-—×]\)|阴性| 无)")
     _risk = pattern(r"(?:反应)?(?:[、等][^,。;]{0,20})?的?(?:风险|可能性?[,。]|者)")
     _label = pattern(
-        r"(?:史|药物?|情况|物|[原源]| HISTORY)?(?:[】\]]:?|:| TO )\s{0,3}(?:有\((?!{allergy.no_allergens}))?"
+        r"(?:史|药物?|情况|物|[原源]| HISTORY)?(?:[】\]]:?|:| TO )\s{0,3}",
+        r"(?:有\((?!{allergy.no_allergens}))?",
     )
     _no = pattern(r"{allergy.no}(?=[,。;.\s]|$|殊|特殊)")
     _answer_end = pattern(r"[。;\n]|\.(?!\S)|[, ][^,、 :]{2,6}:|,{allergy.turns}")

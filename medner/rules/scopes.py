@@ -186,6 +186,7 @@ _WARNED = (
         later_ends=Role.ACTIONS,
         never=_NO_FINDINGS,
     ),
+    Scope(label="conditional", after="upon", when=views.is_in_advice, never=_NO_FINDINGS),
     Scope(label="conditional", before="believing", reach=20, never=_NO_FINDINGS),
 )
 _GOES_ON = Scope(
@@ -217,6 +218,7 @@ _STOPPED = (
 )
 _PLANNED = (
     Scope(label="conditional", before=Role.AS_NEEDED, only=_ORDERS),
+    Scope(label="conditional", before="upon", when=views.is_in_advice, only=_MODERN_THERAPIES),
     Scope(
         label="conditional",
         before="supposing",

@@ -77,7 +77,7 @@ def resolves(tokens: Tokens, cues: Ints, batch: Batch) -> Mask:
     """The 停止 of 出血停止, and not that of 因出血停止化疗 or 因气促停止."""
     has_object = tokens.stand_for(cues + 1, batch.are("therapy")) & (tokens.gap[cues + 1] == 0)
     has_reason = tokens.are(cues, Role.STOPPED_AFTER) & is_at(cues, _reasons(tokens))
-    return ~has_object & ~has_reason
+    return ~(has_object | has_reason | tokens.come_after(cues, "normal_signs"))
 
 
 def is_not_warned_of(tokens: Tokens, cues: Ints, batch: Batch) -> Mask:
@@ -106,14 +106,13 @@ def is_asked_for(tokens: Tokens, cues: Ints, batch: Batch) -> Mask:
 
 
 def is_in_advice(tokens: Tokens, cues: Ints, batch: Batch) -> Mask:
-    """The 出现 of 嘱低盐饮食，出现胸痛即就医, and any under 出院医嘱."""
+    """Any cue under 出院医嘱. After 嘱, one that starts a clause or is in that of 嘱."""
     is_advice = sections_of_kind(batch, ADVISING_SECTIONS)
     if not is_advice.any() and not len(tokens.where("instructing")):
         return np.zeros(len(cues), np.bool_)
-    is_told = _follow(tokens, cues, "instructing", Role.AFTERWARDS | Role.CURRENT | Role.CONTRASTS)
-    opens_clause = tokens.come_after(cues, CLAUSE_ENDS | Role.SPACES | Role.ITEM_NUMBERS)
-    is_told &= opens_clause | tokens.come_after(cues, Role.PATIENT)
-    is_told |= tokens.come_after(cues, "instructing", _LONGEST_ADVERB)
+    turns = Role.AFTERWARDS | Role.CURRENT | Role.CONTRASTS
+    is_told = _follow(tokens, cues, "instructing", turns) & tokens.come_after(cues, Role.COMMAS)
+    is_told |= _follow(tokens, cues, "instructing", turns | Role.COMMAS)
     return is_told | is_advice[batch.section_of(tokens.spans.start[cues])]
 
 

@@ -271,9 +271,9 @@ class NoteReader:
 
     def _list_start(self, row: int) -> int:
         for _ in range(min(row, _LONGEST_LIST)):
-            if not self._words.in_list.fullmatch(
-                self._text, self._ends[row - 1], self._starts[row]
-            ):
+            gap = self._text[self._ends[row - 1] : self._starts[row]]
+            opens_complaint = gap == "," and self._text[self._starts[row - 1] - 1] in ':"“因以'
+            if not (opens_complaint or self._words.in_list.fullmatch(gap)):
                 break
             row -= 1
         return self._starts[row]
