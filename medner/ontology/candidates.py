@@ -94,7 +94,10 @@ class Ranker:
         untyped = rows[mentions.type[rows] == TYPES.index(UNTYPED)]
         terms = mentions.terms[untyped].strings().to_pylist()
         tumours = untyped[np.array([*map(is_malignant, terms)], np.bool_)]
-        return Candidates.concat([found, self._reranked(plain, np.setdiff1d(rows, tumours))])
+        alike = self._reranked(plain, np.setdiff1d(rows, tumours))
+        # One character changes a treatment: 降眼压 is no 降压.
+        is_treatment = self.preferences.type[alike.concept] == TYPES.index("treatment")
+        return Candidates.concat([found, alike[~is_treatment]])
 
     def _paraphrased(self, mentions: Mentions) -> Candidates:
         """The concept of each mention's first paraphrase that has one."""

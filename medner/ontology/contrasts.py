@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from medner.arrays import Codes, Ints, Mask, inner_kernel, kernel
+from medner.arrays import Codes, Ints, Mask, inner_kernel
 from medner.bundled import bundled_rows
 from medner.ontology.wording import Terms
 from medner.text.lexicon import MISSING, Lexicon, Trie, longest_at
@@ -36,11 +36,14 @@ class Contrasts:
     def crossed(self, mentions: Terms, names: Terms, *, may_add: bool = False) -> Mask:
         """Which names contradict their mention, or state a side, number or grade that it lacks."""
         tables = self._trie, self._values, self._never_added
-        return _crossed(*tables, may_add, *mentions.arrays(), *names.arrays())
+        said, named = np.zeros((2, len(self._never_added)), np.int32)
+        crossed = np.zeros(len(mentions), np.bool_)
+        _mark_crossed(*tables, may_add, *mentions.arrays(), *names.arrays(), said, named, crossed)
+        return crossed
 
 
-@kernel
-def _crossed(
+@inner_kernel
+def _mark_crossed(
     trie: Trie,
     values: np.ndarray,
     never_added: Mask,
@@ -51,9 +54,10 @@ def _crossed(
     name_codes: Codes,
     name_start: Ints,
     name_end: Ints,
-) -> Mask:
-    crossed = np.zeros(len(start), np.bool_)
-    said, named = np.zeros((2, len(never_added)), np.int32)
+    said: np.ndarray,
+    named: np.ndarray,
+    crossed: Mask,
+) -> None:
     for row in range(len(start)):
         mention, name = codes[start[row] : end[row]], name_codes[name_start[row] : name_end[row]]
         if row == 0 or start[row] != start[row - 1]:
@@ -65,19 +69,20 @@ def _crossed(
                 crossed[row] |= replaces or (never_added[group] and not may_add)
         crossed[row] |= _negates(mention, name) or _negates(name, mention)
         crossed[row] |= not may_add and _adds_symbol(name, mention)
-    return crossed
 
 
 @inner_kernel
 def _find_values(trie: Trie, values: np.ndarray, term: Codes, found: np.ndarray) -> None:
-    found[:] = 0
-    at = 0
-    while at < len(term):
+    for group in range(len(found)):
+        found[group] = 0
+    stop = 0
+    for at in range(len(term)):
+        if at < stop:
+            continue
         stop, word = longest_at(trie, term, at)
         if word != MISSING:
             for group in range(len(found)):
                 found[group] |= values[word, group]
-        at = max(stop, at + 1)
 
 
 @inner_kernel
@@ -98,27 +103,28 @@ def _negates(term: Codes, other: Codes) -> bool:
 @inner_kernel
 def _adds_symbol(term: Codes, other: Codes) -> bool:
     """Whether `term` has a number or a Latin word that `other` lacks, as B12 has beside B1."""
-    at = 0
-    while at < len(term):
-        stop = _symbol_end(term, at)
-        if stop > at:
-            there, found = 0, False
-            while there < len(other) and not found:
-                other_stop = _symbol_end(other, there)
-                found = other_stop - there == stop - at
-                for step in range(stop - at):
-                    found = found and other[there + step] == term[at + step]
-                there = max(other_stop, there + 1)
+    for at in range(len(term)):
+        length = _symbol_length(term, at)
+        if length > 0:
+            found = False
+            for there in range(len(other)):
+                if _symbol_length(other, there) == length:
+                    matching = 0
+                    for step in range(length):
+                        matching += other[there + step] == term[at + step]
+                    found |= matching == length
             if not found:
                 return True
-        at = max(stop, at + 1)
     return False
 
 
 @inner_kernel
-def _symbol_end(term: Codes, at: int) -> int:
-    """The end of the run of digits, or of Latin and Greek capitals, that starts at `at`."""
+def _symbol_length(term: Codes, at: int) -> int:
+    """Of the run of digits, or of Latin or Greek capitals, that starts at `at`. Inside one, 0."""
     low, high = (48, 57) if term[at] <= 57 else (65, 90) if term[at] <= 90 else (0x391, 0x3A9)
-    while at < len(term) and low <= term[at] <= high:
-        at += 1
-    return at
+    if at > 0 and low <= term[at - 1] <= high:
+        return 0
+    end = at
+    while end < len(term) and low <= term[end] <= high:
+        end += 1
+    return end - at

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from medner.arrays import Codes, Floats, Ints, kernel, offsets_of
+from medner.arrays import Floats, Ints, inner_kernel, offsets_of
 from medner.ontology.wording import Terms
 
 NEIGHBOURS = 60
@@ -43,11 +43,17 @@ class NeighbourIndex:
         mention, gram = self._grams(mentions, broader)
         offsets = offsets_of(np.bincount(mention, minlength=len(mentions)))
         index = self._offsets, self._postings, self._weights, self._name_weights, self._types
-        return _nearest(*index, offsets, gram, weights, types)
+        shared = np.zeros(len(self._types), np.float32)
+        touched = np.empty(len(self._types) + 1, np.int32)
+        names = np.zeros((len(mentions), NEIGHBOURS), np.int64)
+        scores = np.full(names.shape, _FLOOR, np.float32)
+        _nearest(*index, offsets, gram, weights, types, shared, touched, names, scores)
+        row, place = np.nonzero(scores > _FLOOR)
+        return row, names[row, place], scores[row, place]
 
     def _grams(self, *views: Terms) -> tuple[Ints, Ints]:
         """Each row's distinct grams, as rows and grams."""
-        keys = np.concatenate([_gram_keys(*terms.arrays(), self._half) for terms in views])
+        keys = np.concatenate([_gram_keys(terms, self._half) for terms in views])
         keys.sort()
         is_new = np.ones(len(keys), np.bool_)
         is_new[1:] = keys[1:] != keys[:-1]
@@ -55,21 +61,15 @@ class NeighbourIndex:
         return keys >> 32, keys & 0xFFFFFFFF
 
 
-@kernel
-def _gram_keys(codes: Codes, start: Ints, end: Ints, half: int) -> Ints:
+def _gram_keys(terms: Terms, half: int) -> Ints:
     """Rows with hashed grams: characters in the lower half of the hashes, pairs in the upper."""
-    keys = np.empty(2 * (end - start).sum(), np.int64)
-    size = 0
-    for row in range(len(start)):
-        for at in range(start[row], end[row]):
-            pair = (np.int64(codes[at]) << 21 | codes[at + 1]) * 0x2545F4914F6CDD1D >> 32
-            keys[size] = row << 32 | codes[at] & half - 1
-            keys[size + 1] = row << 32 | half | pair & half - 1
-            size += 2
-    return keys
+    at = terms.spans.positions()
+    row, code = np.arange(len(terms)).repeat(terms.spans.length) << 32, terms.codes[at]
+    pair = (code.astype(np.int64) << 21 | terms.codes[at + 1]) * 0x2545F4914F6CDD1D >> 32
+    return np.concatenate([row | code & half - 1, row | half | pair & half - 1])
 
 
-@kernel
+@inner_kernel
 def _nearest(
     offsets: Ints,
     postings: NDArray[np.int32],
@@ -80,36 +80,30 @@ def _nearest(
     grams: Ints,
     mention_weights: Floats,
     types: Ints,
-) -> tuple[Ints, Ints, Floats]:
-    rows = np.empty(len(types) * NEIGHBOURS + 1, np.int64)
-    names = np.empty(len(rows), np.int64)
-    scores = np.empty(len(rows), np.float32)
-    shared = np.zeros(len(name_weights), np.float32)
-    touched = np.empty(len(name_weights) + 1, np.int32)
-    size = 0
+    shared: Floats,
+    touched: NDArray[np.int32],
+    names: Ints,
+    scores: Floats,
+) -> None:
     for row in range(len(types)):
         count = 0
-        for gram in grams[gram_offsets[row] : gram_offsets[row + 1]]:
-            weight = weights[gram]
-            if weight > 0:
-                for name in postings[offsets[gram] : offsets[gram + 1]]:
-                    touched[count] = name
+        for at in range(gram_offsets[row], gram_offsets[row + 1]):
+            gram = grams[at]
+            if weights[gram] > 0:
+                for posting in range(offsets[gram], offsets[gram + 1]):
+                    touched[count] = name = postings[posting]
                     count += shared[name] == 0
-                    shared[name] += weight
+                    shared[name] += weights[gram]
 
-        first, lowest = size, _FLOOR
         own = (1 - _NAME_SHARE) * mention_weights[row]
-        for name in touched[:count]:
+        for at in range(count):
+            name = touched[at]
             score = shared[name] / (_NAME_SHARE * name_weights[name] + own)
             shared[name] = 0
-            if score > lowest and name_types[name] & types[row]:
-                at = size
-                while at > first and scores[at - 1] < score:
-                    names[at], scores[at] = names[at - 1], scores[at - 1]
-                    at -= 1
-                rows[size], names[at], scores[at] = row, name, score
-                if size - first < NEIGHBOURS:
-                    size += 1
-                else:
-                    lowest = scores[size - 1]
-    return rows[:size], names[:size], scores[:size]
+            if score > scores[row, NEIGHBOURS - 1] and name_types[name] & types[row]:
+                place = NEIGHBOURS - 1
+                while place > 0 and scores[row, place - 1] < score:
+                    names[row, place] = names[row, place - 1]
+                    scores[row, place] = scores[row, place - 1]
+                    place -= 1
+                names[row, place], scores[row, place] = name, score

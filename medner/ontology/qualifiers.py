@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from medner.arrays import Codes, Ints, kernel
+from medner.arrays import Codes, Ints, inner_kernel
 from medner.bundled import bundled_rows
 from medner.ontology.concepts import TYPES
 from medner.ontology.wording import Terms
@@ -24,8 +24,18 @@ class Qualifiers:
         """All that can be left of each term, itself included, when qualifiers are peeled off.
 
         Gives each core's row of `terms`, the cores, and the `type_bits` for which each holds.
+        The terms must be distinct rows, in the order of their codes.
         """
-        row, start, end, types = _cores(self._before, self._after, *terms.arrays())
+        heads, tails = np.zeros((2, len(terms.codes) + 1), np.int64)
+        _peel(*self._before, *self._after, *terms.arrays(), heads, tails)
+        starts, ends = np.flatnonzero(heads), np.flatnonzero(tails)
+        row = terms.spans.start.searchsorted(starts, side="right") - 1
+        # Each start goes with each later end of its term.
+        of_start = Spans(*(ends.searchsorted(at, "right") for at in (starts, terms.spans.end[row])))
+        row, start = row.repeat(of_start.length), starts.repeat(of_start.length)
+        end = ends[of_start.positions()]
+        types = heads[start] & tails[end]
+        types[(end - start == 1) & (terms.spans.length[row] > 1)] &= _SHORT_TYPES
         return row, Terms(terms.codes, Spans(start, end)), types
 
 
@@ -38,31 +48,28 @@ def _compile(rows: list[tuple[str, str]]) -> tuple[Trie, Ints]:
     return Lexicon(list(types_of)).trie, np.array(list(types_of.values()), np.int64)
 
 
-@kernel
-def _cores(
-    prefixes: tuple[Trie, Ints], suffixes: tuple[Trie, Ints], codes: Codes, start: Ints, end: Ints
-) -> Ints:
-    before, before_types = prefixes
-    after, after_types = suffixes
-    found = [0][:0]  # Typed, though empty.
+@inner_kernel
+def _peel(
+    before: Trie,
+    before_types: Ints,
+    after: Trie,
+    after_types: Ints,
+    codes: Codes,
+    start: Ints,
+    end: Ints,
+    heads: Ints,
+    tails: Ints,
+) -> None:
+    """Mark each place with the types for which all before it, or all after it, is qualifiers."""
     for row in range(len(start)):
-        term = codes[start[row] : end[row]]
-        # The types for which all that follows a position is qualifiers.
-        tail = np.zeros(len(term) + 1, np.int64)
-        tail[-1] = _ANY_TYPE
-        for at in range(len(term) - 1, 0, -1):
-            stop, word = longest_at(after, term, at)
+        tails[end[row]] = _ANY_TYPE
+        for at in range(end[row] - 1, start[row], -1):
+            stop, word = longest_at(after, codes, at)
             if word != MISSING:
-                tail[at] = after_types[word] & tail[stop]
+                tails[at] = after_types[word] & tails[stop]
 
-        first, head = 0, _ANY_TYPE
-        while head:
-            for last in range(len(term), first, -1):
-                types = head & tail[last]
-                if last - first == 1 < len(term):
-                    types &= _SHORT_TYPES
-                if types:
-                    found.extend((row, start[row] + first, start[row] + last, types))
-            first, word = longest_at(before, term, first)
-            head = 0 if word == MISSING else head & before_types[word]
-    return np.array(found).reshape(-1, 4).T.copy()
+        at, types = start[row], _ANY_TYPE
+        while types:
+            heads[at] = types
+            at, word = longest_at(before, codes, at)
+            types = 0 if word == MISSING else types & before_types[word]

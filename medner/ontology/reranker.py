@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file
 
-from medner.arrays import Floats, Ints, kernel
 from medner.ontology.features import Features
 from medner.ontology.wording import LINKING
 
@@ -23,36 +22,15 @@ class Reranker:
         self.threshold, self.procedure_threshold = tensors["thresholds"].tolist()
         """The least score of a link. Both are over a half."""
         names = ("clues", "hidden", "hidden_bias", "output")
-        self._weights = [tensors[name].astype(np.float32) for name in names]
+        self._clues, self._hidden, self._bias, self._output = (
+            tensors[name].astype(np.float64) for name in names
+        )
 
     def odds(self, features: Features) -> NDArray[np.float64]:
-        """The odds of each pair, against the table having no concept for the mention."""
-        return _odds(features.measures, features.clues, features.offsets, *self._weights)
+        """Of each pair, against its mention having no concept.
 
-
-@kernel
-def _odds(
-    measures: Floats,
-    clues: NDArray[np.int32],
-    offsets: Ints,
-    clue_weights: Floats,
-    hidden: Floats,
-    hidden_bias: Floats,
-    output: Floats,
-) -> NDArray[np.float64]:
-    # Not a matrix product, whose rounding would depend on the size of the batch.
-    odds = np.empty(len(measures))
-    units = np.empty_like(hidden_bias)
-    for row in range(len(measures)):
-        for unit in range(len(units)):
-            units[unit] = hidden_bias[unit]
-        for measure in range(len(hidden)):
-            for unit in range(len(units)):
-                units[unit] += measures[row, measure] * hidden[measure, unit]
-        score = 0.0
-        for unit in range(len(units)):
-            score += max(units[unit], 0) * output[unit]
-        for clue in clues[offsets[row] : offsets[row + 1]]:
-            score += clue_weights[clue]
-        odds[row] = np.exp(score)
-    return odds
+        In double precision, so that a score as rounded doesn't depend on its batch.
+        """
+        units = np.maximum(features.measures.astype(np.float64) @ self._hidden + self._bias, 0)
+        clues = np.bincount(features.pair_of_clue, self._clues[features.clues], len(units))
+        return np.exp(units @ self._output + clues)

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from medner.arrays import Codes, Ints, Mask, kernel
+from medner.arrays import Codes, Ints, Mask
 from medner.bundled import BUNDLED, bundled_rows
 from medner.codes import NEWLINE, SPACE, Strings, to_codes, to_strings
 from medner.folding import fold_terms
@@ -59,7 +59,7 @@ class Rewriter:
         self._new = Terms.of(fold_terms([new for new, _ in pairs]))
 
     def __call__(self, terms: Terms) -> Terms:
-        codes = _gather(terms.codes, terms.spans.start, terms.spans.end + 1)
+        codes = terms.codes[Spans(terms.spans.start, terms.spans.end + 1).positions()]
         old, word = self._lexicon.longest(codes)
         at_end = codes[old.end - 1] == NEWLINE
         # An ending is not dropped to leave one character: 热证 is not 热.
@@ -70,18 +70,6 @@ class Rewriter:
         start, end = np.empty((2, 2 * len(old) + 1), np.int64)
         start[0], start[1::2], start[2::2] = 0, new.start + len(codes), old.end
         end[:-1:2], end[1::2], end[-1] = old.start, new.end + len(codes), len(codes)
-        codes = _gather(np.concatenate([codes, self._new.codes]), start, end)
+        codes = np.concatenate([codes, self._new.codes])[Spans(start, end).positions()]
         ends = np.flatnonzero(codes == NEWLINE)
         return Terms(codes, Spans(np.concatenate([[0], ends + 1])[:-1], ends))
-
-
-@kernel
-def _gather(codes: Codes, start: Ints, end: Ints) -> Codes:
-    """The same as indexing by `Spans.positions`, without its large arrays."""
-    gathered = np.empty((end - start).sum(), np.int32)
-    size = 0
-    for row in range(len(start)):
-        for at in range(start[row], end[row]):
-            gathered[size] = codes[at]
-            size += 1
-    return gathered

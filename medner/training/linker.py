@@ -17,7 +17,7 @@ from safetensors.numpy import save
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
-from medner.arrays import Floats, Ints, Mask
+from medner.arrays import Floats, Ints, Mask, offsets_of
 from medner.folding import fold_terms
 from medner.ontology.catalog import Ontology, load_ontology
 from medner.ontology.concepts import TYPES, UNTYPED
@@ -37,10 +37,10 @@ _EPOCHS = 4
 _BATCH = 64
 _HIDDEN = 32
 _CLUE_DROPOUT = 0.4
-_WITHOUT_GOLD = 0.2
+_WITHOUT_GOLD = 0.1
 """The weight of each term again with its gold concept removed, where no link is right."""
 _SEVERAL_CONCEPTS = 0.5
-_STARTER = 0.3
+_STARTER = 0.2
 _NEVER = -1e4
 
 logger = logging.getLogger("medner.training.linker")
@@ -127,7 +127,7 @@ def fit(examples: Sequence[Example]) -> _Network:
     dense = torch.optim.Adam([p for p in network.parameters() if p is not network.clues])
     sparse = torch.optim.Adagrad([network.clues], 0.15, initial_accumulator_value=1e-4)
     batches = [rows for _ in range(_EPOCHS) for rows in torch.randperm(len(examples)).split(_BATCH)]
-    schedule = torch.optim.lr_scheduler.OneCycleLR(dense, 0.02, len(batches), pct_start=0.1)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(dense, 0.025, len(batches), pct_start=0.1)
     for rows in batches:
         network.zero_grad()
         network.loss([examples[row] for row in rows.tolist()]).backward()
@@ -178,9 +178,11 @@ def _starter_examples(ontology: Ontology) -> list[Example]:
 def _examples(mention: Ints, features: Features, is_gold: Mask) -> Iterator[tuple[int, Example]]:
     """For each mention that has candidates."""
     mentions, starts, sizes = np.unique(mention, return_index=True, return_counts=True)
+    all_clues = features.clues.astype(np.int32)[features.pair_of_clue.argsort(kind="stable")]
+    all_offsets = offsets_of(np.bincount(features.pair_of_clue))
     for row, start, end in zip(mentions.tolist(), starts, starts + sizes, strict=True):
-        offsets = features.offsets[start : end + 1]
-        clues = features.clues[offsets[0] : offsets[-1]]
+        offsets = all_offsets[start : end + 1]
+        clues = all_clues[offsets[0] : offsets[-1]]
         yield (
             row,
             Example(features.measures[start:end], clues, np.diff(offsets), is_gold[start:end]),
