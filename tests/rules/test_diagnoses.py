@@ -41,6 +41,10 @@ def cells(text, *columns):
         ("术后诊断：同术前。", ""),
         ("诊断：低钠、低钾低氯血症", "低钠 低钾 低氯血症"),
         ("诊断：1.脑外伤①脑震荡②头皮血肿2.气胸3.贫血", "脑外伤 脑震荡 头皮血肿 气胸 贫血"),
+        ("诊断：1.孕1产0孕38周 2.妊娠合并贫血", "孕1产0孕38周 妊娠合并贫血"),
+        ("死亡诊断：肺炎\n死亡原因：呼吸衰竭", "肺炎"),
+        ("诊断：肺栓塞不能排除", "肺栓塞"),
+        ("其母3年前诊断：乳腺癌。", ""),
         ("诊断：CKD stage 3", "CKD"),
         ("诊断：胃癌肝转移", "胃癌 肝转移"),
         ("诊断：冠心病 心律失常-房颤 心功能Ⅲ级", "冠心病 心律失常 房颤"),
@@ -63,6 +67,8 @@ def test_a_part_of_a_list_has_the_kind_of_its_heading():
     text = "入院诊断：中医诊断：胸痹 西医诊断：冠心病\n"
     text += "出院诊断：心绞痛\n病理诊断：肺腺癌\n补充诊断：贫血"
     assert cells(text, "kind") == ["tcm", "admission", "discharge", "pathology", "other"]
+    text = "入院诊断：\n中医：不寐病\n西医：失眠症"
+    assert cells(text, "name", "kind") == ["不寐病 tcm", "失眠症 admission"]
 
 
 def test_doubt_rank_and_code():

@@ -22,6 +22,8 @@ _GAP = r"(?<![A-Z])[ -]|[ -](?![A-Z])"  # but not between English words
 _ELECTROLYTE = "[高低][钾钠氯钙镁磷]"
 _BRACKETS = r"\([^()]*\)?"
 _PATTERN_IN_BRACKETS = re.compile(r"\(([^()]{2,})\)")
+_IN_PREGNANCY = "妊娠合并"
+"""A disease in pregnancy is one diagnosis, with a code of its own."""
 _END, _SEAM = 1, 2
 _UNSURE = ("?", "待查")
 _HAS_WORD = re.compile(r"[一-鿿].|[A-Z]{2}")
@@ -116,6 +118,8 @@ class Splitter:
         start = 0
         for end, following in sorted(cuts):
             if end <= start or masked[end - 1 : end + 1] == "__":
+                continue
+            if text[start:following] == _IN_PREGNANCY:
                 continue
             found = self._trimmed(text, start, end)
             if found.start >= found.end:

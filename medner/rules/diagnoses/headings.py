@@ -14,7 +14,8 @@ from medner.rules.pack import RulePack
 
 _SECTION_KINDS = pa.array(["diagnosis", "tcm_diagnosis"])
 _HEADING_LINE = re.compile(r"(?P<name>[^:】\]\n]{2,24}?)(?: ?[:】\]]+|(?=\n)|(?<=[断象]) )")
-_LONGEST_LABEL = 10
+_SCHOOL = re.compile(r"(?<![一-鿿])([中西]医) ?:")
+_LONGEST_LABEL = 16
 _LONGEST_LIST = 2000
 _NEAR = 300
 """How far below 初步诊断 its part 西医诊断 may stand."""
@@ -47,7 +48,9 @@ class ListFinder:
         ]
         self._kind = rules.regex(r"({diagnosis_kinds})(?:{diagnosis_words.part}|初步)*\Z")
         self._part = rules.regex(r"(?:^|(?<=\W))(?:{diagnosis_words.part})+\Z|西医\Z")
-        self._excluded = rules.regex(r"{diagnosis_words.not_the_patients}\Z")
+        self._excluded = rules.regex(
+            r"(?:{diagnosis_words.not_the_patients}|{cues.family_before}[\d.\-年月日前于在曾被外院]*)\Z"
+        )
         self._word = rules.regex(r"{diagnosis_words.heading}.*")
         self._kinds = rules["diagnosis_kinds"].name_of
 
@@ -76,7 +79,7 @@ class ListFinder:
             if kind != "tcm":
                 outer, outer_at = kind, heading.end
             if not self._excluded.search(heading.label):
-                lists.append(DiagnosisList(heading.end, limit, kind))
+                lists += _by_school(batch.text.string, DiagnosisList(heading.end, limit, kind))
         return lists
 
     def _kind_of(self, label: str, outer: str) -> str:
@@ -122,3 +125,17 @@ class ListFinder:
             np.append(text.from_source(batch.sections.source_spans).start, text.documents.end)
         )
         return bounds[np.searchsorted(bounds, starts).clip(max=len(bounds) - 1)]
+
+
+def _by_school(string: str, listed: DiagnosisList) -> list[DiagnosisList]:
+    """A list that opens with 中医： or 西医： is two."""
+    start, limit, kind = listed
+    first = _SCHOOL.search(string, start, min(start + _LONGEST_LABEL, limit))
+    if not first or string[start : first.start()].strip():
+        return [listed]
+    second = _SCHOOL.search(string, first.end(), min(start + _NEAR, limit))
+    parts = [(first, second.start()), (second, limit)] if second else [(first, limit)]
+    return [
+        DiagnosisList(label.end(), end, "tcm" if label[1] == "中医" else kind)
+        for label, end in parts
+    ]

@@ -14,15 +14,16 @@ REMEMBERED = 4096
 
 # The 2 of 2.2型糖尿病 is a number, and those of 2.5CM, L2、3 and 2型 are none.
 _NUMBER = re.compile(
-    r"(?<![\d/\-~第颈腰骶])(?<!(?<![气血脓])胸)(?<!\d[.、])(?<!(?<![A-Z\d])[CTLS])"
+    r"(?<![\d/\-~第颈腰骶孕产])(?<!(?<![气血脓])胸)(?<!\d[.、])(?<!(?<![A-Z\d])[CTLS])"
     r"(?:\(?(?P<marked>\d{1,2}) ?[、.):,](?:(?!\d)|(?=[12]型|21-?三体))"
-    r"|(?P<bare>\d)(?= ?[12]型| ?(?![型级期度年月日天周次个枚点椎肋趾指])[一-鿿])"
+    r"|(?P<bare>\d)(?= ?[12]型| ?(?![型级期度年月日天周次个枚点椎肋趾指产])[一-鿿])"
     r"|\(?(?P<chinese>[一二三四五六七八九十])[、)](?!三尖))|(?P<circled>[①-⑳])"
 )
 _MARKUP = r"(?:<|&LT;)/?[A-Z][ -~]{0,200}?(?:>|&GT;)|&(?:AMP;)?[A-Z]+;"
 _BLANK = re.compile(rf"(?:{_MARKUP}|[\s\"“”\\:,;.。、])*")
 _PHRASE = re.compile(rf"(?:\([^()。\n]{{0,80}}\)|[一-鿿]+|(?!{_MARKUP})(?:\d\.\d|[^,;。\n.]))*")
 _SHORT_SENTENCE = re.compile(r"[^,;:。\n]{2,16}[。\n]")
+_OTHER_LABEL = re.compile(r"[一-鿿]{2,8}(?<![病炎癌症瘤伤常查])(?<!查因):")
 _BRACKETED = re.compile(r"\([^()]*\)")
 _SENTENCE_END = re.compile(r"[。\n]")
 
@@ -68,6 +69,8 @@ class ItemReader:
             end = _end_of(_PHRASE, string, start, limit)
             # After a full stop only a sentence of a few words goes on with the list.
             if not is_first and "。" in gap and not _SHORT_SENTENCE.match(string, start):
+                return
+            if "\n" in gap and not is_first and _OTHER_LABEL.match(string, start):
                 return
             if story := self._story(string[start:end]):
                 yield Phrase(start, start + story.start(), item, is_certain=False)
