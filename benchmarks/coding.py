@@ -47,7 +47,8 @@ def main(data: Path) -> None:
         if (code := code_at.get((row["id"], row["start"])))
     ]
     print(
-        f"{len(right)} of {len(judged)} judged rows are coded, {sum(right) / len(right):.1%} in a right category"
+        f"{len(right)} of {len(judged)} judged rows are coded, "
+        f"{sum(right) / len(right):.1%} in a right category"
     )
 
 
