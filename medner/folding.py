@@ -5,7 +5,7 @@ character has exactly one place in the source.
 """
 
 import unicodedata
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from itertools import chain
 
@@ -47,6 +47,8 @@ class FoldedText:
     """For each folded character, its index in `source_codes`."""
     source_offsets: Ints
     """Where each document starts in `source_codes`, followed by the end."""
+    spelled_out: Spans = field(default_factory=Spans.empty)
+    """Stretches of `source_codes` that are one character in the view, such as &plusmn; for ±."""
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -66,7 +68,11 @@ class FoldedText:
 
     def to_source(self, spans: Spans) -> Spans:
         """The stretch of `source_codes` that each non-empty folded span came from."""
-        return Spans(self.source_index[spans.start], self.source_index[spans.end - 1] + 1)
+        end = self.source_index[spans.end - 1] + 1
+        if len(self.spelled_out):
+            row = self.spelled_out.containing(end - 1)
+            end = np.where(row >= 0, self.spelled_out.end[row], end)
+        return Spans(self.source_index[spans.start], end)
 
     def from_source(self, spans: Spans) -> Spans:
         """What is left of each stretch of `source_codes`. It is empty where all was dropped."""

@@ -103,6 +103,7 @@ def _put_signs(edits: Edits, edition: Edition) -> None:
     for (start, end), sign in signs:
         if len(sign) == 1 and ((start, end) in markup or not is_markup[start]):
             edits.put(sign, start, end)
+            edits.spelled_out.append((start, end))
             is_markup[start:end] = b"\1" * (end - start)
 
 

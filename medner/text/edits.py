@@ -11,7 +11,7 @@ from medner.arrays import Ints, Mask
 from medner.bundled import bundled_rows
 from medner.codes import to_string
 from medner.folding import FoldedText
-from medner.spans import Spans
+from medner.spans import Spans, in_order
 
 
 @dataclass
@@ -25,6 +25,8 @@ class Edits:
     dropped: list[tuple[int, int]] = field(default_factory=list)
     replaced: dict[int, str] = field(default_factory=dict)
     """These stay, even inside a stretch that is dropped."""
+    spelled_out: list[tuple[int, int]] = field(default_factory=list)
+    """Stretches that a quote of the character that stands for them must take whole."""
 
     def is_dropped(self) -> bytearray:
         flags = bytearray(len(self.folded))
@@ -59,15 +61,21 @@ def edited(text: FoldedText, edits: Mapping[int, Edits]) -> FoldedText:
     """The view with the edits of some documents, by their rows."""
     if not any(each.dropped or each.replaced for each in edits.values()):
         return text
-    bounds = in_batch(text, {row: [*chain(*each.dropped)] for row, each in edits.items()})
     replaced = in_batch(text, {row: [*each.replaced] for row, each in edits.items()})
     codes = text.codes.copy()
     codes[replaced] = [ord(sign) for each in edits.values() for sign in each.replaced.values()]
     closing = text.documents.end - 1
     codes[closing] = text.codes[closing]
-    dropped = Spans(bounds[::2], bounds[1::2]).mask(len(text))
+    dropped = _spans(text, {row: each.dropped for row, each in edits.items()}).mask(len(text))
     dropped[replaced] = False
-    return replace(text, codes=codes).without(dropped)
+    spelled_out = _spans(text, {row: each.spelled_out for row, each in edits.items()})
+    spelled_out = in_order(text.spelled_out, text.to_source(spelled_out))
+    return replace(text, codes=codes, spelled_out=spelled_out).without(dropped)
+
+
+def _spans(text: FoldedText, stretches: Mapping[int, list[tuple[int, int]]]) -> Spans:
+    bounds = in_batch(text, {row: [*chain(*each)] for row, each in stretches.items()})
+    return Spans(bounds[::2], bounds[1::2])
 
 
 def in_batch(text: FoldedText, positions: Mapping[int, list[int]]) -> Ints:

@@ -1,5 +1,7 @@
+import numpy as np
 import pytest
 
+from medner.spans import Spans
 from medner.text.segmentation import as_documents, segment
 
 NOTE = (
@@ -58,3 +60,9 @@ def test_other_line_ends_spaces_and_signs_stay(text):
 )
 def test_spacing_and_markup_are_left_out(text, read):
     assert view(text) == read
+
+
+def test_a_quote_takes_the_whole_of_an_entity():
+    text = segment(as_documents(["无痰", "尿蛋白&plusmn;，37&deg;C"]), profile="emr").text
+    spans = Spans(np.array([3, 6, 8]), np.array([7, 7, 11]))
+    assert text.mentions(spans).to_pylist() == ["尿蛋白&plusmn;", "&plusmn;", "37&deg;C"]
