@@ -1,6 +1,7 @@
 """From mentions to concepts. A wrong code is worse than none, so a doubtful link is not made."""
 
 from collections.abc import Sequence
+from functools import cache
 from itertools import repeat
 from typing import Any
 
@@ -44,6 +45,10 @@ class Linker:
             if ontology.is_added.any() and not added_only
             else Ranker(ontology, reranker, added_only=added_only)
         )
+        type_names = self._candidates.preferences.type_names
+        self._kinds = pa.array(map(str, range(2 * len(type_names))))
+        """A label for each type, in and out of TCM."""
+        self._type_of = cache(self._type_index)
         self._cache: dict[str, int] = {}
 
     def annotate(self, batch: Batch) -> Annotations:
@@ -87,7 +92,7 @@ class Linker:
                 links[mention].update(row)
         return links
 
-    def _type_of(self, label: str) -> int:
+    def _type_index(self, label: str) -> int:
         names = self._candidates.preferences.type_names
         return names.index(name if (name := standard_type(label)) in names else UNTYPED)
 
@@ -101,7 +106,7 @@ class Linker:
 
     def _cached_links(self, terms: pa.Array, types: Ints, in_tcm: Mask) -> Ints:
         """Each mention's concept and score in one number, since a cache of tuples is slower."""
-        kinds = pa.array(2 * types + in_tcm).cast(pa.string())
+        kinds = self._kinds.take(2 * types + in_tcm)
         encoded = pc.binary_join_element_wise(kinds, terms, _SPACE).dictionary_encode()
         keys, key_of = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
         links = np.fromiter(map(self._cache.get, keys, repeat(_NEW)), np.int64, len(keys))
@@ -118,5 +123,7 @@ class Linker:
             links[new[sure.mention]] = sure.concept * _SCORE_STEPS + steps
             if len(self._cache) + len(new) > CACHED_TERMS:
                 self._cache.clear()
-            self._cache.update(zip([keys[key] for key in new], links[new].tolist(), strict=True))
+            self._cache.update(
+                zip(map(keys.__getitem__, new.tolist()), links[new].tolist(), strict=True)
+            )
         return links[key_of]

@@ -27,7 +27,7 @@ class Qualifiers:
         The terms must be distinct rows, in the order of their codes.
         """
         heads, tails = np.zeros((2, len(terms.codes) + 1), np.int64)
-        _peel(*self._before, *self._after, *terms.arrays(), heads, tails)
+        _peel(self._before, self._after, *terms.arrays(), heads, tails)
         starts, ends = np.flatnonzero(heads), np.flatnonzero(tails)
         row = terms.spans.start.searchsorted(starts, side="right") - 1
         # Each start goes with each later end of its term.
@@ -50,10 +50,8 @@ def _compile(rows: list[tuple[str, str]]) -> tuple[Trie, Ints]:
 
 @inner_kernel
 def _peel(
-    before: Trie,
-    before_types: Ints,
-    after: Trie,
-    after_types: Ints,
+    prefixes: tuple[Trie, Ints],
+    suffixes: tuple[Trie, Ints],
     codes: Codes,
     start: Ints,
     end: Ints,
@@ -61,6 +59,8 @@ def _peel(
     tails: Ints,
 ) -> None:
     """Mark each place with the types for which all before it, or all after it, is qualifiers."""
+    before, before_types = prefixes
+    after, after_types = suffixes
     for row in range(len(start)):
         tails[end[row]] = _ANY_TYPE
         for at in range(end[row] - 1, start[row], -1):

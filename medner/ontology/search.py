@@ -103,15 +103,15 @@ class Search:
         fitting[synonyms] = ~self._opposed(mentions, mention[rows[synonyms]], concept[synonyms])
         pairs, kept = self._distinct(mention[rows[fitting]], concept[fitting])
         rows = rows[fitting][kept]
-        category, of_code = (facts[pairs.concept] for facts in self._code_facts)
+        categories, shapes = self._code_facts
         compared = Compared(
             mention=pairs.mention,
             said=mentions.terms[pairs.mention],
             broader=broader[pairs.mention],
             name=names[name[rows]],
             likeness=likeness[rows],
-            category=category,
-            facts=np.column_stack([name[rows] != name_of[pairs.concept], of_code]),
+            category=categories[pairs.concept],
+            facts=np.column_stack([name[rows] != name_of[pairs.concept], shapes[pairs.concept]]),
             rarity=index.rarity,
         )
         return pairs, Features.of(compared)

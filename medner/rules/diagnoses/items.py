@@ -14,6 +14,7 @@ REMEMBERED = 4096
 
 # The 2 of 2.2型糖尿病 is a number, and those of 2.5CM, L2、3 and 2型 are none.
 _NUMBER = re.compile(
+    r"(?=[\d(一二三四五六七八九十①-⑳])"  # Most places fail here, which is quick.
     r"(?<![\d/\-~第颈腰骶孕产])(?<!(?<![气血脓])胸)(?<!\d[.、])(?<!(?<![A-Z\d])[CTLS])"
     r"(?:\(?(?P<marked>\d{1,2}) ?[、.):,](?:(?!\d)|(?=[12]型|21-?三体))"
     r"|(?P<bare>\d)(?= ?[12]型| ?(?![型级期度年月日天周次个枚点椎肋趾指产])[一-鿿])"
