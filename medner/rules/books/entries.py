@@ -44,7 +44,8 @@ def _entries(batch: Batch, rules: RulePack) -> Iterator[Entry]:
     text, herbs, points = batch.text.string, HerbNames(batch, rules), PointNames(batch)
     for _, book in books(batch):
         for chapter, herb_names in zip(book, herbs.of(book), strict=True):
-            point_names = points.of(chapter)
+            if not ((point_names := points.of(chapter)) or herb_names):
+                continue
             type, names = ("acupoint", point_names) if point_names else ("herb", herb_names)
             ends = [*(start for start, _ in names[1:]), chapter.end]
             for name, end in zip(names, ends, strict=False):

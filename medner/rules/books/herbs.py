@@ -1,11 +1,15 @@
 """The names that open entries on herbs: a chapter's heading, or the first word of a line."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from medner.batch import Batch
+from medner.codes import character_class
 from medner.rules.books.outline import REMARK, Chapter, Marks, Span, heading_name
 from medner.rules.books.properties import Properties
 from medner.rules.pack import RulePack
@@ -25,6 +29,9 @@ _NO_NAME = re.compile(
 )
 _CLASS = re.compile(r"\([一二三四五六七八九十]+\)")
 _ROLE_IN_FORMULA = re.compile("[^\n]{0,40}为[君臣佐]")
+_PROPERTY = character_class("甘苦辛酸咸淡涩寒温平凉热冷")
+_LINK = character_class("、,。:而微大小】〕")
+_BEFORE_PROPERTY = character_class("味性甘苦辛酸咸淡涩")
 _BESIDE_NAME = 16
 _OPENING = 120
 _NEIGHBOURS = 3
@@ -35,6 +42,10 @@ class _Heading(NamedTuple):
     name: Span
     is_known: bool
     has_properties: bool
+
+
+def _near(values: list[bool], number: int) -> list[bool]:
+    return values[max(number - _NEIGHBOURS, 0) : number + _NEIGHBOURS + 1]
 
 
 def _herbal_volume(rules: RulePack) -> re.Pattern[str]:
@@ -49,15 +60,22 @@ class HerbNames:
 
     def of(self, book: list[Chapter]) -> Iterator[list[Span]]:
         """Chapter by chapter. Among herbs, a heading needs no properties below it."""
-        headings = [self._heading(chapter) for chapter in book]
+        are_hinted = [self._is_hinted(chapter) for chapter in book]
+        if not any(are_hinted):
+            yield from ([] for _ in book)
+            return
+        headings = [
+            self._heading(chapter) if any(_near(are_hinted, number)) else None
+            for number, chapter in enumerate(book)
+        ]
         are_herbs = [bool(found and (found.is_known or found.has_properties)) for found in headings]
         for number, (chapter, heading) in enumerate(zip(book, headings, strict=True)):
-            near = are_herbs[max(number - _NEIGHBOURS, 0) : number + _NEIGHBOURS + 1]
+            near = _near(are_herbs, number)
             if heading and (
                 heading.has_properties or 2 * sum(near) >= len(near) or self._is_herbal(chapter)
             ):
                 yield self._below_heading(chapter, heading.name)
-            elif _FORM.search(self._text, chapter.start, chapter.body):
+            elif not are_hinted[number] or _FORM.search(self._text, chapter.start, chapter.body):
                 yield []  # A formula's commentary gives the properties of its herbs too.
             else:
                 yield self._below_class(chapter)
@@ -73,6 +91,28 @@ class HerbNames:
     @cached_property
     def _others(self) -> Marks:
         return Marks(self._batch, "finding", "effect", "formula")
+
+    @cached_property
+    def _hints(self) -> list[int]:
+        """Where a nature or a flavour stands beside a label or another: 味甘, 苦,寒."""
+        codes = self._batch.text.codes
+        at = np.flatnonzero(_PROPERTY[codes])
+        before = at - 1
+        for _ in range(2):
+            before -= _LINK[codes[before]]
+        return at[_BEFORE_PROPERTY[codes[before]]].tolist()
+
+    def _is_hinted(self, chapter: Chapter) -> bool:
+        """Most chapters have no sign of an entry, and are passed over."""
+        if bisect_left(self._hints, chapter.body) < bisect_left(self._hints, chapter.end):
+            return True
+        is_short = 0 < chapter.body - chapter.start <= _BESIDE_NAME
+        if is_short and (
+            self._tagged.touching(chapter.start, chapter.body)
+            or self._listed.has(chapter.start, chapter.body - 1)
+        ):
+            return True
+        return self._is_herbal(chapter) or self._text.find("(专入", chapter.body, chapter.end) >= 0
 
     def _is_herbal(self, chapter: Chapter) -> bool:
         return bool(self._rules.compiled(_herbal_volume).search(chapter.path))

@@ -8,7 +8,7 @@ import numpy as np
 
 from medner.arrays import Ints
 from medner.batch import Batch
-from medner.codes import character_class
+from medner.codes import NEWLINE, character_class
 from medner.rules.books.outline import Chapter, Marks
 from medner.rules.books.signs import Signs
 from medner.rules.books.wordings import ANY_HEADER, PREFACE, Wordings
@@ -24,7 +24,9 @@ _DOSE = re.compile(f"[{NUMERALS}半各][钱两分枚斤升片]|钱半|去|炒|�
 _IS_ILL = re.compile("患|病此|岁")
 _TERMS = ("indication", "pulse", "tongue", "remedy", "effect")
 _NEVER_FIRST = character_class("上右每以若如此凡故而其是之用为在则盖或即及并加去经照(")
-_MARKS_PATIENT = character_class("一有姓某×岁龄年患之乃令治氏左右 (")
+_MARKS_PATIENT = character_class("一有姓某×岁龄年患之乃令氏")
+_ENDS_HEADER = character_class("左右 (")
+_HEADER_LENGTHS = np.arange(1, 6)
 _MAY_BE_PLAIN = re.compile("[一有姓某×岁龄年患之乃令治氏]")
 _MARKS_NAME = character_class("氏姓某")
 _LONGEST_INTRODUCTION = 36
@@ -57,13 +59,21 @@ class Openings:
     def _worth_reading(self, starts: Ints, batch: Batch) -> tuple[list[int], list[bool]]:
         """Which of the places may introduce anybody, and whether some story follows each."""
         codes = batch.text.codes
+        starts = starts[~_NEVER_FIRST[codes[starts]]]
         limit = batch.text.documents.end[batch.text.document_of(starts)]
+        line_end = first_after(np.flatnonzero(codes == NEWLINE), starts, len(codes))
         term = first_after(self._terms.spans.start, starts, len(codes))
-        head = Spans(starts, np.minimum(np.minimum(term, limit), starts + _LONGEST_INTRODUCTION))
-        is_marked = holds(head, np.flatnonzero(_MARKS_PATIENT[codes]))
+        head = Spans(starts, np.minimum(np.minimum(term, line_end), starts + _LONGEST_INTRODUCTION))
+        at = head.positions()
+        # 治 marks a patient only after a physician's name.
+        is_marked = holds(head, at[_MARKS_PATIENT[codes[at]]])
+        is_marked |= holds(Spans(starts + 1, head.end), at[codes[at] == ord("治")])
+        is_header = _ENDS_HEADER[codes.take(starts[:, None] + _HEADER_LENGTHS, mode="clip")]
+        is_header &= starts[:, None] + _HEADER_LENGTHS <= head.end[:, None]
         signs = self._signs.counts(Spans(starts, np.minimum(starts + _STORY, limit)))
         is_story = signs + is_marked >= 2
-        chosen = (head.length > 0) & ~_NEVER_FIRST[codes[starts]] & (is_marked | is_story)
+        may_be_name = (head.length > 1) & (codes[starts] != ord("治"))
+        chosen = is_marked | is_header.any(axis=1) | (is_story & may_be_name)
         return starts[chosen].tolist(), is_story[chosen].tolist()
 
     def of_cases(self, chapter: Chapter, is_casebook: bool) -> set[int]:
@@ -117,8 +127,11 @@ class Openings:
 
     def _is_named_in_heading(self, chapter: Chapter) -> bool:
         """庆方伯耳鸣, 一仆妇瘟疫; but not an essay on somebody's teaching."""
-        heading = self._head(chapter.start, chapter.body)
-        if len(heading) < 2 or _ESSAY.search(self._text, chapter.start, chapter.body):
+        if chapter.body - chapter.start < 4 or _ESSAY.search(
+            self._text, chapter.start, chapter.body
+        ):
+            return False
+        if len(heading := self._head(chapter.start, chapter.body)) < 2:
             return False
         return bool(self._wordings.named.match(heading) or self._wordings.plain.match(heading))
 

@@ -11,7 +11,7 @@ from medner.rules.patterns import NUMERALS, read_number
 
 _NUMBER = f"[{NUMERALS}两半]+"
 _DEPTH = re.compile(
-    f"(?:[针刺]入?|(?<=[,。可])入)(?:深|可入|可|宜|可同身寸之)?(?=[{NUMERALS}半寸])"
+    f"[针刺入](?<![^,。可针刺]入)入?(?:深|可入|可|宜|可同身寸之)?(?=[{NUMERALS}半寸])"
     f"(?:(?P<inches>{_NUMBER})?(?P<inch>寸)(?P<half>半)?)?"
     f"(?:(?P<tenths>{_NUMBER})分(?P<more>半)?)?(?<=[寸分半])"
 )
