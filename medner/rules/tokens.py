@@ -102,7 +102,7 @@ def read_tokens(batch: Batch, rules: RulePack) -> Tokens:
     start, end, roles, gap, word, entity, types, of_entity, listed = _interleave(
         (cues.start, cues.end, cue_word),
         (entities.spans.start, entities.spans.end, entities.type),
-        is_token * np.where(entities.is_type("body_part"), Role.SITE.value, Role.ITEM.value),
+        np.where(entities.is_type("body_part"), Role.SITE.value, is_token * Role.ITEM.value),
         cue_words.lexicon.lookup(text.codes, entities.spans),  # 过敏 is an entity and a cue.
         cue_words.roles,
         cue_words.is_listed,

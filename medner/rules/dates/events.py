@@ -1,6 +1,7 @@
 """The date of each entity, and whether that lies long ago or ahead."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -49,18 +50,22 @@ def date_events(batch: Batch, rules: RulePack, *, owner: Ints) -> Events | None:
     chosen = _dating_of_entities(batch, datings, np.array([starts, ends]))[owner]
     first, last, _ = zip(*expressions, strict=True)
     words = batch.text.mentions(Spans(np.array(first), np.array(last)))
-    # The last entry of each array serves MISSING.
-    days = np.array([*(p.first.toordinal() if p else 0 for p in periods), 0], np.int32).take(chosen)
-    precisions = np.array([*(PRECISIONS.index(p.precision) if p else -1 for p in periods), -1])
-    columns = {
-        "event_date": pa.array(days - _EPOCH, DATE, mask=days == 0),
-        "event_date_precision": take(_PRECISIONS, precisions.take(chosen)),
-    }
+    columns = _date_columns(periods, chosen) if any(periods) else {}
     text, wordings = batch.text.string, rules.compiled(Wordings)
     long_ago = [each for note in notes for each in _are_long_ago(note, text, wordings)]
     said = {"long_ago": long_ago, "ahead": [*map(_is_ahead, datings)]}
     are = {name: np.array([*each, False]).take(chosen) for name, each in said.items() if any(each)}
     return Events(Annotations(columns, {"date_cue": take(words, chosen)}), words, chosen, are)
+
+
+def _date_columns(periods: Sequence[Period | None], chosen: Ints) -> dict[str, pa.Array]:
+    periods = [*periods, None]  # The last serves MISSING.
+    days = np.array([p.first.toordinal() if p else 0 for p in periods], np.int32).take(chosen)
+    precisions = np.array([PRECISIONS.index(p.precision) if p else MISSING for p in periods])
+    return {
+        "event_date": pa.array(days - _EPOCH, DATE, mask=days == 0),
+        "event_date_precision": take(_PRECISIONS, precisions.take(chosen)),
+    }
 
 
 def _read_notes(batch: Batch, rules: RulePack) -> list[list[Dating]]:

@@ -17,7 +17,7 @@ from medner.rules.dates.periods import (
     is_finer,
     shifted,
 )
-from medner.rules.dates.scanning import Scanner
+from medner.rules.dates.scanning import ARRIVAL, FULL_STOP, NUMBERED, SEMICOLON, Scanner
 from medner.rules.dates.timeline import Timeline
 from medner.rules.dates.wordings import Wordings
 from medner.rules.pack import RulePack
@@ -177,11 +177,14 @@ class NoteReader:
         if label == "compared":
             clause = self._words.clause_end.search(text, at, limit)
             return clause.start() if clause else limit
-        heads_line = text[expression.start - 1] == "\n" and text[at] in ":\n "
-        if subject := self._words.subject.match(text, at, limit):
-            at = subject.end()
-        is_day = period is not None and period.precision == "day"
-        return self._scanner.stop(self._codes, at, limit, is_day=is_day, heads_line=heads_line)
+        # The date of a visit holds for its diagnosis, but that of an onset doesn't.
+        passed = 0 if expression.time.anchor == PRESENTATION else ARRIVAL
+        if text[expression.start - 1] == "\n" and text[at] in ":\n ":  # It heads a line.
+            passed |= FULL_STOP | SEMICOLON | NUMBERED
+        elif period and period.precision == "day":  # A day's results go on.
+            passed |= SEMICOLON
+        subject = self._words.subject.match(text, at, limit)
+        return self._scanner.stop(self._codes, subject.end() if subject else at, limit, passed)
 
     def _dated_before(self, expression: Expression) -> tuple[tuple[int, int] | None, bool]:
         """The words that a time follows, and whether it goes on after them, as to a test's result.

@@ -19,7 +19,9 @@ _JOINS_DATE = tuple(map(ord, "-./—–"))
 _OPENS_INFIX = tuple(map(ord, "-~至到、./余+个多来半 "))
 _LONGEST_INFIX = 4
 
-_FULL_STOP, _SEMICOLON, _WORD, _NUMBERED, _HISTORY, _COMMA, _NONE = (1 << n for n in range(7))
+# The kinds of stop, one bit each
+FULL_STOP, SEMICOLON, NUMBERED, ARRIVAL = 1, 2, 4, 8
+_WORD, _HISTORY, _COMMA, _NONE = 16, 32, 64, 128
 _OPENS_REPORT = tuple(map(ord, "示:见"))
 _LONGEST_HISTORY = 14
 
@@ -43,9 +45,8 @@ class Scanner:
         tries = self._words, self._name_count, self._units
         return _starts(codes, stretches.start, stretches.end, *tries, *self._classes)
 
-    def stop(self, codes: Codes, start: int, limit: int, *, is_day: bool, heads_line: bool) -> int:
-        """A day's results go on after a semicolon, and a line's after a full stop."""
-        passed = _SEMICOLON * is_day | (_SEMICOLON | _FULL_STOP | _NUMBERED) * heads_line
+    def stop(self, codes: Codes, start: int, limit: int, passed: int) -> int:
+        """The first stop that is not of a kind to be `passed`, or the end of the line."""
         return _stop(codes, start, limit, passed, self._stops, self._stop_kinds)
 
 
@@ -54,11 +55,12 @@ def _compile_stops(rules: RulePack) -> tuple[Trie, Ints]:
     numbers = [f"{number}{mark}" for number in range(1, 13) for mark in "、.)"]
     by_kind = {
         _NONE: [*words["no_ends"], *map("".join, product(["", *"。;"], words["continues"]))],
-        _NUMBERED: [*map("".join, product("。;", ["", " ", "("], numbers))],
+        NUMBERED: [*map("".join, product("。;", ["", " ", "("], numbers))],
         _WORD: [*words["ends"], *(f",{word}" for word in words["opening_ends"])],
+        ARRIVAL: words["arrivals"],
         _HISTORY: words["histories"],
-        _FULL_STOP: ["。", "!", ". "],
-        _SEMICOLON: [";"],
+        FULL_STOP: ["。", "!", ". "],
+        SEMICOLON: [";"],
         _COMMA: [",", *(f",{word}" for word in words["continues"])],
     }
     kinds = [kind for kind, own in by_kind.items() for _ in own]
@@ -127,7 +129,7 @@ def _stop(codes: Codes, start: int, limit: int, passed: int, stops: Trie, kinds:
         end, word = longest_at(stops, codes, at)
         kind, end = kinds[word] & ~passed, max(end, at + 1)
         # The first word is what the time dates: 5月3日，患者为求进一步诊治.
-        if kind & (_FULL_STOP | _SEMICOLON | _NUMBERED) or (kind == _WORD and at > start):
+        if kind & (FULL_STOP | SEMICOLON | NUMBERED) or (kind & (_WORD | ARRIVAL) and at > start):
             return at
         # A clause of history has no date but its own: 5月3日胸痛，有高血压病史.
         if kind == _HISTORY and clause >= max(start, at - _LONGEST_HISTORY):
@@ -135,6 +137,6 @@ def _stop(codes: Codes, start: int, limit: int, passed: int, stops: Trie, kinds:
         if kind == _COMMA:
             clause = at
         if codes[end - 1] in _OPENS_REPORT:
-            passed |= _NUMBERED
+            passed |= NUMBERED
         at = end
     return min(at, limit)
