@@ -1,6 +1,6 @@
 """Check ingredient lists against the books' own counts, and `contains` against labels.
 
-    python -m benchmarks.prescriptions DATA_DIR [--skip-counts]
+    python -m benchmarks.prescriptions DATA_DIR [--only counts|labels] [--every N]
 
 data/prescriptions.tsv is model-labelled. A row is a sample's seed, a book, the sampled place, and
 as offsets into that book the passage around the place, the prescription's name and its
@@ -10,7 +10,6 @@ ingredients. A passage that holds no prescription has neither.
 import argparse
 import random
 import re
-import time
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
@@ -19,13 +18,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from medner.codes import to_string
 from medner.extractor import Extractor
 from medner.folding import fold_terms
 from medner.rules.columns import NONE
-from medner.rules.patterns import read_number
-from medner.rules.prescriptions.annotations import STATED_COUNT, annotate_prescriptions
-from medner.rules.prescriptions.reading import Prescriptions, add_prescriptions
+from medner.rules.prescriptions.annotations import stated_counts
+from medner.rules.prescriptions.reading import Prescriptions
 from medner.settings import Settings
 from medner.sources.decoding import decode
 
@@ -87,22 +84,18 @@ def read_labels() -> list[Label]:
 
 def check_counts(extractor: Extractor, text: str) -> Counter[str]:
     """Each 上七味 outside brackets against the last list before it in its section, if any."""
-    batch = extractor.tag(extractor.prepare([text]))
-    started = time.process_time()
-    batch = add_prescriptions(batch, extractor.rules)
-    found = batch.reading(Prescriptions)
-    annotate_prescriptions(batch, extractor.rules)
-    tally = Counter(characters=len(text), microseconds=round(1e6 * (time.process_time() - started)))
-    if found is None:
-        return tally + Counter(stated=len(STATED_COUNT.findall(batch.text.string)))
+    batch = extractor.find(extractor.tag(extractor.prepare([text])))
+    if (found := batch.reading(Prescriptions)) is None:
+        return Counter(characters=len(text))
     is_dosed = found.herbs.dose != NONE
-    tally.update(dosed=is_dosed.sum(), placed=(is_dosed & (found.herbs.list != NONE)).sum())
+    tally = Counter(characters=len(text), dosed=is_dosed.sum())
+    tally.update(placed=(is_dosed & (found.herbs.list != NONE)).sum())
     sizes, breaks = found.sizes, found.page.breaks
-    for statement in STATED_COUNT.finditer(to_string(found.page.body)):
-        row = np.searchsorted(found.lists.start, statement.start()) - 1
-        section = breaks[np.searchsorted(breaks, statement.start(), side="right") - 1]
+    for place, count in stated_counts(found.page).items():
+        row = np.searchsorted(found.lists.start, place) - 1
+        section = breaks[np.searchsorted(breaks, place, side="right") - 1]
         size = sizes[row] if row >= 0 and found.lists.start[row] >= section else 0
-        tally.update(stated=1, agreed=int(size == read_number(statement[1])))
+        tally.update(stated=1, agreed=int(size == count))
     return tally
 
 
@@ -138,31 +131,27 @@ def check_label(text: str, pairs: list[tuple[Span, Span]], label: Label) -> Coun
     return Counter(found=len(found), labelled=len(label.herbs), right=right)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--skip-counts", action="store_true", help="score the labels only")
-    arguments = parser.parse_args()
-    books = sorted((arguments.data / "classics").glob("*.txt"))
-    extractor = Extractor(Settings(profile="tcm"))
+def print_counts(extractor: Extractor, books: list[Path], every: int) -> None:
+    groups = {name: [book for book in books if book.name == name] for name in NAMED_BOOKS}
+    print("stated  agreed  dosed herbs  in a prescription  characters  books")
+    for name, group in (groups | {f"one in {every}": books[::every]}).items():
+        tallies = (check_counts(extractor, decode(book.read_bytes())) for book in group)
+        tally = sum(tallies, Counter[str]())
+        agreed, placed = tally["agreed"] / tally["stated"], tally["placed"] / tally["dosed"]
+        print(
+            f"{tally['stated']:6}  {agreed:6.1%}  {tally['dosed']:11}  {placed:17.1%}"
+            f"  {tally['characters']:10}  {name}"
+        )
 
-    if not arguments.skip_counts:
-        counts = {book: check_counts(extractor, decode(book.read_bytes())) for book in books}
-        groups = {name: [book for book in books if book.name == name] for name in NAMED_BOOKS}
-        print("stated  agreed  books")
-        for name, group in (groups | {"held out": held_out(books), "all": books}).items():
-            tally = sum((counts[book] for book in group), Counter())
-            print(f"{tally['stated']:6}  {tally['agreed'] / tally['stated']:6.1%}  {name}")
-        print(f"Dosed herbs that are in a prescription: {tally['placed'] / tally['dosed']:.1%}")
-        print(f"CPU microseconds a character: {tally['microseconds'] / tally['characters']:.2f}\n")
 
+def print_scores(extractor: Extractor, books: list[Path]) -> None:
     labels = read_labels()
     seen: list[tuple[str, int]] = []
     for seed in SAMPLES:
         places = [(label.book, label.place) for label in labels if label.seed == seed]
         unseen = (place for place in sampled_places(books, seed) if place not in seen)
         if places != [*islice(unseen, len(places))]:
-            parser.error(f"The books in {arguments.data} are not those that were labelled.")
+            raise SystemExit("These books are not those that were labelled.")
         seen += places
     scores: dict[int, Counter[str]] = {seed: Counter() for seed in SAMPLES}
     for book in books:
@@ -177,6 +166,21 @@ def main() -> None:
         right, found, labelled = tally["right"], tally["found"], tally["labelled"]
         f1 = 2 * right / (found + labelled)
         print(f"{labelled:6}  {right / found:9.1%}  {right / labelled:6.1%}  {f1:5.1%}  {name}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--only", choices=["counts", "labels"])
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="count in every Nth book")
+    arguments = parser.parse_args()
+    books = sorted((arguments.data / "classics").glob("*.txt"))
+    extractor = Extractor(Settings(profile="tcm"))
+
+    if arguments.only != "labels":
+        print_counts(extractor, books, arguments.every)
+    if arguments.only != "counts":
+        print_scores(extractor, books)
 
 
 if __name__ == "__main__":

@@ -21,6 +21,7 @@ from tests.rules.prescriptions.test_reading import marked_tables, related
             "{理中丸|formula}\n{腹痛|symptom}。{口渴|symptom}者忌服。\n{人参|herb}（一两）\n{呕|symptom}加姜。",
             ["理中丸: 腹痛"],
         ),
+        ("{理中丸|formula} 方见一卷{霍乱|disease}。", []),
         ("{汗出|symptom}者，不可与{麻黄汤|formula}。", []),
         ("{头痛|symptom}一症，{桂枝汤|formula}之义详矣。", []),
         ("{齿痛|symptom}，{合谷|acupoint}主之。", ["合谷: 齿痛"]),

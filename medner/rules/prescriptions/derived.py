@@ -8,13 +8,15 @@ import numpy as np
 
 from medner.arrays import Ints
 from medner.codes import to_string
-from medner.rules.columns import NONE, following, pick
+from medner.rules.columns import NONE, following, holds, pick
 from medner.rules.pack import RulePack
 from medner.rules.prescriptions.page import NOTE, Page
 from medner.rules.prescriptions.recipes import Recipes
 from medner.spans import Spans, in_order, is_at, last_before
 
 _REACH_OF_NAME = 40
+_REACH_OF_CHANGE = 20
+"""From a base to its first 加, past a note that may stand between them."""
 
 
 class Derivation(NamedTuple):
@@ -56,9 +58,10 @@ def find_derivations(
     """Only those that are given as a formula of their own: after 即 or a title, or with a name."""
     table = rules["derivations"]
     cues = page.cues(table, names=formulas)
-    if not len(cues("adds", "removes")):
+    if not len(changes := cues("adds", "removes").start):
         return []
     bases = in_order(formulas, cues("earlier"))
+    bases = bases[holds(Spans(bases.end, bases.end + _REACH_OF_CHANGE), changes)]
     is_defined = is_at(bases.start - (page.body[bases.start - 1] == ord("前")), cues("defines").end)
     title_end = last_before(titles.end, bases.start - 1)
     is_defined |= (bases.start - title_end <= 2) & (

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from medner.arrays import Codes, Ints, Mask
 from medner.codes import to_strings
-from medner.rules.columns import NONE, pick, take
+from medner.rules.columns import NONE, pick
 from medner.rules.pack import RulePack
 from medner.rules.patterns import NUMERALS, any_of, read_number
 from medner.spans import Spans
@@ -41,7 +41,9 @@ _VARIANT = f"(?:\\([{NUMERALS}半]+\\))?"  # Another edition's number: 二(一)�
 _EACH = "各"
 _CLAUSE_MARKS = " ,。、;:.\n()〔〕○"
 _FLAVOUR = re.compile(r"(?:味[甘苦辛酸咸淡]|[甘苦辛酸咸]+[微大]?[寒热温凉平]).*")
-_SCOPE = re.compile(f"(?:[以已]?上)?(?:[{NUMERALS}]+[味件物])?[{_EACH}]?$")
+_CLAUSE = re.compile(f"[^{_CLAUSE_MARKS}]+")
+_SCOPE = re.compile(f"(?:[以已]?上)?(?:[{NUMERALS}]+[味件物])?{_EACH}?$")
+_SCOPE_ENDS = tuple(f"上味件物{_EACH}")
 _CACHE_SIZE = 50_000
 
 
@@ -61,6 +63,9 @@ class Remark(NamedTuple):
     preparation: str | None = None
 
 
+_NO_DOSE = Remark()
+
+
 class RemarkReader:
     def __init__(self, rules: RulePack) -> None:
         words, notes = rules["herb_doses"], rules["herb_notes"]
@@ -69,9 +74,12 @@ class RemarkReader:
         # The 半 of 二两半生半炒 and of 一两半斤 opens the next phrase.
         half = f"半(?!{unit}|[生炒炙])"
         self._part = re.compile(f"({_NUMBER}) ?{_VARIANT}[大小中]?({unit})(?![A-Z])({half})?")
+        amounts = words["amounts"] + words["shared"]
+        # A class of first characters lets the search skip all else.
+        first = re.escape("".join(word[0] for word in amounts))
         self._start = re.compile(
-            rf"{self._part.pattern}|(?P<one>[斤两钱分升寸])半|"
-            + any_of(words["amounts"] + words["shared"])
+            rf"(?=[\d{NUMERALS}半数斤两钱分升寸{first}])"
+            f"(?:{self._part.pattern}|(?P<one>[斤两钱分升寸])半|{any_of(amounts)})"
         )
         self._preparation = re.compile(any_of(notes["preparations"]))
         self._comment = re.compile(any_of(notes["comments"]))
@@ -79,6 +87,7 @@ class RemarkReader:
         self.alphabet = "".join([*words.words, NUMERALS, _EACH, "0123456789.-~—至、零半余数大小中"])
         # The same few thousand remarks make up most of a library.
         self.read = lru_cache(_CACHE_SIZE)(self._read)
+        self._preparation_in = lru_cache(_CACHE_SIZE)(self._read_clause)
 
     def _read(self, text: str) -> Remark:
         doses, at = [], 0
@@ -86,11 +95,21 @@ class RemarkReader:
             doses.append(self._dose(text, found))
             at = doses[-1].end
         doses = [dose for dose in doses if not text.endswith(self._other_quantities, 0, dose.start)]
-        dose = max(doses, key=lambda dose: self._rank(text, dose), default=Remark())
-        rest = f"{_SCOPE.sub('', text[: dose.start])},{text[dose.end :]}"
-        clauses = (_FLAVOUR.sub("", clause) for clause in re.split(f"[{_CLAUSE_MARKS}]", rest))
-        kept = [c for c in clauses if self._preparation.search(c) and not self._comment.search(c)]
-        return dose._replace(preparation="，".join(kept) or None)
+        if len(doses) > 1:
+            doses = [max(doses, key=partial(_rank, text))]
+        dose = doses[0] if doses else _NO_DOSE
+        before = text[: dose.start]
+        if before.endswith(_SCOPE_ENDS):
+            before = _SCOPE.sub("", before)
+        clauses = _CLAUSE.findall(f"{before},{text[dose.end :]}")
+        preparation = "，".join(filter(None, map(self._preparation_in, clauses)))
+        return Remark(*dose[:-1], preparation) if preparation else dose
+
+    def _read_clause(self, clause: str) -> str | None:
+        """The clause without the herb's flavour, if it tells a preparation."""
+        clause = _FLAVOUR.sub("", clause)
+        is_told = self._preparation.search(clause) and not self._comment.search(clause)
+        return clause if is_told else None
 
     def _dose(self, text: str, first: re.Match[str]) -> Remark:
         start, end = first.span()
@@ -104,7 +123,9 @@ class RemarkReader:
         while part := self._next_part(text, parts[-1]):
             parts.append(part)
             end = part.end()
-        return Remark(start, end, is_shared, **_quantity(parts))
+        return Remark(
+            start, end, is_shared, **_quantity(tuple(part.groups()[:3] for part in parts))
+        )
 
     def _next_part(self, text: str, last: re.Match[str]) -> re.Match[str] | None:
         """The 三钱 of 一两三钱, also where an editor has put a comma into a note's dose."""
@@ -113,19 +134,21 @@ class RemarkReader:
             part = self._part.fullmatch(text, last.end() + 1, len(text) - 1)
         return part if part and (last[2], part[2]) in _RATIOS else None
 
-    def _rank(self, text: str, dose: Remark) -> tuple[bool, ...]:
-        """Which of several quantities is the dose: not that of 醋一升煮."""
-        opens = dose.start == 0 or text[dose.start - 1] in _CLAUSE_MARKS
-        closes = dose.end == len(text) or text[dose.end] in _CLAUSE_MARKS
-        return dose.is_shared, opens, dose.unit is not None, closes
+
+def _rank(text: str, dose: Remark) -> tuple[bool, ...]:
+    """Which of several quantities is the dose: not that of 醋一升煮."""
+    opens = dose.start == 0 or text[dose.start - 1] in _CLAUSE_MARKS
+    closes = dose.end == len(text) or text[dose.end] in _CLAUSE_MARKS
+    return dose.is_shared, opens, dose.unit is not None, closes
 
 
-def _quantity(parts: list[re.Match[str]]) -> dict[str, Any]:
-    """The fields of a Remark. Its value is told in the first part's unit."""
-    units = [part[2].lower() for part in parts]
+@lru_cache(_CACHE_SIZE)
+def _quantity(parts: tuple[tuple[str, str, str | None], ...]) -> dict[str, Any]:
+    """The fields of a Remark, from each part's number, unit and 半, in the first part's unit."""
+    units = [unit.lower() for _, unit, _ in parts]
     said = {"unit": units[0], "units": "".join(units)}
-    numbers = [read_number(re.sub("[、零]", "", part[1])) for part in parts]
-    values = [n + 0.5 * bool(part[3]) for n, part in zip(numbers, parts, strict=True) if n]
+    numbers = [(read_number(re.sub("[、零]", "", number)), half) for number, _, half in parts]
+    values = [number + 0.5 * bool(half) for number, half in numbers if number]
     if len(values) < len(parts):
         return said
     in_tenths = _total(values, units, _RATIOS_IN_TENTHS)
@@ -173,9 +196,11 @@ class Remarks:
         """Which remarks have a value for a field of Remark."""
         return np.fromiter(map(bool, self.readings[field]), np.bool_)[self.wording]
 
-    def said(self, field: str, rows: Ints, type: pa.DataType) -> pa.Array:
-        """One field of some remarks, and null where the row is NONE."""
-        return take(pa.array(self.readings[field], type), pick(self.wording, rows, NONE))
+    def said(self, rows: Ints, **fields: pa.DataType) -> list[pa.Array]:
+        """Some fields of some remarks, and null where the row is NONE."""
+        columns = {name: pa.array(self.readings[name], type) for name, type in fields.items()}
+        wording = pick(self.wording, rows, NONE)
+        return pa.record_batch(columns).take(pa.array(wording, mask=wording == NONE)).columns
 
     def doses(self) -> Spans:
         """The dose in each remark. It is empty where there is none."""

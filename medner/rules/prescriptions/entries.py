@@ -7,7 +7,7 @@ import numpy as np
 from medner.arrays import Ints, Mask
 from medner.batch import Batch
 from medner.rules.columns import NONE, following, holds, pick, preceding
-from medner.rules.prescriptions.page import BREAK, Cues, Page
+from medner.rules.prescriptions.page import BREAK, Cues, Mentions, Page
 from medner.spans import Spans, first_after, is_at, last_before
 
 MOST_IN_A_HEADING = 2
@@ -41,7 +41,7 @@ def find_entries(page: Page, batch: Batch, cues: Cues, *, bodies: Spans, heads: 
     if not len(bodies):
         return Entries(bodies, bodies, bodies, bodies, bodies)
     findings = batch.entities.spans[indication_rows(page, batch, cues)]
-    formulas, cues = page.spans(batch.entities, "formula"), cues.outside(page.notes)
+    formulas, cues = Mentions(page.body, batch.entities)("formula"), cues.outside(page.notes)
     floor = np.maximum(preceding(bodies.end, 0), last_before(page.breaks, bodies.start))
     floor = np.minimum(floor, bodies.start)
     sequel = _sequels(page, cues, bodies, heads)
@@ -56,10 +56,8 @@ def find_entries(page: Page, batch: Batch, cues: Cues, *, bodies: Spans, heads: 
     earlier = _earlier_statements(page, cues, findings, own, bodies.start)
     # A heading of several complaints doesn't tell which of them a prescription is for.
     chapter = _chapters(page, cues, findings, formulas, bodies.start)
-    complaints = findings.start.searchsorted(chapter.end) - findings.start.searchsorted(
-        chapter.start
-    )
-    is_apt = (complaints <= MOST_IN_A_HEADING) | ~(is_stated | is_another)
+    first, stop = findings.start.searchsorted((chapter.start, chapter.end))
+    is_apt = (stop - first <= MOST_IN_A_HEADING) | ~(is_stated | is_another)
 
     opening = np.where(heads.length > 0, heads.start, np.minimum(own.start, bodies.start))
     is_first = is_at(floor, page.breaks) & (bodies.start - floor <= _LONGEST_SEQUEL)
@@ -95,7 +93,7 @@ def _statements(
     opening = np.maximum.reduce([floor, line, anchor - reach])
 
     # In a paragraph with commas, a full stop ends the statement before. Many books have none.
-    commas = page.clause_ends[page.body[page.clause_ends] == ord(",")]
+    commas = np.flatnonzero(page.body == ord(","))
     comma = last_before(commas, anchor)
     is_discussion = (is_inline | is_named) & (comma >= opening) & ~_opens_with_treats(cues, line)
     sentence = last_before(page.sentence_ends, comma) + 1

@@ -6,7 +6,7 @@ from medner.arrays import Ints, Mask
 from medner.rules.columns import NONE, pick, previous
 from medner.rules.prescriptions.page import Page
 from medner.rules.prescriptions.tokens import Kind, Tokens, beside, is_one_of
-from medner.spans import Spans, first_after
+from medner.spans import Spans, count_before, first_after
 
 NO_GAP = 0
 
@@ -26,8 +26,9 @@ class Items:
         stop = first_after(stops, first + 1, len(kind))
         last = stop - 1 - is_gap[stop - 1]
 
+        next_remark = count_before(tokens.remarked, first)
+
         def first_remark(wanted: Mask) -> Ints:
-            next_remark = tokens.remarked.searchsorted(first)
             remark = first_after(np.flatnonzero(wanted), next_remark, NONE)
             return np.where(pick(tokens.remarked, remark, len(kind)) <= last, remark, NONE)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from medner.arrays import Ints, Mask
-from medner.rules.columns import NONE, Groups, pick, preceding, previous
+from medner.rules.columns import NONE, Groups, merged, pick, preceding, previous
 from medner.rules.prescriptions.items import NO_GAP, Items
 from medner.rules.prescriptions.page import Page
 from medner.rules.prescriptions.tokens import Kind, Tokens, is_one_of
@@ -36,6 +36,7 @@ class Herbs:
         return cls(Spans.empty(), Spans.empty(), none.astype(np.bool_), none, none, none)
 
     def __getitem__(self, rows: Ints | Mask) -> "Herbs":
+        rows = rows.nonzero()[0] if rows.dtype == np.bool_ else rows
         return Herbs(*(getattr(self, column.name)[rows] for column in fields(self)))
 
     def with_others(self, spans: Spans) -> "Herbs":
@@ -140,9 +141,10 @@ def _are_changes(page: Page, tokens: Tokens, items: Items) -> Mask:
     cue = last_before(tokens.cues("changes").end, items.names.start)
     distance = items.names.start - cue
     touches = (items.gap_before == NO_GAP) & ~items.follows_item & (distance <= _REACH_OF_CHANGE)
-    is_next = np.where(items.gap_before < Kind.LINE_END, distance <= 1, page.body[cue] == ord(":"))
+    is_announced = (page.body[cue] == ord(":")) & (distance <= _REACH_OF_CHANGE)
+    is_next = is_announced | (items.gap_before < Kind.LINE_END) & (distance <= 1)
     in_section = cue > last_before(page.breaks, items.names.start)
-    return in_section & (touches | is_next & (distance <= 2))
+    return in_section & (touches | is_next)
 
 
 def _are_garnishes(items: Items, is_herb: Mask) -> Mask:
@@ -176,7 +178,7 @@ def _are_resumed(page: Page, tokens: Tokens, lists: Spans, formulas: Spans) -> M
     """Which lists go on from the one before, past a few damaged or unreadable characters."""
     gaps = Spans(preceding(lists.end, 0), lists.start)
     ends = tokens.starts(Kind.STOP, Kind.COLON, Kind.PARAGRAPH_END, Kind.DIRECTION)
-    marks = np.sort(np.concatenate([ends, page.breaks, tokens.cues("changes").start]))
+    marks = merged(ends, page.breaks, tokens.cues("changes").start)
     return (
         (gaps.length > 1)
         & (gaps.length <= _LONGEST_DAMAGE)

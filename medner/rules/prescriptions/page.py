@@ -1,18 +1,18 @@
 """A batch's TCM passages as the prescription rules see them: body text, notes and headings."""
 
-from dataclasses import dataclass
 from functools import cache, cached_property
 
 import numpy as np
+import pyarrow as pa
 
-from medner.arrays import Codes, Ints, Mask
-from medner.batch import Batch
-from medner.codes import NEWLINE, character_class
+from medner.arrays import Codes, Ints, Mask, offsets_of
+from medner.batch import Batch, Sections
+from medner.codes import NEWLINE, character_class, to_strings
 from medner.entities import Entities
 from medner.folding import IS_HAN
-from medner.rules.columns import Groups, following, is_among, pick, preceding, previous
+from medner.rules.columns import Groups, following, is_among, merged, pick, preceding, previous
 from medner.rules.pack import WordTable
-from medner.spans import Spans, first_after, in_order, is_at, last_before, runs
+from medner.spans import Spans, count_before, first_after, in_order, is_at, last_before, runs
 
 # Folding leaves neither control character in a text.
 NOTE = "\v"
@@ -29,25 +29,47 @@ _ENDS_CLAUSE = character_class(f",。;:!?○\n{BREAK}")
 _ENDS_SENTENCE = character_class(f"。;!?○\n{BREAK}")
 
 
-@dataclass(frozen=True, slots=True)
 class Cues:
     """Where the words of one table stand. Call it with the names of some of its lists."""
 
-    spans: Spans
-    word: Ints
-    table: WordTable
+    def __init__(self, spans: Spans, word: Ints, table: WordTable) -> None:
+        self.spans, self._word, self._table = spans, word, table
+        self._of_lists: dict[tuple[str, ...], Spans] = {}
 
     def __call__(self, *lists: str) -> Spans:
-        return self.spans[self.table.among(*lists)[self.word]]
+        if not len(self._word):
+            return self.spans
+        if lists not in self._of_lists:
+            self._of_lists[lists] = self.spans[self._table.among(*lists)[self._word]]
+        return self._of_lists[lists]
 
     @property
     def lists(self) -> Ints:
         """For each word, the number of the list that holds it."""
-        return _list_numbers(self.table)[self.word]
+        return _list_numbers(self._table)[self._word]
 
     def outside(self, others: Spans) -> "Cues":
-        kept = ~self.spans.overlaps(others)
-        return Cues(self.spans[kept], self.word[kept], self.table)
+        (kept,) = (~self.spans.overlaps(others)).nonzero()
+        return Cues(self.spans[kept], self._word[kept], self._table)
+
+
+class Mentions:
+    """The entities that stand in TCM passages and outside notes. Call it with some types."""
+
+    def __init__(self, body: Codes, entities: Entities) -> None:
+        self._entities, spans = entities, entities.spans
+        # NOTE and the line feed come before BREAK.
+        self._in_body = np.minimum(body[spans.start], body[spans.end - 1]) > ord(BREAK)
+        self._of_types: dict[tuple[str, ...], Spans] = {}
+
+    def __call__(self, *types: str) -> Spans:
+        """The outermost spans."""
+        if types not in self._of_types:
+            self._of_types[types] = self._entities.spans[self.rows(*types)].outermost()
+        return self._of_types[types]
+
+    def rows(self, *types: str) -> Ints:
+        return (self._entities.is_type(*types) & self._in_body).nonzero()[0]
 
 
 @cache
@@ -63,45 +85,38 @@ class Page:
         """The folded text, with NOTE over what is in brackets and BREAK over other sentences."""
         self.body[batch.sentences[~sentences].positions()] = ord(BREAK)
         self.body[text.documents.end - 1] = ord(BREAK)
-        line_ends = np.flatnonzero((self.body == NEWLINE) | (self.body == ord(BREAK)))
-        self._lines = Spans(preceding(line_ends + 1, 0), line_ends)
+        (line_ends,) = ((self.body == NEWLINE) | (self.body == ord(BREAK))).nonzero()
+        self.lines = Spans(preceding(line_ends + 1, 0), line_ends)
 
-        kinds = batch.sections.kind
-        starts = text.from_source(batch.sections.source_spans).start
-        breaks = starts[~is_among(kinds, *_RUNNING_SECTIONS)]
-        self.breaks = np.sort(np.append(breaks, text.documents.start))
+        self.breaks = text.documents.start
         """Where a section or a document starts."""
-        chapters = starts[is_among(kinds, "chapter")]
-        self.chapters = np.sort(np.append(chapters, text.documents.start))
+        self.chapters = text.documents.start
         """Where a chapter or a document starts."""
-        # A heading that stood in mid-line has a line feed put before it.
-        starts = starts[is_among(kinds, *_HEADED_SECTIONS)]
-        headings = self.line_of(starts + (self.body[starts] == NEWLINE)).outermost()
-        self.headings = headings[headings.length > 0]
-
-        # 〔 after a word opens a note; elsewhere it opens a label such as 〔附方〕.
-        square = self._bracketed("〔", "〕")
-        square = square[IS_HAN[self.body[square.start - 1]]]
-        notes = in_order(square, self._bracketed("(", ")"))
-        notes = Spans(notes.start - (self.body[notes.start - 1] == ord("各")), notes.end)
-        notes = notes[~is_at(notes.start, self.headings.start)].outermost()
-        self.notes = notes[~self._are_recipes(notes)]
+        self.headings = Spans.empty()
+        if len(batch.sections.kind):
+            self._add_sections(batch.sections)
+        self.notes = self._find_notes()
         self.body[self.notes.positions()] = ord(NOTE)
+
+        self.known = Mentions(self.body, batch.matches)
+        """What the ontology knows."""
+        self.tagged = Mentions(self.body, batch.entities)
+        """What was found before the prescriptions were read."""
 
     def __len__(self) -> int:
         return len(self.body)
 
     def line_of(self, positions: Ints) -> Spans:
         """The line that holds each position, without its line feed."""
-        return self._lines[np.searchsorted(self._lines.end, positions)]
+        return self.lines[count_before(self.lines.end, positions)]
 
     @cached_property
     def clause_ends(self) -> Ints:
-        return np.flatnonzero(_ENDS_CLAUSE.take(self.body))
+        return _ENDS_CLAUSE.take(self.body).nonzero()[0]
 
     @cached_property
     def sentence_ends(self) -> Ints:
-        return self.clause_ends[_ENDS_SENTENCE[self.body[self.clause_ends]]]
+        return self.clause_ends.compress(_ENDS_SENTENCE.take(self.body[self.clause_ends]))
 
     @cached_property
     def phrases(self) -> Spans:
@@ -128,34 +143,53 @@ class Page:
     def length_without_notes(self, spans: Spans) -> Ints:
         if not len(self.notes):
             return spans.length
-        noted_before = np.append(0, self.notes.length.cumsum())
-        first, last = self.notes.end.searchsorted((spans.start, spans.end), side="right")
+        noted_before = offsets_of(self.notes.length)
+        first, last = (count_before(self.notes.end, at + 1) for at in (spans.start, spans.end))
         return spans.length - (noted_before[last] - noted_before[first])
+
+    def as_written(self, spans: Spans) -> pa.Array:
+        """The source's own characters, without the line wraps between them."""
+        codes = self.text.source_codes[self.text.source_index[spans.positions()]]
+        return to_strings(codes, Spans.between(offsets_of(spans.length)))
 
     def is_wrap(self, positions: Ints) -> Mask:
         """Whether the source has a line end just before each position, which folding dropped."""
         index = self.text.source_index
         return index[positions] - index[positions - 1] > 1
 
-    def rows(self, entities: Entities, *types: str) -> Ints:
-        """The entities of some types that stand in TCM passages and outside notes."""
-        rows = np.flatnonzero(entities.is_type(*types))
-        spans = entities.spans[rows]
-        return rows[self._is_text(spans.start) & self._is_text(spans.end - 1)]
-
-    def spans(self, entities: Entities, *types: str) -> Spans:
-        """The outermost spans of `rows`."""
-        return entities.spans[self.rows(entities, *types)].outermost()
-
     def cues(self, table: WordTable, *, names: Spans) -> Cues:
         """A table's words in the body, but for those that are part of a name: 加 in 五加皮."""
         spans, word = table.lexicon.longest(self.body)
-        if not len(spans):
+        if not (len(word) and len(names)):
             return Cues(spans, word, table)
-        next_name = np.searchsorted(names.start, spans.start)
-        holds_name = pick(names.end, next_name, len(self)) <= spans.end  # 绿豆大
-        kept = holds_name & (spans.length > 2) | ~spans.overlaps(names)
+        is_kept = ~spans.overlaps(names)
+        (long,) = (~is_kept & (spans.length > 2)).nonzero()
+        if len(long):  # Such a word may hold the name: 绿豆大.
+            next_name = count_before(names.start, spans.start[long])
+            is_kept[long] = pick(names.end, next_name, len(self)) <= spans.end[long]
+        (kept,) = is_kept.nonzero()
         return Cues(spans[kept], word[kept], table)
+
+    def _add_sections(self, sections: Sections) -> None:
+        starts = count_before(self.text.source_index, sections.source_spans.start)
+        breaks = starts[~is_among(sections.kind, *_RUNNING_SECTIONS)]
+        self.breaks = merged(self.breaks, breaks)
+        self.chapters = merged(self.chapters, starts[is_among(sections.kind, "chapter")])
+        # A heading that stood in mid-line has a line feed put before it.
+        starts = starts[is_among(sections.kind, *_HEADED_SECTIONS)]
+        headings = self.line_of(starts + (self.body[starts] == NEWLINE)).outermost()
+        self.headings = headings[headings.length > 0]
+
+    def _find_notes(self) -> Spans:
+        notes = self._bracketed("(", ")")
+        if len(square := self._bracketed("〔", "〕")):
+            # 〔 after a word opens a note; elsewhere it opens a label such as 〔附方〕.
+            notes = in_order(square[IS_HAN[self.body[square.start - 1]]], notes)
+        if not len(notes):
+            return notes
+        notes = Spans(notes.start - (self.body[notes.start - 1] == ord("各")), notes.end)
+        notes = notes[~is_at(notes.start, self.headings.start)].outermost()
+        return notes[~self._are_recipes(notes)]
 
     def _are_recipes(self, notes: Spans) -> Mask:
         """Books of verses give the prescription itself in brackets, after the last full stop."""
@@ -168,12 +202,9 @@ class Page:
         is_variant = _COUNTS[self.body[notes.start + 1]]  # 一方, 一本
         return (count >= _FEWEST_DOSES) & ~is_variant
 
-    def _is_text(self, positions: Ints) -> Mask:
-        return self.body[positions] > ord(BREAK)  # NOTE and the line feed come before it.
-
     def _bracketed(self, opening: str, closing: str) -> Spans:
         """Where a damaged line has lost its closing bracket, the span runs to that line's end."""
-        marks = np.flatnonzero((self.body == ord(opening)) | (self.body == ord(closing)))
+        (marks,) = ((self.body == ord(opening)) | (self.body == ord(closing))).nonzero()
         if not len(marks):
             return Spans.empty()
         opens = self.body[marks] == ord(opening)

@@ -6,17 +6,20 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from medner.arrays import Ints, Mask
-from medner.rules.columns import NONE, following, pick, take
+from medner.arrays import Codes, Mask
+from medner.codes import character_class
+from medner.rules.columns import NONE, first_in, following, pick, take
 from medner.rules.pack import RulePack
-from medner.rules.patterns import any_of
 from medner.rules.prescriptions.reading import Prescriptions
-from medner.spans import Spans, first_after, is_at
+from medner.spans import Spans, first_after, in_order, is_at
 
 # 为末，炼蜜为丸，煎汤下 is a pill, so a later stage of making comes before an earlier one.
 _FORMS_BY_RANK = ("丸", "锭", "饼", "膏", "酒", "粥", "汤", "散")
 _REACH_OF_CREDIT = 12
 """From the end of the directions to the (《圣惠》) after them."""
+_MARKED_TITLE = re.compile(r"《([^《》\n]{1,12})》(?![无有作加用名同]|云:?[无有])")
+"""Not a variant, such as 《千金》无甘草."""
+_CLOSES_CREDIT = character_class(")。,")
 
 
 def forms(found: Prescriptions, rules: RulePack) -> pa.Array:
@@ -41,40 +44,37 @@ def quoted_books(found: Prescriptions, rules: RulePack) -> pa.Array:
     """The book that each prescription's preamble credits, or else its name, or a note after it."""
     page, preambles, heads = found.page, found.entries.preamble, found.heads
     text, table = page.text, rules["quoted_books"]
-    marks = rules.compiled(_credit).finditer(text.string)
-    places = np.array([mark.span(mark.lastgroup or 0) for mark in marks], np.int64)
-    titles = Spans(*places.reshape(-1, 2).T)
+    words, word = table.lexicon.longest(text.codes)
+    sources = words[table.among("sources")[word]]
+    marked = [title.span(1) for title in _MARKED_TITLE.finditer(text.string)]
+    titles = Spans(*np.array(marked, np.int64).reshape(-1, 2).T.copy())
     titles = titles[~pick(table.among("theory"), table.lexicon.lookup(text.codes, titles), False)]
+    titles = in_order(titles, sources[_are_bracketed(text.codes, sources)])
     in_note = page.notes.containing(titles.start) != NONE
+
+    def first_title(scopes: Spans, wanted: Mask) -> pa.Array:
+        return take(text.terms(titles[wanted]), first_in(scopes, titles.start[wanted]))
 
     # In a preamble, a bracket may still be the credit of the entry before.
     is_own = titles.overlaps(Spans(heads.end, preambles.end)[heads.length > 0])
     is_own |= titles.overlaps(preambles[is_at(preambles.start, page.breaks)])
-    before = _first_in(preambles, titles.start, is_own | ~in_note)
-
     end = np.maximum(found.lists.end, found.directions.end)
     limit = np.minimum(end + _REACH_OF_CREDIT, following(found.lists.start, len(text)))
     limit = np.minimum(limit, first_after(page.breaks, end, len(text)))
-    after = _first_in(Spans(found.lists.end, limit), titles.start, in_note)
-    terms = text.terms(titles)
-    return pc.coalesce(take(terms, before), _in_names(found, rules), take(terms, after))
-
-
-def _in_names(found: Prescriptions, rules: RulePack) -> pa.Array:
-    """The 千金 of 千金苇茎汤, but not of 千金散."""
-    pattern = f"^(?P<book>{any_of(rules['quoted_books']['sources'])})..."
-    return pc.struct_field(pc.extract_regex(found.page.text.terms(found.heads), pattern), 0)
-
-
-def _first_in(scopes: Spans, places: Ints, wanted: Mask) -> Ints:
-    rows = np.flatnonzero(wanted)
-    row = pick(rows, places[rows].searchsorted(scopes.start), NONE)
-    return np.where(pick(places, row, scopes.end.max()) < scopes.end, row, NONE)
-
-
-def _credit(rules: RulePack) -> re.Pattern[str]:
-    """《圣惠》, (局方) and (出圣惠方), but not a variant such as 《千金》无."""
-    return rules.regex(
-        r"《(?P<marked>[^《》\n]{1,12})》(?![无有作加用名]|同|云:?[无有])"
-        r"|\((?:出自?)?(?P<bracketed>{quoted_books.sources})方?[)。,]"
+    # The 千金 of 千金苇茎汤, in the name or before it, but not that of 千金散.
+    in_name = first_in(Spans(heads.start, heads.end - 2), sources.end)
+    in_name[pick(sources.start, in_name, 0) > heads.start] = NONE
+    return pc.coalesce(
+        first_title(preambles, is_own | ~in_note),
+        take(text.terms(sources), in_name),
+        first_title(Spans(found.lists.end, limit), in_note),
     )
+
+
+def _are_bracketed(codes: Codes, sources: Spans) -> Mask:
+    """(局方), and also (出自圣惠方)."""
+    before = sources.start - 1
+    for optional in "自出":
+        before -= codes[before] == ord(optional)
+    after = sources.end + (codes[sources.end] == ord("方"))
+    return (codes[before] == ord("(")) & _CLOSES_CREDIT[codes[after]]

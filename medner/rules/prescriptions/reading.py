@@ -14,7 +14,7 @@ from medner.rules.prescriptions.entries import Entries, find_entries
 from medner.rules.prescriptions.heads import find_heads, find_titles
 from medner.rules.prescriptions.lists import Herbs, find_lists
 from medner.rules.prescriptions.names import Names, find_names
-from medner.rules.prescriptions.page import Cues, Page
+from medner.rules.prescriptions.page import Cues, Mentions, Page
 from medner.rules.prescriptions.recipes import Recipes, find_recipes
 from medner.rules.prescriptions.settling import settle_formulas, settle_herbs, with_names
 from medner.rules.prescriptions.tokens import Tokenizer
@@ -41,6 +41,8 @@ class Prescriptions:
     remarks: Remarks
     cues: Cues
     """The words of `indication_cues`, in the notes too."""
+    bars: Cues
+    """The words of `treats_bars`."""
     derivations: dict[int, Derivation]
     """By the row of their prescription, whose own herbs are only the added ones."""
 
@@ -59,22 +61,23 @@ def add_prescriptions(batch: Batch, rules: RulePack) -> Batch:
     page = Page(batch, sentences)
     if vouched := vouched_names(page, batch, rules):
         batch = batch.add(vouched)
-    names = find_names(page, batch, rules["formula_cues"])
-    tokens = rules.compiled(Tokenizer)(page, batch)
+        page.tagged = Mentions(page.body, batch.entities)
+    names = find_names(page, rules["formula_cues"])
+    tokens = rules.compiled(Tokenizer)(page)
     if tokens is None:
-        formulas, is_formula = settle_formulas(page, batch, names)
+        formulas, is_formula = settle_formulas(page, rules, names)
         batch = with_names(batch, Spans.empty(), formulas[is_formula & ~names.is_description])
         return batch.with_reading(_reading(page, batch, rules, Recipes.empty(), Spans.empty(), {}))
 
     herbs, lists = find_lists(page, tokens, names.spans[names.has_form])
-    herbs = settle_herbs(page, batch.entities, herbs)
+    herbs = settle_herbs(page, rules, herbs, tokens.cues("prefixes", "preparations"))
     # An ingredient may be a formula too, as 六一散 often is, but it then names no list.
     names = names[~names.spans.overlaps(herbs.spans)]
     head_of_list = find_heads(page, names, lists, tokens)
-    formulas, is_formula = settle_formulas(page, batch, names)
+    formulas, is_formula = settle_formulas(page, rules, names)
     is_formula[head_of_list[head_of_list != NONE]] = True
 
-    tagged = page.spans(batch.entities, "herb")
+    tagged = page.tagged("herb")
     spoken_for = in_order(herbs.spans, formulas[is_formula], page.headings, page.verses)
     all_herbs = herbs.with_others(tagged[~tagged.overlaps(spoken_for)])
     is_named = head_of_list != NONE
@@ -141,6 +144,7 @@ def _reading(
         is_adjunct=recipes.is_adjunct,
         remarks=recipes.remarks,
         cues=cues,
+        bars=page.cues(rules["treats_bars"], names=page.tagged("herb", "formula", "acupoint")),
         derivations=derivations,
     )
 

@@ -10,11 +10,12 @@ from functools import cache
 import numpy as np
 
 from medner.arrays import Ints, Mask
+from medner.folding import IS_HAN
 from medner.rules.columns import NONE, Groups, holds, pick, preceding, previous
 from medner.rules.pack import RulePack, WordTable
 from medner.rules.prescriptions.doses import Remarks
 from medner.rules.prescriptions.lists import Herbs
-from medner.rules.prescriptions.page import Cues, Page
+from medner.rules.prescriptions.page import FINDINGS, Cues, Page
 from medner.rules.prescriptions.tokens import Kind, Tokens
 from medner.spans import Spans, first_after, in_order, is_at, last_before
 
@@ -62,7 +63,8 @@ class _Parts:
     def __init__(
         self, page: Page, tokens: Tokens, cues: Cues, usual: WordTable, lists: Spans, herbs: Herbs
     ) -> None:
-        loose = np.flatnonzero((herbs.list == NONE) & ~herbs.spans.overlaps(lists))
+        is_discussed = is_at(herbs.spans.end, cues("discusses").start)
+        loose = np.flatnonzero((herbs.list == NONE) & ~herbs.spans.overlaps(lists) & ~is_discussed)
         remark = np.maximum(herbs.dose, herbs.preparation)[loose]
         ends = np.maximum(herbs.spans.end[loose], pick(tokens.remarks.spans.end, remark, 0))
         # A shared dose stands after a later herb.
@@ -70,7 +72,7 @@ class _Parts:
         items = Spans.concat([lists, Spans(herbs.spans.start[loose], ends)])
 
         opening = tokens.spans[tokens.kind == Kind.DIRECTION]
-        words = in_order(opening, cues("making", "taking", "bound_with", "taken_with"))
+        words = in_order(opening, cues("making", "taking", "applying", "bound_with", "taken_with"))
         words = words[~words.overlaps(in_order(items)) & ~words.overlaps(page.headings)]
         spans = Spans.concat([items, words])
         order = spans.start.argsort(kind="stable")
@@ -82,7 +84,8 @@ class _Parts:
         self.list = np.where(self.is_list, order, NONE)
         self.herb = pick(loose, np.where(self.is_herb, order - len(lists), NONE), NONE)
         self.is_dosed = self.is_list | (pick(herbs.dose, self.herb, NONE) != NONE)
-        self.is_taking = self.is_word & is_at(spans.start, cues("taking", "taken_with").start)
+        taking = cues("taking", "applying", "taken_with")
+        self.is_taking = self.is_word & is_at(spans.start, taking.start)
         self.opens_directions = self.is_word & is_at(spans.start, opening.start)
 
         self.section = last_before(page.breaks, spans.start)
@@ -91,14 +94,23 @@ class _Parts:
         lead = last_before(cues("leads", "another").end, spans.start)
         self.is_led = (lead > self.section) & (spans.start - lead <= _LONGEST_QUALIFIER)
         """It follows 用, 又方 or the like."""
+        self.is_compared = page.body[spans.start - 1] == ord("与")
+        """与 is "give", but as often "with"."""
 
         is_usual = usual.lexicon.lookup(page.body, herbs.spans) >= 0
         self.is_usual = pick(is_usual, self.herb, False)
         """It is what medicines are often made up with: 生姜, 蜜."""
         is_one_name = self.is_list & (spans.length <= _LONGEST_VEHICLE)
         name_end = np.where(is_one_name, spans.end, pick(herbs.spans.end, self.herb, NONE))
-        self.is_drink = is_at(name_end, cues("taken_with").start)
-        """The medicine is taken with it: 生姜汤下."""
+        is_listed_on = self.is_herb & (page.body[name_end] == ord("、"))
+        self.is_enumerated = self.is_herb & previous(is_listed_on) & (self.distance == 1)
+        rows = Groups(~self.is_enumerated)
+        self.is_drink = rows.at_last(is_at(name_end, cues("taken_with").start))
+        """The medicine is taken with it: 生姜、薄荷汤下."""
+        opens_clause = ~IS_HAN[page.body[spans.start - 1]]
+        is_applied = holds(Spans(name_end, name_end + 2), cues("applying").start)
+        self.is_applied = self.is_herb & opens_clause & is_applied & (spans.length > 1)
+        """It is all that its clause puts on: 枯矾末敷之."""
         self.is_binder = is_at(name_end, cues("bound_with").start)
 
 
@@ -114,7 +126,7 @@ def find_recipes(
 
     is_item = ~parts.is_word
     is_first = is_item & ~chains.earlier(is_item)
-    is_change = _are_changes(page, cues, parts, chains, is_first) & ~(parts.is_usual & ~is_first)
+    is_change = _are_changes(page, cues, parts, chains, is_first)
     is_main = _are_main(parts, chains, is_first) & ~is_change
     is_main &= ~_are_repeated(page, herbs, parts, chains)
     is_adjunct = parts.is_dosed & ~is_main & ~is_change
@@ -186,18 +198,25 @@ def _are_changes(page: Page, cues: Cues, parts: _Parts, chains: Groups, is_first
     is_near = cue >= np.maximum(page.clause_of(parts.spans).start - 1, start - _REACH_OF_CHANGE)
     is_changed = parts.is_herb & is_near & (cue > np.maximum(parts.gap.start, parts.section))
     # While a recipe is still being told, 加 brings in its next ingredient.
-    is_told = ~chains.so_far(parts.is_list | parts.is_taking) & ~is_first
+    is_next_step = previous(parts.is_word) & (parts.distance <= _LONGEST_OPENING)
+    is_next_step &= ~parts.gap.overlaps(page.tagged(*FINDINGS)) & ~holds(
+        parts.gap, cues("ifs").start
+    )
+    is_told = ~chains.so_far(parts.is_list) | is_next_step | parts.is_usual
+    is_told &= ~chains.so_far(parts.is_taking) & ~is_first
     is_changed &= ~(is_told & is_at(cue, cues("adds").end))
     is_changed |= is_first & parts.is_herb & is_at(start, cues("continues").end)
     has_begun = chains.earlier(parts.is_list)
-    return chains.so_far(is_changed) & (has_begun | ~chains.so_far(parts.is_list))
+    is_change = chains.so_far(is_changed) & (has_begun | ~chains.so_far(parts.is_list))
+    return is_change & ~(parts.is_usual & ~is_first)
 
 
 def _are_main(parts: _Parts, chains: Groups, is_first: Mask) -> Mask:
     """Which parts are ingredients proper."""
     is_vehicle = parts.is_drink | ~is_first & parts.is_binder
     is_late = chains.earlier(parts.is_word & chains.earlier(is_first))
-    in_recipe = ~is_vehicle & ~(parts.is_usual & (is_late | ~is_first & ~parts.is_dosed))
+    is_listed = is_first | parts.is_dosed | parts.is_enumerated
+    in_recipe = ~is_vehicle & ~(parts.is_usual & (is_late | ~is_listed))
     in_recipe &= parts.is_dosed | ~chains.earlier(parts.is_taking & chains.earlier(is_first))
 
     # After a list, what the directions bring in is an adjunct.
@@ -224,12 +243,14 @@ def _are_recipes(parts: _Parts, chains: Groups, is_main: Mask) -> Mask:
     is_taken = chains.count(parts.is_taking & has_begun) > 0
     is_made = chains.count(parts.is_word & ~parts.is_taking) > 0
 
-    is_led = parts.is_led[chains.first_of(is_main)]
+    first = chains.first_of(is_main)
+    is_led = parts.is_led[first]
     is_enumerated = is_main & previous(is_main) & (parts.distance <= 1)
     is_row = chains.count(is_enumerated) + 1 >= _FEWEST_UNDOSED
 
     with_doses = (dosed > 1) | (dosed > 0) & (is_taken | is_made)
-    without_doses = is_taken & (is_made | is_led) | is_led & is_row
+    without_doses = is_taken & (is_made | is_led) | is_led & is_row & ~parts.is_compared[first]
+    without_doses |= chains.count(is_main & parts.is_applied) > 0
     # Ginger or wine alone is more often what is left of another prescription's directions.
     is_medicine = (chains.count(is_main & ~parts.is_usual) > 0) | is_led & (is_made | (dosed > 0))
     return (size > 0) & is_medicine & (with_doses | without_doses)

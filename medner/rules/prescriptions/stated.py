@@ -8,11 +8,13 @@ from medner.arrays import Ints, Mask
 from medner.batch import Batch
 from medner.rules.columns import holds, is_among, marks_in
 from medner.rules.prescriptions.entries import indication_rows
+from medner.rules.prescriptions.page import Cues, Page
 from medner.rules.prescriptions.reading import Prescriptions
-from medner.spans import Spans
+from medner.spans import Spans, first_after, is_at
 
 _REACH = 12
 """Of a warning, since text without punctuation has no clauses."""
+_REACH_OF_FAILURE = 4
 ORIGINS = ("sentence", "entry", "chapter")
 """Where an indication is stated, the surest first."""
 
@@ -25,28 +27,50 @@ class Stated(NamedTuple):
     finding: Ints
 
 
-def stated_indications(batch: Batch, found: Prescriptions) -> list[Stated]:
+def stated_indications(batch: Batch, found: Prescriptions, is_denied: Mask) -> list[Stated]:
     page, entries = found.page, found.entries
     rows = indication_rows(page, batch, found.cues)
-    rows = rows[~are_denied(batch)[rows]]
-    spans, cues = batch.entities.spans[rows], found.cues
-    clauses = page.clause_of(spans)
-    near = Spans(
-        np.maximum(clauses.start, spans.start - _REACH), np.minimum(clauses.end, spans.end + _REACH)
-    )
-    is_condition = holds(Spans(spans.end, near.end), cues("adds").start)
-    rows = rows[~holds(near, cues("warns").start) & ~is_condition]
+    spans = batch.entities.spans[rows]
+    warned = _in_clause(page, found.cues("warns"), before=_REACH, after=_REACH)
+    conditions = _in_clause(page, found.cues("adds"), before=_REACH, after=0)
+    is_excluded = is_denied[rows] | spans.overlaps(warned) | spans.overlaps(conditions)
+    is_excluded |= is_at(spans.start, found.cues("refers").end)
+    rows, places = rows[~is_excluded], spans.start[~is_excluded]
 
-    stated = []
+    stated, has_failed = [], _have_failed(found)
     for origin, scopes in (
         ("sentence", entries.statement),
         ("sentence", entries.sequel),
         ("entry", entries.earlier),
         ("chapter", entries.chapter),
     ):
-        prescription, finding = marks_in(scopes, batch.entities.spans.start[rows])
-        stated.append(Stated(origin, prescription, rows[finding]))
+        prescription, finding = marks_in(scopes, places)
+        is_offered = ~has_failed[prescription]
+        stated.append(Stated(origin, prescription[is_offered], rows[finding[is_offered]]))
     return stated
+
+
+def failures(bars: Cues, *lists: str) -> Ints:
+    """Where a remedy is said to have failed, and not only that it might: 如不应; 不效再服."""
+    cues = bars(*lists)
+    is_foreseen = is_at(cues.start, bars("foresees").end)
+    is_foreseen |= holds(Spans(cues.end, cues.end + 2), bars("repeats").start)
+    return cues.start[~is_foreseen]
+
+
+def _have_failed(found: Prescriptions) -> Mask:
+    """Which recipes a story tells of as failures: 用木瓜、紫苏、乌梅，服之愈甚."""
+    page, end = found.page, np.maximum(found.lists.end, found.directions.end)
+    limit = np.minimum(end + _REACH_OF_FAILURE, page.line_of(end).end)
+    limit = np.minimum(limit, first_after(found.bars("others").start, found.lists.end, len(page)))
+    return found.is_recipe & holds(Spans(found.lists.end, limit), failures(found.bars, "failed"))
+
+
+def _in_clause(page: Page, cues: Spans, *, before: int, after: int) -> Spans:
+    """Each cue with some characters around it, as far as its clause goes."""
+    clauses = page.clause_of(cues)
+    start = np.maximum(clauses.start, cues.start - before)
+    return Spans(start, np.minimum(clauses.end, cues.end + after))
 
 
 def are_denied(batch: Batch) -> Mask:

@@ -6,13 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from medner.arrays import Ints, Mask
-from medner.batch import Batch
 from medner.codes import NEWLINE, SPACE, character_class
 from medner.folding import IS_HAN
 from medner.rules.pack import RulePack
 from medner.rules.prescriptions.doses import RemarkReader, Remarks
 from medner.rules.prescriptions.page import FINDINGS, NOTE, Cues, Page
-from medner.spans import Spans, in_order, runs
+from medner.spans import Spans, count_before, in_order, runs
 
 Kinds = NDArray[np.uint8]
 
@@ -72,7 +71,7 @@ class Tokens:
     cues: Cues
 
     def starts(self, *kinds: int) -> Ints:
-        return self.spans.start[is_one_of(self.kind, *kinds)]
+        return self.spans.start.compress(is_one_of(self.kind, *kinds))
 
 
 class Tokenizer:
@@ -84,9 +83,9 @@ class Tokenizer:
         for kind, characters in _CHARACTERS.items():
             self._kinds[[ord(character) for character in characters]] = kind
 
-    def __call__(self, page: Page, batch: Batch) -> Tokens | None:
+    def __call__(self, page: Page) -> Tokens | None:
         """None where no list can be, since there is neither a herb nor a word of directions."""
-        herbs = _known_herbs(page, batch)
+        herbs = _known_herbs(page)
         # A herb of one character, such as 姜, is as often a part of another name.
         names = herbs[herbs.length > 1]
         cues = page.cues(self._cue_words, names=names)
@@ -98,9 +97,8 @@ class Tokenizer:
         spans, kind = self._cut(page, names, self._inline_doses(page, names, dose_words), cues)
         is_known = herbs.mask(len(page))[spans.start]
         kind[(kind == Kind.WORD) & (spans.length > _LONGEST_NAME)] = Kind.PROSE
-        words = np.flatnonzero(kind == Kind.WORD)
-        others = page.spans(batch.entities, *FINDINGS, "effect", "cause")
-        kind[words] = _sort_words(page, cues, others, spans, kind, is_known)
+        (words,) = (kind == Kind.WORD).nonzero()
+        kind[words] = _sort_words(page, cues, spans, kind, is_known)
         letters = words[(kind[words - 1] == Kind.PAUSE) & (spans.length[words] == 1)]
         goes_on = (beside(kind, letters, -1) == Kind.PREPARATION) & ~is_known[letters]
         kind[letters[goes_on]] = Kind.PREPARATION  # The 尖 of 去皮、尖.
@@ -128,7 +126,11 @@ class Tokenizer:
         is_start[1:-1] = np.diff(np.maximum(kinds, np.uint8(Kind.PARAGRAPH_END)))
         is_start[names.start] = is_start[page.notes.start] = True
         spans = Spans.between(np.flatnonzero(is_start))
-        return spans, np.maximum.reduceat(kinds, spans.start)
+        kind = kinds[spans.start]
+        # Only a run of gaps is of mixed kinds.
+        (gaps,) = ((kinds <= Kind.PARAGRAPH_END) & ~is_start[:-1]).nonzero()
+        np.maximum.at(kind, count_before(spans.start, gaps) - 1, kinds[gaps])
+        return spans, kind
 
     def _inline_doses(self, page: Page, names: Spans, dose_words: Spans) -> Spans:
         possible = self._in_dose.take(page.body)
@@ -145,7 +147,7 @@ class Tokenizer:
 def is_one_of(kinds: Kinds, *wanted: int) -> Mask:
     table = np.zeros(Kind.PROSE + 1, np.bool_)
     table[[*wanted]] = True
-    return table[kinds]
+    return table.take(kinds)
 
 
 def beside(kind: Kinds, rows: Ints, step: int) -> Kinds:
@@ -154,9 +156,11 @@ def beside(kind: Kinds, rows: Ints, step: int) -> Kinds:
     return kind.take(rows + step * (1 + is_gap), mode="wrap")
 
 
-def _known_herbs(page: Page, batch: Batch) -> Spans:
+def _known_herbs(page: Page) -> Spans:
     """The ontology's herbs, whose edges are sure, and the model's elsewhere."""
-    listed, tagged = page.spans(batch.matches, "herb"), page.spans(batch.entities, "herb")
+    listed, tagged = page.known("herb"), page.tagged("herb")
+    if not len(tagged):
+        return listed
     tagged = tagged[IS_HAN[page.body[tagged.start]] & IS_HAN[page.body[tagged.end - 1]]]
     return in_order(listed, tagged[~tagged.overlaps(listed)])
 
@@ -169,14 +173,9 @@ def _lost_characters(page: Page, kinds: Kinds, cues: Cues) -> Ints:
     return at[(is_one_of(around, Kind.WORD, Kind.HERB) == (False, True, True, False)).all(axis=1)]
 
 
-def _sort_words(
-    page: Page, cues: Cues, others: Spans, spans: Spans, kind: Kinds, is_known: Mask
-) -> Ints:
-    """Whether each short stretch between herbs, doses and gaps is a name, part of one, or not.
-
-    `others` are the entities of other types.
-    """
-    rows = np.flatnonzero(kind == Kind.WORD)
+def _sort_words(page: Page, cues: Cues, spans: Spans, kind: Kinds, is_known: Mask) -> Ints:
+    """Whether each short stretch between herbs, doses and gaps is a name, part of one, or not."""
+    (rows,) = (kind == Kind.WORD).nonzero()
     words, before, after = spans[rows], kind[rows - 1], kind[rows + 1]
     follows, precedes = before == Kind.HERB, after == Kind.HERB
 
@@ -185,7 +184,8 @@ def _sort_words(
 
     is_change = words.overlaps(cues("changes")) | precedes & (page.body[words.end - 1] == ord("去"))
     is_remarked = is_one_of(after, Kind.NOTE, Kind.DOSE)
-    is_prose = words.overlaps(cues("prose")) | words.overlaps(others) & ~is_remarked
+    is_other = words.overlaps(page.tagged(*FINDINGS, "effect", "cause"))
+    is_prose = words.overlaps(cues("prose")) | is_other & ~is_remarked
     is_prose &= ~_are_flanked(kind, rows, words.length)
 
     is_attached = is_one_of(before, Kind.HERB, Kind.DOSE)

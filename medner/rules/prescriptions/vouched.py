@@ -20,15 +20,15 @@ def vouched_names(page: Page, batch: Batch, rules: RulePack) -> Entities | None:
     if not len(cues("after_substance", "after_complaint")):
         return None
     taken = batch.entities.spans[~batch.entities.is_type("body_part")]
-    no_name = in_order(taken, cues("prose"))
 
     def between(opening: Spans, closing: Spans, longest: int) -> Spans:
         opened = last_before(opening.end, closing.start)
         start = opened + _PARTS[page.body[opened]]  # 又方：
         spans = Spans(start, first_after(closing.start, start, len(page)))
-        is_name = (opened >= 0) & (spans.end == closing.start) & ~spans.overlaps(no_name)
-        is_name &= spans.within(page.phrases)
-        return spans[is_name & (spans.length > 1) & (spans.length <= longest)]
+        is_name = (opened >= 0) & (spans.end == closing.start) & (spans.length > 1)
+        spans = spans[is_name & (spans.length <= longest)]
+        is_free = ~spans.overlaps(taken) & ~spans.overlaps(cues("prose"))
+        return spans[is_free & spans.within(page.phrases)]
 
     herbs = between(cues("before_substance"), cues("after_substance"), _LONGEST_SUBSTANCE)
 

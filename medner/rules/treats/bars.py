@@ -1,15 +1,14 @@
-"""The remedies that treat nothing, whatever else the text suggests: failed and forbidden ones."""
+"""What takes no part in `treats`, whatever else the text suggests."""
 
 import numpy as np
 
-from medner.arrays import Mask
+from medner.arrays import Ints, Mask
 from medner.batch import Batch
 from medner.rules.columns import Groups, holds, preceding
-from medner.rules.pack import RulePack
-from medner.rules.prescriptions.page import Page
+from medner.rules.prescriptions.page import Cues, Page
 from medner.rules.prescriptions.reading import Prescriptions
-from medner.rules.prescriptions.stated import are_denied
-from medner.rules.treats.pairs import Pairs
+from medner.rules.prescriptions.stated import are_denied, failures
+from medner.rules.treats.runs import Runs
 from medner.spans import Spans, first_after, is_at, last_before
 
 _LONGEST_CREDIT = 2
@@ -20,73 +19,83 @@ _LONGEST_JOINT = 2
 _LONGEST_LEAD = 6
 
 
-def are_barred(batch: Batch, page: Page, rules: RulePack) -> Mask:
-    """For each entity, whether it is denied, or a remedy that is not offered."""
-    is_barred, rows = are_denied(batch), np.flatnonzero(batch.are("remedy"))
-    spans = batch.entities.spans[rows]
-    cues = page.cues(rules["treats_bars"], names=spans)
+def are_barred(batch: Batch, found: Prescriptions) -> Mask:
+    """For each entity, whether it is denied, a remedy not offered, or a finding not treated."""
+    is_barred, spans = are_denied(batch), batch.entities.spans
+    (remedies,), (findings,) = batch.are("remedy").nonzero(), batch.are("indication").nonzero()
+    is_barred[remedies] |= _are_not_offered(found.page, found.bars, spans[remedies])
+    is_barred[findings] |= _are_not_treated(found, spans[findings])
+    return is_barred
+
+
+def _are_not_treated(found: Prescriptions, findings: Spans) -> Mask:
+    """Conditions (渴者忌服, 渴者加麦冬), what a thing is not (非痞也), and cross-references."""
+    codes = found.page.text.codes
+    past_those = findings.end + (codes[findings.end] == ord("者"))
+    is_barred = is_at(past_those, found.cues("warns", "adds").start)
+    is_barred |= codes[findings.start - 1] == ord("非")
+    return is_barred | is_at(findings.start, found.cues("refers").end)
+
+
+def _are_not_offered(page: Page, cues: Cues, remedies: Spans) -> Mask:
+    """Remedies that failed, are forbidden, or are only spoken of."""
     if not len(cues("forbidden", "failed", "rejected", "discussed")):
-        return is_barred
+        return np.zeros(len(remedies), np.bool_)
 
     # Remedies in a row share their fate: 服二陈、四物加黄连不效.
-    gaps = Spans(preceding(spans.end, 0), spans.start)
+    gaps = Spans(preceding(remedies.end, 0), remedies.start)
     is_apart = (gaps.length > _LONGEST_JOINT) | holds(gaps, page.clause_ends)
     is_apart |= holds(gaps, cues.spans.start)
     is_apart[:1] = True
     groups = Groups(is_apart)
-    start, end = spans.start[groups.first], spans.end[groups.last]
+    start, end = remedies.start[groups.first], remedies.end[groups.last]
 
     warning = last_before(cues("forbidden", "rejected").end, start)
     is_forbidden = (warning >= 0) & (start - warning <= _LONGEST_CREDIT)
     is_forbidden &= ~holds(Spans(warning, start), page.clause_ends)
     is_forbidden &= warning > preceding(end, 0)
 
-    failures = cues("failed", "rejected").start
-    failures = failures[~is_at(failures, cues("foresees").end)]
-    failure = first_after(failures, end, len(page))
+    failure = first_after(failures(cues, "failed", "rejected"), end, len(page))
     has_failed = page.length_without_notes(Spans(end, failure)) <= _REACH_OF_FAILURE
-    has_failed &= (failure < page.line_of(end).end) & (
-        failure <= first_after(start, end, len(page))
-    )
+    has_failed &= failure < page.line_of(end).end
+    has_failed &= failure <= first_after(start, end, len(page))
     # 桂枝汤主之，不可与麻黄汤 forbids the second.
     has_failed &= ~is_at(first_after(cues("rejected").end, failure, len(page)), start)
     has_failed &= ~holds(Spans(end, failure), cues("others").start)
-
-    is_barred[rows] |= (is_forbidden | has_failed | is_at(end, cues("discussed").start))[groups.of]
-    return is_barred
+    return (is_forbidden | has_failed | is_at(end, cues("discussed").start))[groups.of]
 
 
-def are_claimed(found: Prescriptions, pairs: Pairs) -> Mask:
-    """Which pairs' findings are the condition of something else.
-
-    In 渴者，五苓散主之；呕者，温胆汤主之 the first finding is the first remedy's alone, and in
-    渴者忌服 it is no remedy's.
-    """
-    remedies, findings = pairs.remedies.spans, pairs.findings.spans
-    cues, page = found.cues, found.page
-    those = findings.end + (page.text.codes[findings.end] == ord("者"))
-    is_warning = is_at(those, cues("warns", "adds").start)
-    is_warning |= page.body[findings.start - 1] == ord("非")
-
-    # The first remedy after 者 answers it, and so do those that follow with no 者 of their own.
-    is_condition = those > findings.end
-    answer = first_after(remedies.start, findings.end, len(page))
-    stops = page.sentence_ends[page.body[page.sentence_ends] == ord("。")]
-    has_comma = page.body[those] == ord(",")  # In books without commas a stop ends nothing.
-    answer = np.where(has_comma, np.minimum(answer, first_after(stops, those, len(page))), answer)
-    after_answer = Spans(answer[pairs.finding], remedies.start[pairs.remedy])
-    is_passed = is_condition[pairs.finding] & holds(after_answer, findings.start[is_condition])
-    return is_warning[pairs.finding] | is_passed | _are_in_other_entries(found, pairs)
+def are_claimed(found: Prescriptions, runs: Runs, remedy: Ints, finding: Ints) -> Mask:
+    """For pairs of runs, whether the finding belongs to an earlier remedy alone."""
+    remedies = runs.spans[runs.is_remedy]
+    if len(remedies) < 2:
+        return np.zeros(len(remedy), np.bool_)
+    place, findings = runs.spans.start[remedy], runs.spans[finding]
+    answer = _answers(found.page, remedies, findings)
+    conditions = runs.spans.start[_are_conditions(found.page, runs.spans) & ~runs.is_remedy]
+    # 渴者，五苓散主之；呕者，温胆汤主之: a remedy with a 者 of its own answers no earlier one.
+    is_passed = _are_conditions(found.page, findings) & holds(Spans(answer, place), conditions)
+    is_on_later_line = place > found.page.line_of(findings.end).end
+    return is_passed | is_on_later_line & _open_entries(found, remedies, findings)
 
 
-def _are_in_other_entries(found: Prescriptions, pairs: Pairs) -> Mask:
-    """What 理中丸 治霍乱 names is not the indication of a remedy on a later line."""
-    page, remedies, findings = found.page, pairs.remedies.spans, pairs.findings.spans
+def _are_conditions(page: Page, findings: Spans) -> Mask:
+    return page.text.codes[findings.end] == ord("者")
+
+
+def _answers(page: Page, remedies: Spans, conditions: Spans) -> Ints:
+    """Where each condition is answered: by the next remedy, or before that by a full stop."""
+    answer = first_after(remedies.start, conditions.end, len(page))
+    stop = first_after(np.flatnonzero(page.body == ord("。")), conditions.end, len(page))
+    # In books without commas a stop ends nothing.
+    has_comma = page.body.take(conditions.end + 1, mode="clip") == ord(",")
+    return np.where(has_comma, np.minimum(answer, stop), answer)
+
+
+def _open_entries(found: Prescriptions, remedies: Spans, findings: Spans) -> Mask:
+    """Which findings follow a title and its verb, as in 理中丸 治霍乱."""
+    page = found.page
     titles = remedies[page.line_of(remedies.start).start == remedies.start]
     gaps = Spans(last_before(titles.end, findings.start), findings.start)
-    is_stated = (gaps.start > last_before(page.breaks, findings.start)) & (
-        gaps.length <= _LONGEST_LEAD
-    )
-    is_stated &= holds(gaps, found.cues("treats", "governs").start)
-    is_later = remedies.start[pairs.remedy] > page.line_of(findings.end).end[pairs.finding]
-    return is_stated[pairs.finding] & is_later
+    is_near = (gaps.start > last_before(page.breaks, gaps.end)) & (gaps.length <= _LONGEST_LEAD)
+    return is_near & holds(gaps, found.cues("treats", "governs").start)

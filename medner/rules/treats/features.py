@@ -1,173 +1,155 @@
-"""What the scorer knows of a remedy, of a finding, and of the text between the two.
+"""What the scorer knows of a text: its marks, the features of its runs, and the pairs to weigh.
 
-Each feature is a column of whole numbers. None depends on a book's markup, so a plain passage reads
-as it does in its book. A change here needs a new scorer.
+A mark is a cue, an entity, a list of herbs or a sign of punctuation. Nothing depends on a book's
+markup, so a plain passage reads as it does in its book. A change here needs a new scorer.
 """
+
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from medner.arrays import Ints
 from medner.batch import Batch
-from medner.codes import NEWLINE
+from medner.codes import CODE_POINTS, NEWLINE
 from medner.entity_types import standard_type
 from medner.folding import IS_HAN
-from medner.rules.columns import NONE, pick
+from medner.rules.columns import NONE, marks_in, pick
+from medner.rules.prescriptions.page import NOTE
 from medner.rules.prescriptions.reading import Prescriptions
-from medner.rules.treats.pairs import Pairs
-from medner.spans import Spans
+from medner.rules.treats.runs import Runs
+from medner.spans import Spans, count_before, first_after, last_before
 from medner.text.lexicon import CODE_BITS
 
-VALUES = 16
-"""No feature of the text between has more."""
-
-_TYPES = {"formula": 1, "herb": 2, "acupoint": 3, "disease": 4, "symptom": 5, "syndrome": 6}
+_REACH = 250
+_REACH_AHEAD = 80
+"""Of a remedy that doesn't open its line."""
 _STEPS = np.array([1, 2, 3, 4, 6, 9, 13, 19, 28, 42, 65, 100, 160])
 _STEP_OF_LENGTH = _STEPS.searchsorted(np.arange(_STEPS[-1] + 1), side="right")
-_PUNCTUATION = [ord(mark) for mark in "\n。;:,"]
-_MOST_MEMBERS = 5
+STEPS = len(_STEPS) + 1
+
+# The kinds of mark, numbered from 1. The lists of cues come last.
+_PUNCTUATION = "\n。;:, ()○"
+_TYPES = ("formula", "herb", "acupoint", "disease", "symptom", "syndrome", "effect", "cause")
+_TITLE_END = 1 + len(_PUNCTUATION)
+_LIST = _TITLE_END + 1
+_ENTITY = _LIST + 1
+_RUN, _OPENING_RUN, _CUE = (_ENTITY + n * len(_TYPES) for n in (1, 2, 3))
+KINDS = 80
+
+_KIND_OF_CHARACTER = np.zeros(CODE_POINTS, np.uint8)
+_KIND_OF_CHARACTER[[ord(sign) for sign in _PUNCTUATION]] = range(1, _TITLE_END)
 _LONGEST_TITLE = 12
+_MOST_MEMBERS = 5
+_AROUND = np.arange(3)[:, None]
 
 
 class Features:
-    def __init__(self, batch: Batch, found: Prescriptions, pairs: Pairs) -> None:
-        self._batch, self._found, self._page, self._pairs = batch, found, found.page, pairs
-        remedies, findings = pairs.remedies, pairs.findings
-        self._spans = spans = Spans.concat([remedies.spans, findings.spans])
-        self._first = np.append(remedies.first, findings.first)
-        types = [_TYPES.get(standard_type(name), 0) for name in batch.entities.type_names]
-        self._type = np.array(types)[batch.entities.type[self._first]]
-        self._line = found.page.line_of(spans.start)
-        self.is_remedy = np.arange(len(spans)) < len(remedies.spans)
+    def __init__(self, batch: Batch, found: Prescriptions, runs: Runs) -> None:
+        self._found, self._page, self._runs = found, found.page, runs
+        self._line = found.page.line_of(runs.spans.start)
+        self._opens_line = self._line.start == runs.spans.start
 
-        self.remedy, self.finding = pairs.remedy, len(remedies.spans) + pairs.finding
-        """The two columns of `runs` of each pair."""
-        self.is_forward = spans.start[self.remedy] < spans.start[self.finding]
-        """Whether the remedy comes first."""
-        self.runs = np.vstack(
-            [self._layout(), self._characters(), *self._neighbours(), self._repeats()]
-        )
-        """A column for each run of remedies, and then for each run of findings."""
-        self.between = self._between()
-        """A row for each pair."""
+        kind_at = self._kinds_of_marks(batch)
+        (self._places,) = (kind_at > 0).nonzero()
+        self.kinds = kind_at[self._places]
+        """Of each mark."""
+        self.mark = count_before(self._places, runs.spans.start)
+        """Of each run."""
+        self.is_remedy = runs.is_remedy
+        self.runs = np.vstack([self._layout(), self._characters(), self._neighbours()])
+        """A column of whole numbers for each run."""
 
-    def _layout(self) -> list[Ints]:
+        self.remedy, self.finding = self._pairs()
+        """The runs of each pair. A remedy's findings on either side come nearest first."""
+        self.distance = _step(abs(runs.spans.start[self.finding] - runs.spans.start[self.remedy]))
+
+    def _kinds_of_marks(self, batch: Batch) -> NDArray[np.uint8]:
+        """For each character, the kind of mark that starts there, or 0."""
+        page, cues, spans = self._page, self._found.cues, self._runs.spans
+        kind_at = _KIND_OF_CHARACTER.take(page.text.codes)
+        titles = page.lines.end[page.lines.length <= _LONGEST_TITLE]
+        kind_at[titles[IS_HAN[page.body[titles - 1]]]] = _TITLE_END
+        kind_at[cues.spans.start] = _CUE + cues.lists
+        types = _numbers_of(batch.entities.type_names)[batch.entities.type]
+        (known,) = (types != NONE).nonzero()
+        kind_at[batch.entities.spans.start[known]] = _ENTITY + types[known]
+
+        # A list or a run is one mark, however long it is.
+        if len(lists := self._found.lists):
+            kind_at[lists.positions()] = 0
+            kind_at[lists.start] = _LIST
+        kind_at[spans.positions()] = 0
+        usual = np.where(self._runs.is_remedy, _TYPES.index("herb"), _TYPES.index("symptom"))
+        types = types[self._runs.first]
+        types = np.where(types == NONE, usual, types)  # A rule file may declare its own.
+        kind_at[spans.start] = np.where(self._opens_line, _OPENING_RUN, _RUN) + types
+        return kind_at
+
+    def _layout(self) -> Ints:
         """What each run is, and where it stands in its line and its clause."""
-        page, spans, line, pairs = self._page, self._spans, self._line, self._pairs
-        clause, codes = page.clause_of(spans), page.text.codes
-        members = np.append(pairs.remedies.members.length, pairs.findings.members.length)
-        prescription = np.append(pairs.prescription, np.full(len(pairs.findings.spans), NONE))
-        size = np.minimum(pick(self._found.sizes, prescription, 0), _MOST_MEMBERS)
-        herb = self._found.herbs.spans.containing(spans.start)
-        lengths = [
-            *(spans.length, line.length),
-            *(spans.start - line.start, line.end - spans.end),
-            *(spans.start - clause.start, clause.end - spans.end),
+        page, spans, line = self._page, self._runs.spans, self._line
+        clause = page.clause_of(spans)
+        starts = [spans.start, line.start, line.start, spans.end, clause.start, spans.end]
+        ends = [spans.end, line.end, spans.start, line.end, spans.start, clause.end]
+        telling = [line.start, clause.start, clause.end - 1, spans.start, spans.end - 1]
+        own = [
+            self.kinds[self.mark],
+            np.minimum(self._runs.members.length, _MOST_MEMBERS),
+            page.body[spans.start] == ord(NOTE),
+            self._parts_in_prescriptions(),
         ]
-        return [
-            self._type + VALUES * (size + VALUES * pick(self._found.is_recipe, prescription, 0)),
-            np.minimum(members, _MOST_MEMBERS),
-            page.notes.containing(spans.start) != NONE,
-            pick(self._found.herbs.dose, herb, NONE) != NONE,
-            self._found.directions.containing(spans.start) != NONE,
-            *_step(np.array(lengths)),
-            *codes[[line.start, clause.start, clause.end - 1, spans.end - 1]],
-        ]
+        lengths = _step(np.array(ends) - np.array(starts))
+        return np.concatenate([own, lengths, page.text.codes[np.array(telling)]])
+
+    def _parts_in_prescriptions(self) -> Ints:
+        """A bit each for being dosed, in a prescription, in a recipe, and in directions."""
+        found, start = self._found, self._runs.spans.start
+        if not len(found.herbs.spans):
+            return np.zeros(len(start), np.int64)
+        herb = found.herbs.spans.containing(start)
+        listed_in = pick(found.herbs.list, herb, NONE)
+        return (
+            (pick(found.herbs.dose, herb, NONE) != NONE)
+            + 2 * (listed_in != NONE)
+            + 4 * pick(found.is_recipe, listed_in, False)
+            + 8 * (found.directions.containing(start) != NONE)
+        )
 
     def _characters(self) -> Ints:
         """Three on either side within the line, and the nearest two as a pair."""
-        spans, line, reach = self._spans, self._line, np.arange(3)[:, None]
-        places = np.vstack([spans.start - 1 - reach, spans.end + reach])
+        spans, line = self._runs.spans, self._line
+        places = np.concatenate([spans.start - 1 - _AROUND, spans.end + _AROUND])
         codes = self._page.text.codes.take(places, mode="clip").astype(np.int64)
-        codes[(places < line.start) | (places >= line.end)] = NEWLINE
-        return np.vstack([codes, codes[[0, 3]] << CODE_BITS | codes[[1, 4]]])
+        codes = np.where((places < line.start) | (places >= line.end), NEWLINE, codes)
+        return np.concatenate([codes, codes[::3] << CODE_BITS | codes[1::3]])
 
-    def _neighbours(self) -> list[Ints]:
-        """The two cues, the remedy and the finding on either side."""
-        spans, cues = self._spans, self._found.cues
-        return [
-            self._nearest(cues.spans, cues.lists, 2),
-            self._nearest(spans[self.is_remedy], self._type[self.is_remedy], 1),
-            self._nearest(spans[~self.is_remedy], self._type[~self.is_remedy], 1),
-        ]
+    def _neighbours(self) -> Ints:
+        """Three marks on either side within the line, and the nearest two as a pair."""
+        rows = np.concatenate([self.mark - 1 - _AROUND, self.mark + 1 + _AROUND])
+        places = self._places.take(rows, mode="clip")
+        is_near = (rows >= 0) & (places >= self._line.start) & (places < self._line.end)
+        kinds = (self.kinds.take(rows, mode="clip") * is_near).astype(np.int64)
+        return np.concatenate([kinds, kinds[::3] * KINDS + kinds[1::3]])
 
-    def _nearest(self, others: Spans, kinds: Ints, count: int) -> Ints:
-        """The kind and distance of some of `others` on either side of each run, within its line."""
-        spans, line, reach = self._spans, self._line, np.arange(count)[:, None]
-        before, after = others.start.searchsorted((spans.start, spans.end))
-        rows = np.vstack([before - 1 - reach, after + reach]).clip(NONE, len(others))
-        start, end = pick(others.start, rows, NONE), pick(others.end, rows, NONE)
-        distance = _step(np.maximum(spans.start - end, start - spans.end)) // 2
-        is_in_line = (start >= line.start) & (start < line.end)
-        return np.where(is_in_line, pick(kinds, rows, 0) * VALUES + distance, NONE)
+    def _pairs(self) -> tuple[Ints, Ints]:
+        """No pair reaches beyond its chapter."""
+        page, runs = self._page, self._runs
+        (remedies,), (findings,) = runs.is_remedy.nonzero(), (~runs.is_remedy).nonzero()
+        start, places = runs.spans.start[remedies], runs.spans.start[findings]
+        floor = np.maximum(start - _REACH, last_before(page.chapters, start))
+        ceiling = start + np.where(self._opens_line[remedies], _REACH, _REACH_AHEAD)
+        ceiling = np.minimum(ceiling, first_after(page.chapters, start + 1, len(page)))
+        later_remedy, earlier = marks_in(Spans(floor, start), places)
+        earlier_remedy, later = marks_in(Spans(start, ceiling), places)
+        remedy = np.concatenate([later_remedy[::-1], earlier_remedy])
+        return remedies[remedy], findings[np.concatenate([earlier[::-1], later])]
 
-    def _repeats(self) -> Ints:
-        """How far back and ahead the first term of each run is named again."""
-        text, start = self._page.text, self._spans.start
-        term = text.terms(self._batch.entities.spans[self._first]).dictionary_encode().indices
-        key = term.to_numpy() + len(term) * text.document_of(start)
-        order = np.lexsort((start, key))
-        earlier, later = order[:-1], order[1:]
-        distance = start[later] - start[earlier]
-        is_near = (key[earlier] == key[later]) & (distance < _STEPS[-1])
-        repeats = np.zeros((2, len(start)), np.int64)
-        repeats[0, later] = repeats[1, earlier] = np.where(is_near, 1 + _step(distance) // 4, 0)
-        return repeats
 
-    def _between(self) -> NDArray[np.uint8]:
-        """The length of each pair's gap, what it holds, and whether an entry ties the two."""
-        spans, entries = self._spans, self._found.entries
-        left = np.where(self.is_forward, self.remedy, self.finding)
-        right = np.where(self.is_forward, self.finding, self.remedy)
-        gap = Spans(spans.end[left], np.maximum(spans.end[left], spans.start[right]))
-        place, own = spans.start[self.finding], self._pairs.prescription[self.remedy]
-        columns = [
-            _step(gap.length),
-            _step(self._page.length_without_notes(gap)),
-            *(
-                (pick(scope.start, own, 0) <= place) & (place < pick(scope.end, own, 0))
-                for scope in (entries.statement, entries.sequel, entries.earlier)
-            ),
-        ]
-        return np.hstack([np.array(columns, np.uint8).T, self._counts(left, right)])
-
-    def _counts(self, left: Ints, right: Ints) -> NDArray[np.uint8]:
-        """How many marks of each kind stand between two runs."""
-        spans, cues, marks = self._spans, self._found.cues, self._marks()
-        most = np.array([most for _, most in marks] + [2] * len(cues.table.lists), np.uint8)
-        places = np.concatenate([*(places for places, _ in marks), cues.spans.start])
-        kinds = np.repeat(np.arange(len(marks)), [len(places) for places, _ in marks])
-        kinds = np.append(kinds, len(marks) + cues.lists)
-
-        edges = np.sort(np.append(spans.start, spans.end))
-        cells = edges.searchsorted(places, side="right") * len(most) + kinds
-        counts = np.bincount(cells, minlength=(len(edges) + 1) * len(most)).astype(np.uint8)
-        # The totals wrap around, which leaves their differences over a short gap as they are.
-        before = counts.reshape(-1, len(most)).cumsum(axis=0, dtype=np.uint8)
-        at_start, at_end = edges.searchsorted(spans.start), edges.searchsorted(spans.end)
-        return np.minimum(before[at_start[right]] - before[at_end[left]], most)
-
-    def _marks(self) -> list[tuple[Ints, int]]:
-        """The places of each kind of mark but the cues, and how many of it are told apart."""
-        page, start, entities = self._page, self._spans.start, self._batch.entities
-        remedies, findings = start[self.is_remedy], start[~self.is_remedy]
-        opens_line = start == self._line.start
-        ends, mark = page.clause_ends, page.text.codes[page.clause_ends]
-        lines = page.line_of(ends[mark == NEWLINE])
-        is_title = (lines.length <= _LONGEST_TITLE) & IS_HAN[page.body[lines.end - 1]]
-        return [
-            (findings, 9),
-            (remedies, 5),
-            *((start[self._type == _TYPES[name]], 2) for name in ("formula", "herb", "acupoint")),
-            (remedies[opens_line[self.is_remedy]], 2),
-            (findings[opens_line[~self.is_remedy]], 2),
-            (entities.spans.start[entities.is_type("herb")], 3),
-            (self._found.lists.start, 2),
-            (lines.start[is_title], 2),
-            (page.notes.start, 2),
-            (page.notes.end - 1, 2),
-            *((ends[mark == code], 5) for code in _PUNCTUATION),
-        ]
+@cache
+def _numbers_of(type_names: tuple[str, ...]) -> Ints:
+    names = map(standard_type, type_names)
+    return np.array([_TYPES.index(name) if name in _TYPES else NONE for name in names])
 
 
 def _step(lengths: Ints) -> Ints:

@@ -6,31 +6,29 @@ from medner.arrays import Ints, Mask
 from medner.batch import Batch
 from medner.entities import Relations
 from medner.rules.columns import NONE, marks_in, preceding
-from medner.rules.pack import RulePack
+from medner.rules.prescriptions.page import Mentions
 from medner.rules.prescriptions.reading import Prescriptions
 from medner.rules.prescriptions.stated import stated_indications
 from medner.rules.treats.bars import are_barred, are_claimed
 from medner.rules.treats.features import Features
-from medner.rules.treats.pairs import find_pairs
-from medner.rules.treats.scorer import bundled_scorer
+from medner.rules.treats.runs import find_runs
+from medner.rules.treats.scorer import likely_pairs
 from medner.spans import Spans, last_before
 
-_LEAST_SCORE = 0.3
-"""On development passages F1 is level from 0.15 to 0.4, so precision decides."""
+_LEAST_SCORE = 0.28
+"""On development passages F1 is level from 0.2 to 0.35."""
 _REACH_OF_DIAGNOSIS = 200
 _LONGEST_GAP = 2
 
 
-def find_treats(
-    batch: Batch, found: Prescriptions, rules: RulePack, heads: Ints
-) -> tuple[Relations, ...]:
+def find_treats(batch: Batch, found: Prescriptions, heads: Ints) -> tuple[Relations, ...]:
     """`heads` is the entity that names each prescription, or NONE. A rule's origin comes first."""
-    if not batch.are("indication").any():
+    if not (batch.are("indication").any() and batch.are("remedy").any()):
         return ()
-    is_barred = are_barred(batch, found.page, rules)
+    is_barred = are_barred(batch, found)
     groups = [
         *_of_prescriptions(batch, found, heads, is_barred),
-        _under_diagnoses(batch, found, is_barred),
+        *_under_diagnoses(batch, found, is_barred),
         *_scored(batch, found, is_barred),
     ]
     return tuple(group for group in groups if len(group.head))
@@ -42,7 +40,7 @@ def _of_prescriptions(
     if (heads == NONE).all():
         return []
     groups = []
-    for origin, prescription, finding in stated_indications(batch, found):
+    for origin, prescription, finding in stated_indications(batch, found, is_barred):
         head = heads[prescription]
         is_given = (head != NONE) & ~is_barred[head]
         groups.append(Relations("treats", head[is_given], finding[is_given], origin))
@@ -51,30 +49,32 @@ def _of_prescriptions(
 
 def _scored(batch: Batch, found: Prescriptions, is_barred: Mask) -> list[Relations]:
     """A group for each tenth of the score, which is its confidence."""
-    pairs = find_pairs(batch, found, is_barred)
-    if not len(pairs.remedy):
+    runs = find_runs(batch, found, is_barred)
+    if not runs.is_remedy.any():
         return []
-    scores = bundled_scorer()(Features(batch, found, pairs))
-    head, tail, pair = pairs.entities((scores >= _LEAST_SCORE) & ~are_claimed(found, pairs))
-    tenths = np.rint(scores[pair] * 10)
-    heading_of = found.page.headings.containing(batch.entities.spans.start)
-    in_heading = (heading_of[tail] != NONE) & (heading_of[tail] != heading_of[head])
+    remedy, finding, scores = likely_pairs(Features(batch, found, runs), _LEAST_SCORE)
+    is_free = ~are_claimed(found, runs, remedy, finding)
+    remedy, finding, scores = remedy[is_free], finding[is_free], scores[is_free]
+    head, tail, pair = runs.each_with_each(remedy, finding)
+    tenths = np.rint(scores * 10).astype(np.int64)
+    heading = found.page.headings.containing(runs.spans.start)
+    in_heading = (heading[finding] != NONE) & (heading[finding] != heading[remedy])
+    group_of = (2 * tenths + in_heading)[pair]
     groups = []
-    for n, is_chapter in sorted(set(zip(tenths.tolist(), in_heading.tolist(), strict=True))):
-        own, origin = (
-            (tenths == n) & (in_heading == is_chapter),
-            "chapter" if is_chapter else "sentence",
-        )
-        groups.append(Relations("treats", head[own], tail[own], origin, confidence=n / 10))
+    for group in np.flatnonzero(np.bincount(group_of)).tolist():
+        own, (tenth, is_chapter) = group_of == group, divmod(group, 2)
+        origin = "chapter" if is_chapter else "sentence"
+        groups.append(Relations("treats", head[own], tail[own], origin, confidence=tenth / 10))
     return groups
 
 
-def _under_diagnoses(batch: Batch, found: Prescriptions, is_barred: Mask) -> Relations:
+def _under_diagnoses(batch: Batch, found: Prescriptions, is_barred: Mask) -> list[Relations]:
     """A record's 方药： answers the last line before it that names a disease or a syndrome."""
     page, entities, labels = found.page, batch.entities, found.cues("labels")
     if not len(labels):
-        return Relations("treats", labels.start, labels.start)
-    remedies = page.rows(entities, "formula", "acupoint")
+        return []
+    mentions = Mentions(page.body, entities)
+    remedies = mentions.rows("formula", "acupoint")
     remedies = remedies[~is_barred[remedies]]
     spans = entities.spans[remedies]
     # Remedies named together share their label: 取穴：合谷、太冲.
@@ -86,11 +86,11 @@ def _under_diagnoses(batch: Batch, found: Prescriptions, is_barred: Mask) -> Rel
     is_labelled = (label > document) & (start - label <= _LONGEST_GAP)
     remedies, label = remedies[is_labelled], label[is_labelled]
 
-    diagnoses = page.rows(entities, "disease", "syndrome")
+    diagnoses = mentions.rows("disease", "syndrome")
     diagnoses = diagnoses[~is_barred[diagnoses]]
     places = entities.spans.start[diagnoses]
     line = page.line_of(np.maximum(last_before(places, label), 0))
     floors = [line.start, label - _REACH_OF_DIAGNOSIS, last_before(found.lists.end, label)]
     floor = np.maximum.reduce([*floors, last_before(page.text.documents.start, label)])
     remedy, diagnosis = marks_in(Spans(floor, np.minimum(line.end, label)), places)
-    return Relations("treats", remedies[remedy], diagnoses[diagnosis], "entry")
+    return [Relations("treats", remedies[remedy], diagnoses[diagnosis], "entry")]

@@ -1,11 +1,12 @@
 """A small network that weighs a remedy against a finding.
 
-Each feature picks one vector. The vectors of the remedy, the finding and the text between them are
-summed, and the sum's positive parts vote. medner/training/bundled/treats.py trains it.
+It walks from the remedy to the finding. Each mark on the way fades its state and adds to it, so a
+full stop can undo a 治. The state is added to the vectors of the two runs and of their distance,
+and the sum's positive parts vote. medner/training/bundled/treats.py trains it.
 """
 
-from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +14,7 @@ from safetensors.numpy import load_file
 
 from medner.arrays import Floats, Ints, kernel, vector_kernel
 from medner.bundled import BUNDLED
-from medner.rules.treats.features import VALUES, Features
+from medner.rules.treats.features import Features
 
 WEIGHTS = BUNDLED / "models" / "treats" / "weights.safetensors"
 SLOT_BITS = 17
@@ -24,81 +25,115 @@ _RIVALRY = 0.3
 """How much a pair loses by a better one with the same remedy, or with the same finding."""
 
 
-@dataclass(frozen=True, slots=True)
-class Scorer:
+class Network(NamedTuple):
     row_of_slot: NDArray[np.int16]
     """A run's features are hashed into slots. The rare ones share row 0, which is all zeros."""
     run_vectors: Floats
-    between_vectors: Floats
+    # The rest have two parts: for a finding before its remedy, and for one after it.
+    fades: Floats
+    inputs: Floats
+    """With `fades`, a row for each kind of mark."""
+    distances: Floats
     votes: Floats
     bias: Floats
 
-    def __call__(self, features: Features) -> Floats:
-        """How likely each pair is, from 0 to 1."""
-        runs = self.row_of_slot[slots_of(features)]
-        logits = self.bias + _votes(
-            _summed(self.run_vectors, runs),
-            _summed(self.between_vectors, between_rows(features)),
-            features.remedy,
-            features.finding,
-            self.votes,
-        )
-        scores = 1 / (1 + np.exp(-logits))
-        lead = _share_of_best(scores, features.remedy) * _share_of_best(scores, features.finding)
-        return scores * lead**_RIVALRY
-
 
 @cache
-def bundled_scorer() -> Scorer:
+def bundled_network() -> Network:
     tensors = load_file(WEIGHTS)
-    floats = {name: t.astype(np.float32) for name, t in tensors.items() if name != "slots"}
+    slots = tensors.pop("slots")
     row_of_slot = np.zeros(1 << SLOT_BITS, np.int16)
-    row_of_slot[tensors["slots"]] = 1 + np.arange(len(tensors["slots"]))
-    return Scorer(row_of_slot, **floats)
+    row_of_slot[slots] = 1 + np.arange(len(slots))
+    return Network(row_of_slot, **{name: t.astype(np.float32) for name, t in tensors.items()})
+
+
+def likely_pairs(features: Features, least: float) -> tuple[Ints, Ints, Floats]:
+    """The remedy, the finding and the score of each pair that reaches `least`, of at most 1."""
+    network, remedy, finding = bundled_network(), features.remedy, features.finding
+    runs = _summed(network.run_vectors, network.row_of_slot.take(slots_of(features)))
+    logits = _walk(
+        network[2:], runs, features.kinds, features.mark, remedy, finding, features.distance
+    )
+    scores = 1 / (1 + np.exp(-logits))
+    (rows,) = (scores >= least).nonzero()
+    remedy, finding, scores = remedy[rows], finding[rows], scores[rows]
+
+    best = np.zeros(len(runs), np.float32)
+    np.maximum.at(best, remedy, scores)
+    np.maximum.at(best, finding, scores)
+    scores *= (scores / best[remedy] * scores / best[finding]) ** _RIVALRY
+    is_likely = scores >= least
+    return remedy[is_likely], finding[is_likely], scores[is_likely]
 
 
 def slots_of(features: Features) -> Ints:
-    """A row of hashed features for each run. A remedy's mean other things than a finding's."""
-    values = np.ascontiguousarray(features.runs.T)
-    columns = 2 * np.arange(values.shape[1]) + features.is_remedy[:, None]
-    keys = (values << _COLUMN_BITS | columns).view(np.uint64)
-    return (keys * _SCATTER >> np.uint64(64 - SLOT_BITS)).view(np.int64)
-
-
-def between_rows(features: Features) -> NDArray[np.int16]:
-    """Each value of each feature has a vector for either order of remedy and finding."""
-    first_rows = np.arange(features.between.shape[1], dtype=np.int16) * 2 * VALUES
-    return features.between + first_rows + features.is_forward[:, None] * np.int16(VALUES)
-
-
-def _share_of_best(scores: Floats, group: Ints) -> Floats:
-    best = np.full(group.max() + 1, np.finfo(np.float32).tiny, np.float32)
-    np.maximum.at(best, group, scores)
-    return scores / best[group]
+    """A column of hashed features for each run. A remedy's mean other things than a finding's."""
+    keys = features.runs << _COLUMN_BITS
+    keys += 2 * np.arange(len(keys))[:, None]
+    keys += features.is_remedy
+    hashes = keys.view(np.uint64)
+    hashes *= _SCATTER
+    hashes >>= np.uint64(64 - SLOT_BITS)
+    return keys
 
 
 @kernel
 def _summed(vectors: Floats, rows: NDArray[np.int16]) -> Floats:
-    sums = np.zeros((len(rows), vectors.shape[1]), np.float32)
-    for number in range(len(rows)):
-        _add_up(vectors, rows[number], sums[number])
+    """The sum of the vectors that each column of `rows` picks."""
+    sums = np.zeros((rows.shape[1], vectors.shape[1]), np.float32)
+    for run in range(len(sums)):
+        for row in rows[:, run]:
+            if row:
+                _add(sums[run], vectors[row])
     return sums
 
 
-@vector_kernel
-def _add_up(vectors: Floats, rows: NDArray[np.int16], total: Floats) -> None:
-    for row in rows:
-        vector = vectors[row]
-        for unit in range(len(total)):
-            total[unit] += vector[unit]
-
-
 @kernel
-def _votes(runs: Floats, between: Floats, remedy: Ints, finding: Ints, votes: Floats) -> Floats:
+def _walk(
+    weights: tuple[Floats, ...],
+    runs: Floats,
+    kinds: NDArray[np.uint8],
+    mark: Ints,
+    remedies: Ints,
+    findings: Ints,
+    distance: Ints,
+) -> Floats:
+    """Each pair's logit. A walk goes on from the pair before, if that is on its way."""
+    fades, inputs, distances, votes, bias = weights
+    logits = np.empty(len(remedies), np.float32)
+    state, total = np.zeros(runs.shape[1], np.float32), np.zeros(runs.shape[1], np.float32)
+    walk, at = (-1, 0), 0
+    for pair in range(len(remedies)):
+        remedy, finding = remedies[pair], findings[pair]
+        side, step = (1, 1) if finding > remedy else (0, -1)
+        if walk != (remedy, side):
+            walk, at = (remedy, side), mark[remedy] + step
+            state[:] = 0
+        while at != mark[finding]:
+            _pass(state, fades[side, kinds[at]], inputs[side, kinds[at]])
+            at += step
+        total[:] = 0
+        for part in (state, runs[remedy], runs[finding], distances[side, distance[pair]]):
+            _add(total, part)
+        logits[pair] = bias[side] + _vote(total, votes[side])
+    return logits
+
+
+@vector_kernel
+def _add(total: Floats, vector: Floats) -> None:
+    for unit in range(len(total)):
+        total[unit] += vector[unit]
+
+
+@vector_kernel
+def _pass(state: Floats, fade: Floats, added: Floats) -> None:
+    for unit in range(len(state)):
+        state[unit] = state[unit] * fade[unit] + added[unit]
+
+
+@vector_kernel
+def _vote(total: Floats, votes: Floats) -> float:
     """A loop rather than a matrix product, whose rounding would depend on the batch."""
-    totals = np.zeros(len(between), np.float32)
-    for pair in range(len(between)):
-        for unit in range(len(votes)):
-            total = runs[remedy[pair], unit] + between[pair, unit] + runs[finding[pair], unit]
-            totals[pair] += votes[unit] * max(total, np.float32(0))
-    return totals
+    for unit in range(len(total)):
+        total[unit] = votes[unit] * max(total[unit], np.float32(0))
+    return total.sum()

@@ -1,5 +1,6 @@
 """The herbs that a derived prescription takes over: those of 四君子汤 in 即四君子汤加陈皮."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from medner.entity_types import standard_type
+from medner.ontology.catalog import Ontology
 from medner.ontology.compositions import formula_herbs
 from medner.rules.columns import NONE, holds, take
 from medner.rules.prescriptions.derived import Derivation
@@ -26,9 +28,8 @@ class Bases:
     def __init__(self, evidence: Evidence, found: Prescriptions, written: pa.Table) -> None:
         """`written` are the herbs that the text spells out, with their `prescription`."""
         self._evidence, self._found = evidence, found
-        self._written = written.filter(pc.field("role") == "main").select(
-            ["prescription", *_OF_HERB]
-        )
+        is_main = pc.equal(written["role"], "main")
+        self._written = written.select(["prescription", *_OF_HERB]).filter(is_main)
         self._owners = self._written["prescription"].to_numpy()
         self._entities = evidence.rows_of(ENTITIES).select(["term", "concept_id", "type"])
         self._inherited: dict[int, list[Herb]] = {}
@@ -69,7 +70,7 @@ class Bases:
             return self._listed(self._last_listed) if self._means_last_list(start) else []
         if formula["term"] in self._last_named:
             return self._listed(self._last_named[formula["term"]])
-        names = self._evidence.shared(_herb_names)
+        names = _herb_names(self._evidence.ontology)
         ids = sorted(formula_herbs().get(formula["concept_id"], ()))
         return [{"herb": names[id], "concept_id": id, "concept_name": names[id]} for id in ids]
 
@@ -94,8 +95,8 @@ class Bases:
         return next((entity for entity in entities if standard_type(entity["type"]) == type), None)
 
 
-def _herb_names(evidence: Evidence) -> dict[str, str]:
-    concepts = evidence.ontology.concepts.filter(pc.field("type") == "herb")
-    return dict(
-        zip(concepts["concept_id"].to_pylist(), concepts["concept_name"].to_pylist(), strict=True)
-    )
+@lru_cache(1)
+def _herb_names(ontology: Ontology) -> dict[str, str]:
+    herbs = ontology.concepts.filter(pc.equal(ontology.concepts["type"], "herb"))
+    ids, names = herbs["concept_id"].to_pylist(), herbs["concept_name"].to_pylist()
+    return dict(zip(ids, names, strict=True))

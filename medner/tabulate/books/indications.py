@@ -9,7 +9,7 @@ from medner.folding import fold
 from medner.rules.columns import NONE, marks_in, pick, preceding, take
 from medner.rules.prescriptions.entries import MOST_IN_A_HEADING
 from medner.rules.prescriptions.reading import Prescriptions
-from medner.rules.prescriptions.stated import ORIGINS, stated_indications
+from medner.rules.prescriptions.stated import ORIGINS, are_denied, stated_indications
 from medner.schemas import STRING
 from medner.spans import Spans
 from medner.tabulate.entities import ENTITIES
@@ -23,7 +23,7 @@ _CHAPTER = ORIGINS.index("chapter")
 
 def indications(evidence: Evidence, found: Prescriptions, heads: Ints) -> dict[str, pa.Array]:
     """Three parallel lists for each prescription. A term stands once, with its surest origin."""
-    stated = stated_indications(evidence.batch, found)
+    stated = stated_indications(evidence.batch, found, are_denied(evidence.batch))
     treated, treated_finding = _treated_by_name(evidence, found, heads)
     prescription = np.concatenate([treated, *(part.prescription for part in stated)])
     finding = np.concatenate([treated_finding, *(part.finding for part in stated)])

@@ -41,10 +41,8 @@ def _written(evidence: Evidence, found: Prescriptions) -> pa.Table:
     """The herbs that the text spells out, but for those that a correction has taken away."""
     entity = rows_at(evidence.batch.entities, found.herbs.spans, "herb")
     rows = np.flatnonzero((found.herbs.list != NONE) & (entity != NONE))
-    entities, attributes = (
-        evidence.rows_of(ENTITIES).take(entity[rows]),
-        evidence.batch.annotations.attributes,
-    )
+    entities = evidence.rows_of(ENTITIES).select([*_OF_ENTITY, "term", "value_text"])
+    entities, attributes = entities.take(entity[rows]), evidence.batch.annotations.attributes
     columns = {name: entities[name].combine_chunks() for name in _OF_ENTITY}
     preparation, system = (
         take(attributes[name], entity[rows]) if len(rows) else pa.nulls(0, STRING)

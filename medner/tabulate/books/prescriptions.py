@@ -10,9 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from medner.arrays import offsets_of
-from medner.codes import to_strings
 from medner.ontology.compositions import agreement, formula_herbs
-from medner.rules.columns import is_among, take
+from medner.rules.columns import take
 from medner.rules.prescriptions.particulars import forms, quoted_books
 from medner.rules.prescriptions.reading import Prescriptions
 from medner.rules.prescriptions.settling import rows_at
@@ -42,7 +41,7 @@ def _build(evidence: Evidence) -> Rows:
     has_herbs = [bool(composition) for composition in compositions]
     kinds = np.where(found.is_recipe, "recipe", "list").tolist()
     based_on: list[str | None] = [None] * len(heads)
-    with_base = set(herbs.filter(pc.field("role") == "base")["prescription"].to_pylist())
+    with_base = set(herbs["prescription"].filter(pc.equal(herbs["role"], "base")).to_pylist())
     for row, derivation in found.derivations.items():
         kinds[row] = "derived"
         based_on[row] = "、".join(text.string[start:end] for start, end in derivation.bases)
@@ -50,7 +49,7 @@ def _build(evidence: Evidence) -> Rows:
             compositions[row] = frozenset()
 
     named = take(entities["concept_id"], heads).to_pylist()
-    directions = to_strings(text.source_codes[text.source_index], found.directions)
+    directions = found.page.as_written(found.directions)
     columns = {
         **evidence.place(found.lists),
         "entity_id": take(entities["entity_id"], heads),
@@ -66,12 +65,13 @@ def _build(evidence: Evidence) -> Rows:
         "kind": pa.array(kinds, STRING),
         "based_on": pa.array(based_on, STRING),
     }
-    return pa.table(columns).filter(has_herbs)
+    return columns if all(has_herbs) else pa.table(columns).filter(has_herbs)
 
 
 def _compositions(herbs: pa.Table, count: int) -> list[_Herbs]:
     """The herbs proper of each prescription: their concepts, or the terms of those without one."""
-    herbs = herbs.filter(~is_among(herbs["role"].combine_chunks(), "adjunct"))
+    is_proper = pc.not_equal(herbs["role"], "adjunct")
+    herbs = herbs.select(["prescription", "concept_id", "herb"]).filter(is_proper)
     keys = pc.coalesce(herbs["concept_id"], herbs["herb"]).to_pylist()
     offsets = offsets_of(np.bincount(herbs["prescription"].to_numpy(), minlength=count))
     return [frozenset(keys[start:end]) for start, end in pairwise(offsets.tolist())]

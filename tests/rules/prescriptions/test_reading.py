@@ -132,6 +132,7 @@ def test_where_the_name_stands(opening, name):
         "<篇名>腰痛通治方\n内容：治腰痛。\n",
         "前服理中汤未效，今拟益气。\n",
         "理中汤加",
+        "中寒，议温。\n理中汤。\n又有一人，气短乏力。\n",
         "<篇名>治噎方\n内容：",
     ],
 )
@@ -229,11 +230,11 @@ def test_the_list_adds_and_repairs_entities():
     ]
 
 
-def test_the_taggers_edges_stand_where_nothing_spaces_the_names_out():
+def test_a_prefix_is_part_of_a_herbs_name_but_an_author_not_of_a_formulas():
     tables = marked_tables(
         "宜仲景{养中汤|formula}：煅{石膏|herb}三钱，酒炒{黄芪|herb}一钱，鬼臼二钱。"
     )
-    assert related(tables, "contains") == ["养中汤: 石膏 黄芪 鬼臼"]
+    assert related(tables, "contains") == ["养中汤: 煅石膏 酒炒黄芪 鬼臼"]
     herbs = of_type(tables, "herb")
     assert [(herb["value"], herb["attributes"].get("preparation")) for herb in herbs] == [
         (3, "煅"),
@@ -277,6 +278,12 @@ def test_ordinary_notes_are_left_alone():
         ("呕者，小{柴胡|herb}汤主之。", "小柴胡汤"),
         ("渴者，{茯苓|herb}{甘草|herb}汤主之。", "茯苓甘草汤"),
         ("痞者，{附子|herb}{泻心汤|formula}主之。", "附子泻心汤"),
+        ("咳者，{黄芩|herb}{干姜|herb}汤以温之。", "黄芩干姜汤"),
+        ("<篇名>东垣{养中汤|formula}\n内容：", "养中汤"),
+        ("<篇名>局方{养中汤|formula}\n内容：", "养中汤"),
+        ("<篇名>加味{养中汤|formula}\n内容：", "加味养中汤"),
+        ("<篇名>治口气{养中丸|formula}方\n内容：", "养中丸"),
+        ("<篇名>杂方\n内容：\\x治口气。宜{含养中丸|formula}方。\\x\n", "养中丸"),
         ("时呕，白虎加{桂枝汤|formula}主之。", "白虎加桂枝汤"),
     ],
 )
