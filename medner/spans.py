@@ -42,7 +42,8 @@ class Spans:
 
     def __getitem__(self, rows: Ints | Mask | slice) -> "Spans":
         if isinstance(rows, np.ndarray) and rows.dtype == np.bool_:
-            (rows,) = rows.nonzero()  # Twice as fast as applying the mask twice.
+            (kept,) = rows.nonzero()  # Several times faster than applying the mask twice.
+            return Spans(self.start.take(kept), self.end.take(kept))
         return Spans(self.start[rows], self.end[rows])
 
     @property
@@ -74,7 +75,7 @@ class Spans:
         """Which spans share a position with one of `others`, which must be sorted by start."""
         if not (len(self.start) and len(others.start)):  # as is usual in a short text
             return np.zeros(len(self.start), np.bool_)
-        return others._reach()[count_before(others.start, self.end)] > self.start
+        return others._reach().take(count_before(others.start, self.end)) > self.start
 
     def within(self, others: "Spans") -> Mask:
         """Which spans lie inside, or equal, one of `others`, which must be sorted by start."""
@@ -114,12 +115,12 @@ def count_before(marks: Ints, positions: Ints) -> Ints:
 
 def last_before(marks: Ints, positions: Ints) -> Ints:
     """For each position, the last of the sorted `marks` at or before it, or -1."""
-    return np.concatenate([[-1], marks])[count_before(marks, positions + 1)]
+    return np.concatenate([[-1], marks]).take(count_before(marks, positions + 1))
 
 
 def first_after(marks: Ints, positions: Ints, default: int) -> Ints:
     """For each position, the first of the sorted `marks` at or after it."""
-    return np.concatenate([marks, [default]])[count_before(marks, positions)]
+    return np.concatenate([marks, [default]]).take(count_before(marks, positions))
 
 
 def is_at(positions: Ints, marks: Ints) -> Mask:

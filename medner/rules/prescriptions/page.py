@@ -40,13 +40,13 @@ class Cues:
         if not len(self._word):
             return self.spans
         if lists not in self._of_lists:
-            self._of_lists[lists] = self.spans[self._table.among(*lists)[self._word]]
+            self._of_lists[lists] = self.spans[self._table.among(*lists).take(self._word)]
         return self._of_lists[lists]
 
     @property
     def lists(self) -> Ints:
         """For each word, the number of the list that holds it."""
-        return _list_numbers(self._table)[self._word]
+        return _list_numbers(self._table).take(self._word)
 
     def outside(self, others: Spans) -> "Cues":
         (kept,) = (~self.spans.overlaps(others)).nonzero()

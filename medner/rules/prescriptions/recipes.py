@@ -31,6 +31,8 @@ _LONGEST_CLOSE = 8
 """From the last word of the directions to the end of its clause."""
 _LONGEST_VEHICLE = 4
 _REACH_OF_CHANGE = 6
+_REACH_OF_COLON = 3
+"""From 加 to a herb on the next line."""
 _FEWEST_UNDOSED = 3
 """So many herbs after 用 are a prescription even without doses or directions."""
 
@@ -63,8 +65,7 @@ class _Parts:
     def __init__(
         self, page: Page, tokens: Tokens, cues: Cues, usual: WordTable, lists: Spans, herbs: Herbs
     ) -> None:
-        is_discussed = is_at(herbs.spans.end, cues("discusses").start)
-        loose = np.flatnonzero((herbs.list == NONE) & ~herbs.spans.overlaps(lists) & ~is_discussed)
+        loose = np.flatnonzero((herbs.list == NONE) & ~herbs.spans.overlaps(lists))
         remark = np.maximum(herbs.dose, herbs.preparation)[loose]
         ends = np.maximum(herbs.spans.end[loose], pick(tokens.remarks.spans.end, remark, 0))
         # A shared dose stands after a later herb.
@@ -111,6 +112,9 @@ class _Parts:
         is_applied = holds(Spans(name_end, name_end + 2), cues("applying").start)
         self.is_applied = self.is_herb & opens_clause & is_applied & (spans.length > 1)
         """It is all that its clause puts on: 枯矾末敷之."""
+        is_ranked = holds(Spans(name_end, name_end + _LONGEST_GAP), cues("ranks").start)
+        self.is_discussed = self.is_herb & (is_ranked | (page.body[name_end] == ord("之")))
+        """A commentary explains it: 佐以人参之甘; 以黄连去热为君."""
         self.is_binder = is_at(name_end, cues("bound_with").start)
 
 
@@ -196,12 +200,16 @@ def _are_changes(page: Page, cues: Cues, parts: _Parts, chains: Groups, is_first
     start = parts.spans.start
     cue = last_before(cues("adds", "excludes").end, start)
     is_near = cue >= np.maximum(page.clause_of(parts.spans).start - 1, start - _REACH_OF_CHANGE)
+    is_near |= (page.body[cue] == ord(":")) & (start - cue <= _REACH_OF_COLON)
     is_changed = parts.is_herb & is_near & (cue > np.maximum(parts.gap.start, parts.section))
     # While a recipe is still being told, 加 brings in its next ingredient.
     is_next_step = previous(parts.is_word) & (parts.distance <= _LONGEST_OPENING)
     is_next_step &= ~parts.gap.overlaps(page.tagged(*FINDINGS)) & ~holds(
         parts.gap, cues("ifs").start
     )
+    is_next_step &= page.body.take(parts.spans.end + 1, mode="clip") != ord(
+        "名"
+    )  # 加白术，名大安丸
     is_told = ~chains.so_far(parts.is_list) | is_next_step | parts.is_usual
     is_told &= ~chains.so_far(parts.is_taking) & ~is_first
     is_changed &= ~(is_told & is_at(cue, cues("adds").end))
@@ -251,6 +259,7 @@ def _are_recipes(parts: _Parts, chains: Groups, is_main: Mask) -> Mask:
     with_doses = (dosed > 1) | (dosed > 0) & (is_taken | is_made)
     without_doses = is_taken & (is_made | is_led) | is_led & is_row & ~parts.is_compared[first]
     without_doses |= chains.count(is_main & parts.is_applied) > 0
+    without_doses &= chains.count(is_main & parts.is_discussed) == 0
     # Ginger or wine alone is more often what is left of another prescription's directions.
     is_medicine = (chains.count(is_main & ~parts.is_usual) > 0) | is_led & (is_made | (dosed > 0))
     return (size > 0) & is_medicine & (with_doses | without_doses)

@@ -67,35 +67,32 @@ def _are_not_offered(page: Page, cues: Cues, remedies: Spans) -> Mask:
 
 def are_claimed(found: Prescriptions, runs: Runs, remedy: Ints, finding: Ints) -> Mask:
     """For pairs of runs, whether the finding belongs to an earlier remedy alone."""
-    remedies = runs.spans[runs.is_remedy]
-    if len(remedies) < 2:
-        return np.zeros(len(remedy), np.bool_)
     place, findings = runs.spans.start[remedy], runs.spans[finding]
-    answer = _answers(found.page, remedies, findings)
-    conditions = runs.spans.start[_are_conditions(found.page, runs.spans) & ~runs.is_remedy]
-    # 渴者，五苓散主之；呕者，温胆汤主之: a remedy with a 者 of its own answers no earlier one.
-    is_passed = _are_conditions(found.page, findings) & holds(Spans(answer, place), conditions)
-    is_on_later_line = place > found.page.line_of(findings.end).end
-    return is_passed | is_on_later_line & _open_entries(found, remedies, findings)
+    is_answered = _are_answered(found.page, runs, findings, place)
+    return is_answered | _are_in_other_entries(found, runs, findings, place)
 
 
-def _are_conditions(page: Page, findings: Spans) -> Mask:
-    return page.text.codes[findings.end] == ord("者")
+def _are_answered(page: Page, runs: Runs, findings: Spans, place: Ints) -> Mask:
+    """渴者，五苓散主之；呕者，温胆汤主之: a remedy with a 者 of its own answers no earlier one."""
+    codes = page.text.codes
+    conditions = runs.spans.start[(codes[runs.spans.end] == ord("者")) & ~runs.is_remedy]
+    if len(conditions) < 2:
+        return np.zeros(len(place), np.bool_)
+    answer = first_after(runs.spans.start[runs.is_remedy], findings.end, len(page))
+    # A full stop closes a condition too, but not in the books that have no commas.
+    stop = first_after(np.flatnonzero(page.body == ord("。")), findings.end, len(page))
+    has_comma = codes.take(findings.end + 1, mode="clip") == ord(",")
+    answer = np.where(has_comma, np.minimum(answer, stop), answer)
+    return (codes[findings.end] == ord("者")) & holds(Spans(answer, place), conditions)
 
 
-def _answers(page: Page, remedies: Spans, conditions: Spans) -> Ints:
-    """Where each condition is answered: by the next remedy, or before that by a full stop."""
-    answer = first_after(remedies.start, conditions.end, len(page))
-    stop = first_after(np.flatnonzero(page.body == ord("。")), conditions.end, len(page))
-    # In books without commas a stop ends nothing.
-    has_comma = page.body.take(conditions.end + 1, mode="clip") == ord(",")
-    return np.where(has_comma, np.minimum(answer, stop), answer)
-
-
-def _open_entries(found: Prescriptions, remedies: Spans, findings: Spans) -> Mask:
-    """Which findings follow a title and its verb, as in 理中丸 治霍乱."""
-    page = found.page
+def _are_in_other_entries(found: Prescriptions, runs: Runs, findings: Spans, place: Ints) -> Mask:
+    """What 理中丸 治霍乱 names is not the indication of a remedy on a later line."""
+    page, verbs = found.page, found.cues("treats", "governs")
+    if not len(verbs):
+        return np.zeros(len(place), np.bool_)
+    remedies = runs.spans[runs.is_remedy]
     titles = remedies[page.line_of(remedies.start).start == remedies.start]
     gaps = Spans(last_before(titles.end, findings.start), findings.start)
     is_near = (gaps.start > last_before(page.breaks, gaps.end)) & (gaps.length <= _LONGEST_LEAD)
-    return is_near & holds(gaps, found.cues("treats", "governs").start)
+    return is_near & holds(gaps, verbs.start) & (place > page.line_of(findings.end).end)

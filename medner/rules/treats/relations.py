@@ -26,11 +26,11 @@ def find_treats(batch: Batch, found: Prescriptions, heads: Ints) -> tuple[Relati
     if not (batch.are("indication").any() and batch.are("remedy").any()):
         return ()
     is_barred = are_barred(batch, found)
-    groups = [
-        *_of_prescriptions(batch, found, heads, is_barred),
-        *_under_diagnoses(batch, found, is_barred),
-        *_scored(batch, found, is_barred),
-    ]
+    groups = _of_prescriptions(batch, found, heads, is_barred)
+    for diagnosed in _under_diagnoses(batch, found, is_barred):
+        groups.append(diagnosed)
+        is_barred[diagnosed.head] = True  # The scorer has learned from the classics alone.
+    groups += _scored(batch, found, is_barred)
     return tuple(group for group in groups if len(group.head))
 
 
