@@ -30,9 +30,9 @@ def settle_herbs(page: Page, rules: RulePack, herbs: Herbs, prefixes: Spans) -> 
 
     # 炙甘草 is one name, even where the tagger has left out the 炙.
     theirs = _prefer(tagged, spans, unless=herbs.is_spaced_out)
-    is_prefixed = (theirs.start > spans.start) & _are_covered(
-        Spans(spans.start, theirs.start), prefixes
-    )
+    is_prefixed = _are_covered(Spans(spans.start, theirs.start), prefixes)
+    is_prefixed |= (theirs.end == spans.end) & spans.within(page.known("herb"))
+    is_prefixed &= theirs.start > spans.start
     spans = Spans(np.where(is_prefixed, spans.start, theirs.start), theirs.end)
     herbs = replace(herbs, spans=spans)[is_kept]
     return herbs[herbs.spans.is_outermost()]

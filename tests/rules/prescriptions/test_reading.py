@@ -243,6 +243,15 @@ def test_a_prefix_is_part_of_a_herbs_name_but_an_author_not_of_a_formulas():
     ]
 
 
+def test_a_known_name_is_not_clipped():
+    batch = shared_extractor(Settings(profile="tcm")).prepare(["茯苓二钱，炙甘草五分。"])
+    clipped = replace(
+        marked_batch("{茯苓|herb}二钱，炙{甘草|herb}五分。", profile="tcm"), matches=batch.matches
+    )
+    tables = to_tables(apply_rules(clipped, RULES))
+    assert tables["entities"]["term"].to_pylist() == ["茯苓", "炙甘草"]
+
+
 def test_a_users_labels_are_kept():
     tables = marked_tables("{养中汤|ZF}方\n{人参|ZP}（二两） 鬼臼（一两）")
     assert tables["entities"]["type"].to_pylist() == ["ZF", "ZP", "ZP"]
