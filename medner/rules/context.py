@@ -15,7 +15,8 @@ from medner.rules.cue_words import CueWords
 from medner.rules.dates.events import Events
 from medner.rules.pack import RulePack
 from medner.rules.roles import CLAUSE_ENDS, Role
-from medner.rules.scopes import ASSERTION, STATUS, SUBJECT, TEMPORALITY, Scope, View
+from medner.rules.scope import Scope, View
+from medner.rules.scopes import ASSERTION, STATUS, SUBJECT, TEMPORALITY
 from medner.rules.tokens import Reach, Tokens
 from medner.rules.views import over_items
 from medner.spans import last_before

@@ -1,68 +1,12 @@
 """Which cues and sections give which label, and what ends their reach."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Literal, TypeAlias
+from dataclasses import replace
 
-from medner.arrays import Ints, Mask
-from medner.batch import Batch
 from medner.rules import views
 from medner.rules.roles import CLAUSE_ENDS, ENTITY, LIST_MARKS, Role
-from medner.rules.tokens import Tokens
+from medner.rules.scope import LIST, STATEMENT_ENDS, Scope
 
-View: TypeAlias = Callable[[Tokens, Batch], Ints]
-
-_LIST = ENTITY | LIST_MARKS | Role.LIST_ENDS
-_STATEMENT_ENDS = CLAUSE_ENDS | Role.CONTRASTS
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Scope:
-    """One way for an entity to get a label. The reach of cues is explained in `Tokens`."""
-
-    label: str
-    before: int | str = 0
-    """The cues that stand before their entities: some roles, or a list in cues.toml."""
-    ends: int = _STATEMENT_ENDS
-    later_ends: int = 0
-    reach: int = 10
-    heads_lists: bool = False
-    """Whether a colon after such a cue passes it on to every item of a list."""
-    after: int | str = 0
-    """The cues that stand after their entities."""
-    joins: int = _LIST
-    reach_back: int = 0
-    mixed: bool = False
-    """Whether the list before a cue may mix types, as 出血、肺栓塞等风险 does."""
-    view: View | None = None
-    when: Callable[[Tokens, Ints, Batch], Mask] | None = None
-    """Which of those words are cues where they stand."""
-    sections: tuple[str, ...] = ()
-    """The kinds of section that give the label without a cue."""
-    section_ends: Callable[[Tokens, Batch], Ints] | None = None
-    """What shows that the writer has left such a section without a new heading."""
-    dated: Literal["long_ago", "ahead", ""] = ""
-    """The time of the events that get the label without a cue."""
-    only: tuple[str, ...] = ()
-    never: tuple[str, ...] = ()
-    """Types or traits. A label that medner doesn't know counts as a finding's."""
-    unless_before: str = ""
-    """The list of words that take the cue for themselves: 无化疗禁忌 denies no chemotherapy."""
-
-    @cached_property
-    def roles(self) -> int:
-        before, after = (0 if isinstance(cues, str) else cues for cues in (self.before, self.after))
-        return before | after
-
-    @cached_property
-    def names(self) -> frozenset[str]:
-        """Of the lists, kinds of section and times that it goes by."""
-        grounds = (self.before, self.after, self.dated, *self.sections)
-        return frozenset(ground for ground in grounds if isinstance(ground, str))
-
-
-_DENIAL_ENDS = _STATEMENT_ENDS | Role.DENIAL_ENDS | Role.ITEM_NUMBERS
+_DENIAL_ENDS = STATEMENT_ENDS | Role.DENIAL_ENDS | Role.ITEM_NUMBERS
 _NEW_STATEMENT = Role.STATEMENTS | Role.ACTIONS
 _NOW = Role.SENTENCE_ENDS | Role.CURRENT | Role.ITEM_NUMBERS
 _ANYTHING = ~0
@@ -127,9 +71,9 @@ _WITHHELD = (
 _ALLERGEN = Scope(
     label="conditional",
     before="allergy_before",
-    ends=_STATEMENT_ENDS | Role.GIVING,
+    ends=STATEMENT_ENDS | Role.GIVING,
     after="allergy_after",
-    joins=_LIST | Role.FILLERS,
+    joins=LIST | Role.FILLERS,
     reach_back=4,
     sections=("allergies",),
     section_ends=views.after_a_field,
@@ -141,7 +85,7 @@ _TESTED = Scope(
     ends=Role.SENTENCE_ENDS | Role.GIVING | Role.ACTIONS,
     reach=24,
     after="susceptibility_after",
-    joins=_LIST | Role.FILLERS,
+    joins=LIST | Role.FILLERS,
     reach_back=4,
     sections=("susceptibility",),
     section_ends=views.after_a_report,
@@ -151,7 +95,7 @@ _WARNED = (
     Scope(
         label="conditional",
         before=Role.CONDITIONAL_BEFORE,
-        ends=_STATEMENT_ENDS & ~Role.CLASSICAL_COMMA,
+        ends=STATEMENT_ENDS & ~Role.CLASSICAL_COMMA,
         later_ends=Role.ACTIONS,
         heads_lists=True,
         after="conditional_after",
@@ -163,7 +107,7 @@ _WARNED = (
     Scope(
         label="conditional",
         before="conditional_next",
-        ends=~(_LIST | Role.SPACES | Role.FILLERS),
+        ends=~(LIST | Role.SPACES | Role.FILLERS),
         later_ends=Role.OUTSIDE_LIST,
         reach=0,
         never=_NO_FINDINGS,
@@ -192,7 +136,7 @@ _WARNED = (
 _GOES_ON = Scope(
     label="present",
     before="continuing",
-    ends=_STATEMENT_ENDS | Role.ITEM_NUMBERS,
+    ends=STATEMENT_ENDS | Role.ITEM_NUMBERS,
     later_ends=Role.ACTIONS | Role.AS_NEEDED | Role.OUTSIDE_LIST,
     only=("drug",),
 )
@@ -201,7 +145,7 @@ _STOPPED = (
     Scope(
         label="past",
         before=Role.STOPPED_BEFORE,
-        ends=_STATEMENT_ENDS | Role.AFTERWARDS | Role.ITEM_NUMBERS,
+        ends=STATEMENT_ENDS | Role.AFTERWARDS | Role.ITEM_NUMBERS,
         later_ends=_NEW_STATEMENT | Role.CURRENT | Role.OUTSIDE_LIST,
         reach=8,
         only=("therapy",),
@@ -229,7 +173,7 @@ _PLANNED = (
     Scope(
         label="possible",
         before="planned_before",
-        ends=_STATEMENT_ENDS | Role.STOPPED_BEFORE,
+        ends=STATEMENT_ENDS | Role.STOPPED_BEFORE,
         reach=24,
         heads_lists=True,
         after="planned_after",
@@ -240,7 +184,7 @@ _PLANNED = (
     Scope(
         label="possible",
         before="weighing",
-        later_ends=~_LIST,
+        later_ends=~LIST,
         reach=2,
         only=_MODERN_THERAPIES,
         unless_before="done_after",
@@ -267,7 +211,7 @@ ASSERTION = (
         before=Role.POSSIBLE_BEFORE,
         later_ends=Role.ACTIONS | Role.OUTSIDE_LIST | Role.ITEM_NUMBERS | Role.POSSIBLE_AFTER,
         after=Role.POSSIBLE_AFTER,
-        joins=_LIST & ~Role.ITEM,
+        joins=LIST & ~Role.ITEM,
         mixed=True,
         sections=("differential_diagnosis",),
         never=_MODERN_THERAPIES,
