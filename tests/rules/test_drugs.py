@@ -26,11 +26,15 @@ ORDERS = {
     "2g ivgtt q12h×7天": (2, "g", "q12h", "intravenous"),
     "200mg d1 q21d": (200, "mg", "q21d", None),
     "30早餐前12u，晚餐前12u皮下注射": (12, "U", "bid", "subcutaneous"),
+    "8-8-8u三餐前皮下注射": (8, "U", "tid", "subcutaneous"),
+    "由20mg/d逐渐减至5mg/d": (5, "mg", "qd", None),
+    " 左眼 每日3次，每次1滴": (1, "滴", "tid", None),
     "早20mg，晚10mg": (None, "mg", "bid", None),
 }
 SHARED = {
     "{氯化钠|drug}100ml+{甲|drug}2g 静滴 bid": [("bid", "intravenous")] * 2,
     "“{甲|drug}300mg、{乙|drug}600mg”顿服": [("st", "oral")] * 2,
+    "{甲|drug}1mg+{乙|drug}5mg 雾化 bid": [("bid", "inhaled")] * 2,
     "{甲|drug}、{乙|drug}静滴": [(None, "intravenous")] * 2,
     "{甲|drug}100mg、{乙|drug}5000U皮下注射 qd": [(None, None), ("qd", "subcutaneous")],
     "服用降糖药“{甲|drug}、{甘精胰岛素|drug}”": [(None, "oral"), (None, None)],
@@ -71,6 +75,7 @@ def test_a_regimen_without_drugs_is_told_on_its_treatment():
     [
         ("加用维立西呱 2.5mg qd", [("维立西呱", 2.5)]),
         ("予玛巴洛沙韦片40mg", [("玛巴洛沙韦片", 40)]),
+        ("{碳酸锂早|drug}0.3g", [("碳酸锂", 0.3)]),
         ("静推20mg{呋塞米|drug}", [("呋塞米", 20)]),
         ("{多西他赛|drug}注射液({泰索帝|drug})120mg", [("多西他赛", 120)]),
         ("饮酒平均100克每天，尿量800ml/日", []),

@@ -41,6 +41,15 @@ NUMBERS = {
         ("ECOG", None, 1, None),
         ("GLEASON评分", None, 7, "分"),
     ],
+    "{K|lab_test}+ 3.0mmol/L": [("K", None, 3, "mmol/L")],
+    "{载脂蛋白B|lab_test}-1.2g/L，{BE|lab_test}-4mmol/L": [
+        ("载脂蛋白B", None, 1.2, "g/L"),
+        ("BE", None, -4, "mmol/L"),
+    ],
+    "Apgar评分1分钟7分，5分钟9分": [("APGAR评分", None, 7, "分"), ("APGAR评分", None, 9, "分")],
+    "HAMD-17 21分": [("HAMD-17", None, 21, "分")],
+    "{查体|exam}：37.9℃": [("体温", None, 37.9, "℃")],
+    "{R|exam}18次/分{BP|exam}120/80": [("R", None, 18, "次/分"), ("BP", None, None, None)],
     "跌倒风险评分：45分": [("跌倒风险评分", None, 45, "分")],
 }
 NO_ROW = [
@@ -52,6 +61,7 @@ NO_ROW = [
     "{体重下降|symptom}约4kg",
     "输{红细胞|lab_test}2U",
     "{结节|symptom}约9mmx12mm，静息60min",
+    "Babinski(-)，FOLFIRI({伊立替康|drug}+5-FU)",
     "行FOLFOX({奥沙利铂|drug}+{氟尿嘧啶|drug})方案",
 ]
 POTASSIUM = [
@@ -120,6 +130,28 @@ def test_stains_and_genes():
         ("KI-67", "tissue", 60, "约60%"),
         ("EGFR", None, None, "19外显子缺失突变"),
     ]
+
+
+def test_only_genes_targets_and_serology_are_laboratory_tests():
+    rows = entities_of("免疫组化：CK7(+)，Vim(-)，HER2(2+)。KRAS突变。抗-HBe(+)")
+    types = [(row["term"], row["type"]) for row in rows]
+    assert types[:2] == [("CK7", "exam"), ("VIM", "exam")]
+    assert types[2:] == [("HER2", "lab_test"), ("KRAS", "lab_test"), ("抗-HBE", "lab_test")]
+
+
+def test_a_culture_has_its_germ_as_its_result():
+    marked = "{血培养|lab_test}：肺炎克雷伯菌。{尿培养|lab_test}无细菌生长。"
+    assert measured(marked, "value_text") == [("血培养", "肺炎克雷伯菌"), ("尿培养", "无细菌生长")]
+
+
+def test_a_side_before_a_unit_is_no_name():
+    marked = "{眼压|exam}：右眼16mmHg，{左眼|exam}32mmHg"
+    assert measured(marked, "side", "value") == [("眼压", "right", 16), ("眼压", "left", 32)]
+
+
+def test_the_chemistry_of_a_fluid_is_not_that_of_the_blood():
+    marked = "脑脊液常规：白细胞20×10^6/L；生化：氯化物110mmol/L。生化：氯化物99mmol/L"
+    assert [row[1] for row in measured(marked, "specimen")] == ["csf", "csf", "blood"]
 
 
 def test_specimens():

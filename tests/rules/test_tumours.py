@@ -28,6 +28,21 @@ def tumours(*marked):
         ("胃癌。淋巴结转移(3/20)：小弯3/12，大弯0/8", {"nodes_positive": 3, "nodes_examined": 20}),
         ("胃癌。淋巴结：小弯2/9；大弯0/9", {"nodes_positive": 2, "nodes_examined": 18}),
         ("胃癌。小弯淋巴结7枚，大弯4枚，均未见转移", {"nodes_positive": 0, "nodes_examined": 11}),
+        ("远端胃癌根治术。病理：胃窦腺癌", {"site": "胃窦"}),
+        ("(降结肠)：大肠管状腺癌", {"site": "降结肠", "histology": "管状腺癌"}),
+        (
+            "膀胱肿瘤电切。病理：非浸润性泌尿上皮癌",
+            {"site": "膀胱", "histology": "非浸润性泌尿上皮癌"},
+        ),
+        ("(腋窝淋巴结)滤泡性淋巴瘤，Ann Arbor Ⅲ期", {"site": "腋窝淋巴结", "stage": "III"}),
+        ("左肝肝细胞癌，右肝肝细胞癌", {"side": "both"}),
+        ("左肺癌累及胸壁", {"site": "左肺"}),
+        ("肾癌，pT1a。淋巴结检出9枚，转移2枚", {"t": "T1a", "nodes_positive": 2}),
+        (
+            "肿瘤部位：盲肠\n肿瘤大小：3×2cm\n类型：腺癌\n分级：中分化",
+            {"site": "盲肠", "size_mm": 30, "grade": "中分化"},
+        ),
+        ("胃癌伴淋巴结转移，Ⅲ期", {"stage": "III"}),
         ("乳腺癌。淋巴结待查，CK5/6(-)，2021/3/4复查", {"nodes_examined": None}),
     ],
 )
@@ -47,6 +62,9 @@ def test_one_primary_tumour(text, wanted):
         ("1.肾囊肿 2.双肺多发结节，较前增大，考虑转移", ["双肺"]),
         ("胸骨、腰2、3椎体骨质破坏，转移可能", ["胸骨", "腰2、3椎体"]),
         ("肝转移。肝右叶转移瘤同前。", ["肝"]),
+        ("行子宫、阑尾、盆腔转移灶切除术", ["盆腔"]),
+        ("上腹不适，胸腹部CT提示肝内结节，考虑转移", ["肝"]),
+        ("肺癌。肾上腺结节，转移？", []),
         ("转移性右下腹痛，谷氨酰转移酶升高", []),
     ],
 )
@@ -55,10 +73,32 @@ def test_sites_of_metastasis(text, wanted):
 
 
 @pytest.mark.parametrize(
-    "text", ["父亲患{肝癌|disease}。", "否认胃癌史。", "癌胚抗原正常，血CA 2.1，CA125升高。"]
+    "text",
+    [
+        "父亲患{肝癌|disease}。",
+        "否认胃癌史。",
+        "血管瘤？肝癌？",
+        "肺癌待排",
+        "行肠癌筛查",
+        "癌胚抗原正常，血CA 2.1，CA125升高。",
+    ],
 )
 def test_no_tumour_of_the_patients(text):
     assert tumours(text) == []
+
+
+@pytest.mark.parametrize(
+    ("staging", "wanted"),
+    [("", [("纵隔淋巴结", True), ("腹膜后淋巴结", False)]), ("T2N2M1", [("腹膜后淋巴结", False)])],
+)
+def test_regional_nodes_have_a_row_unless_the_primarys_tells_of_them(staging, wanted):
+    _, *nodes = tumours(f"肺癌{staging}，纵隔淋巴结转移。腹膜后淋巴结转移。")
+    assert [(row["site"], row["is_regional"]) for row in nodes] == wanted
+
+
+def test_a_leukaemia_is_not_the_histology_of_a_carcinoma():
+    rows = tumours("胃癌术后。现确诊急性髓系白血病。")
+    assert [(r["site"], r["histology"]) for r in rows] == [("胃", None), (None, "急性髓系白血病")]
 
 
 def test_two_primaries_keep_their_own_cells():

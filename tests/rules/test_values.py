@@ -35,6 +35,7 @@ RESULTS = {
     "{ALT|lab_test}↑": (None, "↑", None),
     "{铁蛋白|指标}300ng/ml": (300, "300", "ng/mL"),
 }
+IDENTIFIERS = ["13900001111", "139-0000-1111", "+86 139 0000 1111", "11000019800101001X"]
 NO_VALUE = [
     "{血常规|lab_test}2020-03-01复查",
     "{血常规|lab_test}3天后复查",
@@ -46,6 +47,9 @@ NO_VALUE = [
     "{胃癌|disease}2015年确诊",
     "{咳嗽|symptom}3月5日就诊",
     "{头孢|drug}5%葡萄糖",
+    *(f"{{血糖|lab_test}} {number}" for number in IDENTIFIERS),
+    *(f"{{阿司匹林|drug}} {number} 口服" for number in IDENTIFIERS[:2]),
+    "{血糖|lab_test} 62345678",
 ]
 DOSAGES = {
     "{阿司匹林|drug}100mg 口服 每日一次": [("100mg", "口服", "每日一次")],
@@ -60,12 +64,15 @@ DOSAGES = {
     ],
     "{美托洛尔|drug}由25mg qd加至50mg bid": [("50mg", None, "bid")],
     "{甲|drug}静滴{乙|drug}肌注": [(None, "静滴", None), (None, "肌注", None)],
+    "{甲|drug}0.5mg 胸痛时含服": [("0.5mg", "含服", "胸痛时")],
+    "{甲|drug}治疗，发作时间缩短": [(None, None, None)],
     "{甲|drug}，口服止痛药": [(None, None, None)],
 }
 DURATIONS = {
     "{头痛|symptom}、{头晕|symptom}伴{恶心|symptom}3天": ["3天", "3天", "3天"],
     "{咳嗽|symptom}10余年，{发热|symptom}，{气促|symptom}半月": ["10余年", None, "半月"],
     "{高血压|disease}病史二十年": ["二十年"],
+    "{{腹|body_part}痛|symptom}伴{下肢|body_part}{水肿|symptom}3天": ["3天", None, None, "3天"],
     "{胃癌|disease}{腹痛|symptom}2周余": [None, "2周余"],
 }
 

@@ -93,7 +93,9 @@ class DosageReader:
             rf"""(?P<change>{words["changes"]}[ ]?(?=\d))
             | (?P<divided>分(?:早晚|(?P<times>{COUNT})?次))
             | (?!{words["daily_totals"]}[ :]?(?>{COUNT})(?![ ]?(?:次|小时|剂))) (?P<frequency>
-                {frequency} (?![ ]?{COUNT}次 | (?<=[A-Z])(?!{latin})[A-Z]) | Q\d\d?[HDW]
+                {frequency} (?![ ]?{COUNT}次 | (?<=[A-Z])(?!{latin})[A-Z]
+                  | (?<=[痛作热适]时)(?!{route})[^用,。;\s] )  # not 发作时间
+              | Q\d\d?[HDW]
               | [每1一]?\d?\d?(?:小时|[日天周月])(?P<a_period>{COUNT})次
               | {COUNT}次/\d*(?:小时|\w) | (?P<a_day>[1-4])日(?={route})
               | 日(?P<of_day>[一二三四])(?![次片粒丸袋支]) )

@@ -12,9 +12,9 @@ from medner.rules.sheet import SENTENCE, tail_at
 _LONGEST_HEAD = 16
 _LONGEST_FORM = 3
 _JOINS = re.compile(
-    r"""[ "“”()]* (?:\([^()]{1,16}\))? [-~,\d]{0,5} [ "“”()]*
+    r"""[ "“”()]* (?:\([^()]{1,16}\) | 执行一次)? [-~,\d]{0,5} [ "“”()]*
     (?P<joiner>[、,+/] | 以?及 | [和与] | 联合 | 加[入用]? | 配 | 入 | 溶于 | )
-    [ "“”(]* (?:[\d.]+%)?""",
+    [ "“”(]* (?:\[\w\w\])? (?:[\d.]+%)?""",
     re.VERBOSE,
 )
 _CLOSES_LIST = re.compile(r'["”等均]')

@@ -5,9 +5,6 @@ from dataclasses import dataclass
 from operator import itemgetter
 from typing import TypeAlias
 
-import numpy as np
-
-from medner.arrays import Ints
 from medner.batch import Batch
 from medner.rules.pack import RulePack
 from medner.rules.results.collection import (
@@ -19,7 +16,7 @@ from medner.rules.results.collection import (
 from medner.rules.results.measured import Selector
 from medner.rules.results.prose import Results
 from medner.rules.results.result import Result
-from medner.rules.sheet import Sheet
+from medner.rules.sheet import Sheet, have_values
 
 Measurement: TypeAlias = tuple[int, int, int, Result]
 """The start and end of a name, the place that its result's places count from, and that result."""
@@ -29,8 +26,10 @@ Measurement: TypeAlias = tuple[int, int, int, Result]
 class Reported:
     measurements: list[Measurement]
     """In the order of their names."""
-    name_ends: Ints
-    """Sorted, of all tests with a result, whether it is a measurement or not."""
+    name_ends: set[int]
+    """Of all tests with a result, whether it is a measurement or not."""
+    had_values: bool
+    """Whether a rule file's pattern had given a test its value before."""
 
 
 def fill_results(sheet: Sheet, batch: Batch, rules: RulePack) -> Reported:
@@ -41,8 +40,10 @@ def fill_results(sheet: Sheet, batch: Batch, rules: RulePack) -> Reported:
         else:
             _fill(sheet, row, origin, results)
     reports = sorted([*of_tests, *readings_of_findings(batch, rules)], key=itemgetter(0))
-    name_ends = np.sort(batch.entities.spans.end[[row for row, _, _ in reports]])
-    return Reported([*_measurements(batch, rules, reports)], name_ends)
+    ends = batch.entities.spans.end.data
+    had_values = bool(batch.annotations.columns) and (batch.are("test") & have_values(batch)).any()
+    measurements = [*_measurements(batch, rules, reports)]
+    return Reported(measurements, {ends[row] for row, _, _ in of_tests}, bool(had_values))
 
 
 def _measurements(batch: Batch, rules: RulePack, reports: list[Report]) -> Iterator[Measurement]:

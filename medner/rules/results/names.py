@@ -6,26 +6,18 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from medner.arrays import Codes, Ints, Mask
+from medner.arrays import Ints
 from medner.codes import character_class
-from medner.rules.columns import holds, preceding
 from medner.rules.layouts import Layout, Name
 from medner.rules.pack import RulePack
 from medner.rules.quantities import Place, Units, one_of
+from medner.rules.results.numbered import LEADS_ON, find_numbered
 from medner.rules.results.result import COMPARATORS
 from medner.rules.sheet import REMEMBERED
-from medner.spans import Spans, is_at, runs
+from medner.spans import Spans
 from medner.text.lexicon import Lexicon
 
-_DIGITS = character_class("0123456789")
-_IN_NUMBER = character_class("0123456789./~-<>≤≥")
-_BEFORE_UNIT = character_class(" ×X*")
-_SEPARATORS = character_class(" :为")
-_BEFORE_NAME = character_class(" ,。;:、|\n查测示者")
-_ENDS_MEASURE = character_class("ABDEFGHIJKNOPQRSTUVW量高长重围")
-_NEAR = 4
 _LEADS = ("由", "从", *COMPARATORS)
-_ENDS_LEAD = character_class("由从过于约为达至在眼肢")
 _REACH = 36
 _LONGEST_NAME = 20
 _AT_THE_BEDSIDE = ("℃", "mmHg", "次/分", "kg/m2", "cm", "mm", "kg", "mL")
@@ -49,42 +41,28 @@ def find_test_names(layout: Layout, rules: RulePack) -> None:
         if not is_in_unit and layout.is_in_note(pair.start()):
             layout.add(finder.paired(pair))
     if len(units):
-        kept, results = _with_numbers(layout.batch.text.codes, units)
-        floors, word = preceding(results.end, 0), word[kept]
-        for at in _worth_a_look(layout, results, anchors.is_telling[word]).nonzero()[0].tolist():
-            unit = anchors.units[word[at]]
-            layout.add(finder.before(int(floors[at]), int(results.start[at]), unit))
-        layout.forbid(results)
+        _find_before_numbers(layout, finder, anchors, units, word)
     layout.noise += _mistaken_for_names(layout, anchors)
 
 
-def _with_numbers(codes: Codes, units: Spans) -> tuple[Ints, Spans]:
-    """The units that follow a number or stand in a label, and each with its number or bracket."""
-    before, after = codes[units.start - 1], units.end + 1
-    in_label = (before == ord("(")) & (codes[units.end] == ord(")"))
-    digit = units.start - 1 - _BEFORE_UNIT[before]
-    if in_label.any():
-        digit = np.where(in_label, after + _SEPARATORS[codes.take(after, mode="clip")], digit)
-    (kept,) = _DIGITS[codes.take(digit, mode="clip")].nonzero()
-    numbers = runs(_IN_NUMBER.take(codes))
-    number = numbers[numbers.containing(digit[kept])]
-    units = units[kept]
-    return kept, Spans(np.minimum(number.start, units.start - 1), np.maximum(number.end, units.end))
-
-
-def _worth_a_look(layout: Layout, results: Spans, is_telling: Mask) -> Mask:
-    """Most numbers follow a test that starts its clause, or are the sizes of lesions."""
-    codes, tests = layout.batch.text.codes, layout.known("exam", "lab_test").spans
-    is_whole = _BEFORE_NAME[codes[tests.start - 1]] & ~_IN_NUMBER[codes[tests.start]]
-    is_whole &= ~_ENDS_LEAD[codes[tests.end - 1]]
-    name_end = results.start - _SEPARATORS[codes[results.start - 1]]
-    is_open = ~is_at(name_end, np.sort(tests.end[is_whole]))
-    if not is_open.any():
-        return is_open
-    known = np.sort(np.append(layout.terms.spans.end, layout.known("lab_test").spans.end))
-    is_near_known = holds(Spans(results.start - _NEAR, results.end), known)
-    may_end_name = _ENDS_MEASURE[codes[name_end - 1]] | _ENDS_MEASURE[codes[name_end - 2]]
-    return is_open & (is_telling | is_near_known | may_end_name)
+def _find_before_numbers(
+    layout: Layout, finder: "_Finder", anchors: "_Anchors", units: Spans, word: Ints
+) -> None:
+    results, is_open = find_numbered(
+        layout.batch.text.codes,
+        units,
+        anchors.is_telling[word],
+        tests=layout.known("exam", "lab_test").spans,
+        term_ends=layout.terms.spans.end,
+    )
+    starts, ends = results.start.data, results.end.data
+    for at in is_open.nonzero()[0].tolist():
+        earlier = at - 1
+        while earlier >= 0 and starts[earlier] == ends[earlier]:
+            earlier -= 1
+        floor = ends[earlier] if earlier >= 0 else 0
+        layout.add(finder.before(floor, starts[at], anchors.units[word[at]]))
+    layout.forbid(results)
 
 
 def _mistaken_for_names(layout: Layout, anchors: "_Anchors") -> Iterator[Place]:
@@ -222,7 +200,7 @@ class _Finder:
         start, end = stretch
         first = min(tagged.start, term.start) if term else tagged.start
         last = min(max(tagged.end, term.end) if term else tagged.end, number)
-        if _ENDS_LEAD[ord(self._text[last - 1])] or self._text[end] in "左右双":
+        if self._text[last - 1] in LEADS_ON or self._text[end] in "左右双":
             last = end
         if self._text[start - 1] == "," and not self._text[start - 2].isdigit():  # not 1,25-
             first = max(first, start)

@@ -59,6 +59,9 @@ class ProseReader:
             | {words["results"]}""",
             re.VERBOSE,
         )
+        self._plain_words = re.compile(
+            rf"((?P<outcome>{words['outcomes']})|{words['results']})[,。;、\n]"
+        )
         self._side = re.compile(rf"[ ,、/(]*([左右双]|O[DSU]){words['paired_parts']}?")
         self._late_side = re.compile(rf"[ ]?\(([左右]|O[DS]){words['paired_parts']}?\)")
         self._from = re.compile(r"[由从自]\D{0,6}?(?=\d)")
@@ -114,6 +117,8 @@ class ProseReader:
             return (plain,)
         if not self._may_tell.search(tail):
             return self._description(tail)
+        if found := self._plain_words.fullmatch(tail):
+            return (Result(found.span(1), found.end(1), is_description=not found["outcome"]),)
         if "(" in tail and (found := self._stain.match(tail)):
             return (_in_words(tail, found),)
         charge = _CHARGE.match(tail)

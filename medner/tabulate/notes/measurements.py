@@ -1,8 +1,8 @@
 """The measurements table: each result of a test, a vital sign, a scale or a marker."""
 
+from bisect import bisect_left
 from functools import lru_cache
 from operator import attrgetter
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -15,13 +15,20 @@ from medner.rules.results.measured import UNNAMED
 from medner.rules.results.prose import IMPLIED_NAMES
 from medner.rules.results.result import Result
 from medner.rules.sheet import Source, have_values
-from medner.schemas import DATE, INTEGER, NUMBER, STRING, make_table
-from medner.spans import is_at
-from medner.tabulate.notes.columns import columns_of
+from medner.schemas import DATE, INTEGER, NUMBER, STRING
+from medner.tabulate.notes.columns import Columns, columns_of, kept
 from medner.tabulate.table import CITATION, Evidence, Rows, Table
 
-_OF_ENTITY = (*CITATION, "term", "concept_id", "specimen", "side", "event_date")
-_OF_CONTEXT = ("assertion", "subject")
+_OF_ENTITY = (
+    *CITATION,
+    "term",
+    "concept_id",
+    "specimen",
+    "side",
+    "event_date",
+    "assertion",
+    "subject",
+)
 _OF_RESULT = {
     "comparator": STRING,
     **dict.fromkeys(("value", "low", "high", "systolic", "diastolic"), NUMBER),
@@ -32,51 +39,55 @@ _RESULT = pa.struct(_OF_RESULT)
 
 
 def _build(evidence: Evidence) -> Rows:
-    batch = evidence.batch
-    if not (reported := batch.reading(Reported)):
+    if not (reported := evidence.batch.reading(Reported)):
         return []
-    rows, measurements = _with_rows(batch, reported.measurements)
-    table = _as_read(evidence, rows, measurements) if rows else None
-    if given := _given_by_users(batch, reported):
-        parts = [*([table] if table else []), _as_given(evidence, given)]
-        table = pa.concat_tables(parts).take(np.argsort([*rows, *given], kind="stable"))
-    if table is None:
+    rows, measurements = _with_rows(evidence.batch, reported.measurements)
+    columns = _as_read(evidence, rows, measurements) if rows else {}
+    if given := _given_by_users(evidence, reported):
+        parts = [part for part in (columns, _as_given(evidence, given)) if part]
+        table = pa.concat_tables(map(pa.table, parts), promote_options="default")
+        table = table.take(np.argsort([*rows, *given], kind="stable"))
+        columns = dict(zip(table.column_names, table.columns, strict=True))
+    if not columns:
         return []
     # A warning is no result: 如体温超过38.5℃.
-    context = zip(*(table[name].to_pylist() for name in _OF_CONTEXT), strict=True)
-    is_real = [assertion != "conditional" and whose != "family" for assertion, whose in context]
-    return table if all(is_real) else table.filter(is_real)
+    context = zip(columns["assertion"].to_pylist(), columns["subject"].to_pylist(), strict=True)
+    return kept(columns, [how != "conditional" and whose != "family" for how, whose in context])
 
 
 def _with_rows(batch: Batch, read: list[Measurement]) -> tuple[list[int], list[Measurement]]:
     """The entity of each measurement. A user's step may have removed some since they were read."""
-    if not read:
-        return [], []
-    spans = batch.entities.spans
-    starts = np.array([start for start, _, _, _ in read])
-    (near,) = (is_at(spans.start, starts) & ~batch.are("qualifier")).nonzero()
-    places = zip(spans.start[near].tolist(), spans.end[near].tolist(), strict=True)
-    row_at = dict(zip(places, near.tolist(), strict=True))
-    kept = [measurement for measurement in read if measurement[:2] in row_at]
-    return [row_at[measurement[:2]] for measurement in kept], kept
+    starts, ends = batch.entities.spans.start.data, batch.entities.spans.end.data
+    is_qualifier, rows, measurements = batch.are("qualifier").data, [], []
+    for measurement in read:
+        start, end, _, _ = measurement
+        row = bisect_left(starts, start)
+        while row < len(starts) and starts[row] == start:
+            if ends[row] == end and not is_qualifier[row]:
+                rows.append(row)
+                measurements.append(measurement)
+                break
+            row += 1
+    return rows, measurements
 
 
-def _as_read(evidence: Evidence, rows: list[int], measurements: list[Measurement]) -> pa.Table:
-    entities = columns_of(evidence, rows, _OF_ENTITY + _OF_CONTEXT)
+def _as_read(evidence: Evidence, rows: list[int], measurements: list[Measurement]) -> Columns:
+    columns = columns_of(evidence, rows, _OF_ENTITY)
     results, source = [result for _, _, _, result in measurements], Source(evidence.batch.text)
-    of_results = pa.array(map(attrgetter(*_OF_RESULT), results), _RESULT, size=len(results))
-    columns = {
-        **dict(zip(entities.column_names, entities.columns, strict=True)),
-        **dict(zip(_OF_RESULT, of_results.flatten(), strict=True)),
-        "value_text": pa.array([source.quote(r.words, at) for _, _, at, r in measurements], STRING),
-        "end_char": _ends(entities["end_char"].to_pylist(), measurements, source),
-    }
-    columns |= {"name": columns["term"], "flag": columns["direction"]}
+    of_results = pa.array([*map(attrgetter(*_OF_RESULT), results)], _RESULT)
+    columns |= zip(_OF_RESULT, of_results.flatten(), strict=True)
+    columns["name"], columns["flag"] = columns["term"], columns["direction"]
+    words = [source.quote(result.words, origin) for _, _, origin, result in measurements]
+    columns["value_text"] = pa.array(words, STRING)
+    columns["end_char"] = _ends(columns["end_char"].to_pylist(), measurements, source)
     if any(result.unlisted_unit for result in results):
         units = [result.spelled_unit(source.quote, at) for _, _, at, result in measurements]
         columns["unit"] = pa.array(units, STRING)
-    columns |= _own_sides_and_dates(entities, results) | _implied(evidence, rows, entities, results)
-    return make_table(_SCHEMA, columns)
+    return (
+        columns
+        | _own_sides_and_dates(columns, results)
+        | _implied(evidence, rows, columns, results)
+    )
 
 
 def _ends(name_ends: list[int], measurements: list[Measurement], source: Source) -> pa.Array:
@@ -89,7 +100,7 @@ def _ends(name_ends: list[int], measurements: list[Measurement], source: Source)
     return pa.array(ends, INTEGER)
 
 
-def _own_sides_and_dates(entities: pa.Table, results: list[Result]) -> dict[str, pa.Array]:
+def _own_sides_and_dates(entities: Columns, results: list[Result]) -> Columns:
     """A result's own side or date stands, and an earlier value lacks the entity's date."""
     columns = {}
     if any(sides := [result.side for result in results]):
@@ -103,8 +114,8 @@ def _own_sides_and_dates(entities: pa.Table, results: list[Result]) -> dict[str,
 
 
 def _implied(
-    evidence: Evidence, rows: list[int], entities: pa.Table, results: list[Result]
-) -> dict[str, list[Any]]:
+    evidence: Evidence, rows: list[int], entities: Columns, results: list[Result]
+) -> Columns:
     """The name and concept of a reading that the text doesn't name: 体温 in 发热，最高39℃."""
     names, is_finding = entities["term"].to_pylist(), evidence.batch.are("finding").data
     unnamed = [n for n, row in enumerate(rows) if is_finding[row] or names[n].endswith(UNNAMED)]
@@ -114,7 +125,7 @@ def _implied(
     for number in unnamed:
         names[number] = IMPLIED_NAMES.get(results[number].unit or "", names[number])
         concepts[number] = _concept_of(names[number], evidence.linker)
-    return {"name": names, "concept_id": concepts}
+    return {"name": pa.array(names, STRING), "concept_id": pa.array(concepts, STRING)}
 
 
 @lru_cache(maxsize=len(IMPLIED_NAMES))
@@ -122,16 +133,18 @@ def _concept_of(name: str, linker: Linker) -> str | None:
     return linker.link_terms([name], type="exam")[0]["concept_id"]
 
 
-def _given_by_users(batch: Batch, reported: Reported) -> list[int]:
+def _given_by_users(evidence: Evidence, reported: Reported) -> list[int]:
     """The tests that got their value from a pattern or from a user's step."""
-    (rows,) = (batch.are("test") & have_values(batch)).nonzero()
-    return rows[~is_at(batch.entities.spans.end[rows], reported.name_ends)].tolist()
+    batch = evidence.batch
+    if not (reported.had_values or evidence.settings.steps):
+        return []
+    rows = (batch.are("test") & have_values(batch)).nonzero()[0].tolist()
+    return [row for row in rows if batch.entities.spans.end[row] not in reported.name_ends]
 
 
-def _as_given(evidence: Evidence, rows: list[int]) -> pa.Table:
-    tests = columns_of(evidence, rows, (*_OF_ENTITY, *_OF_CONTEXT, "value", "value_text", "unit"))
-    columns = dict(zip(tests.column_names, tests.columns, strict=True))
-    return make_table(_SCHEMA, columns | {"name": columns["term"]})
+def _as_given(evidence: Evidence, rows: list[int]) -> Columns:
+    columns = columns_of(evidence, rows, (*_OF_ENTITY, "value", "value_text", "unit"))
+    return columns | {"name": columns["term"]}
 
 
 MEASUREMENTS = Table(
@@ -155,4 +168,3 @@ MEASUREMENTS = Table(
     },
     _build,
 )
-_SCHEMA = pa.schema([*MEASUREMENTS.schema, *((name, STRING) for name in _OF_CONTEXT)])

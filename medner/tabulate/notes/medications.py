@@ -6,32 +6,29 @@ import pyarrow as pa
 
 from medner.rules.drugs.runs import is_second_name
 from medner.schemas import DATE, INTEGER, NUMBER, STRING
-from medner.tabulate.notes.columns import columns_of
+from medner.tabulate.notes.columns import columns_of, kept
 from medner.tabulate.table import CITATION, Evidence, Rows, Table
 
 _STATUSES = ("given", "stopped", "planned", "withheld")
 _SAME_NAME = (*CITATION, "concept_id", "status", "regimen", "cycles", "event_date", "subject")
-_SOURCES = {
-    **dict(zip(_SAME_NAME, _SAME_NAME, strict=True)),
+_RENAMED = {
     "name": "term",
     "dose": "value",
     "dose_unit": "unit",
     "frequency": "frequency_code",
     "route": "route_code",
 }
-"""For each column, the entity's column or attribute."""
 
 
 def _build(evidence: Evidence) -> Rows:
     if not (rows := [*_named_drugs(evidence)]):
         return []
-    drugs = columns_of(evidence, rows, [*_SOURCES.values()]).rename_columns([*_SOURCES])
-    context = zip(drugs["status"].to_pylist(), drugs["subject"].to_pylist(), strict=True)
-    is_taken = [status in _STATUSES and whose != "family" for status, whose in context]
-    drugs = drugs if all(is_taken) else drugs.filter(is_taken)
+    drugs = columns_of(evidence, rows, (*_SAME_NAME, *_RENAMED.values()))
+    drugs |= {name: drugs.pop(source) for name, source in _RENAMED.items()}
     cycles = [int(n) if n and n.isdecimal() else None for n in drugs["cycles"].to_pylist()]
-    columns = dict(zip(_SOURCES, drugs.columns, strict=True))
-    return columns | {"cycles": pa.array(cycles, INTEGER)}
+    drugs["cycles"] = pa.array(cycles, INTEGER)
+    context = zip(drugs["status"].to_pylist(), drugs["subject"].to_pylist(), strict=True)
+    return kept(drugs, [status in _STATUSES and whose != "family" for status, whose in context])
 
 
 def _named_drugs(evidence: Evidence) -> Iterator[int]:

@@ -48,9 +48,8 @@ def _findings_at(evidence: Evidence, places: list[int]) -> Iterator[_Row]:
     (rows,) = evidence.batch.are("finding").nonzero()
     rows = rows[spans[rows].is_outermost()]
     covering = spans[rows].containing(np.array(places))
-    found = iter(
-        columns_of(evidence, rows[covering[covering >= 0]].tolist(), _OF_ENTITY).to_pylist()
-    )
+    columns = columns_of(evidence, rows[covering[covering >= 0]].tolist(), _OF_ENTITY)
+    found = iter(pa.table(columns).to_pylist())
     return (next(found) if number >= 0 else _NO_ENTITY for number in covering.tolist())
 
 
