@@ -55,10 +55,17 @@ class Source:
     def __init__(self, text: FoldedText) -> None:
         self.index = text.source_index.data
         self._string = to_string(text.source_codes)
+        long = text.spelled_out  # such as &plusmn;, which is one folded character
+        self._long_ends = dict(zip(long.start.tolist(), long.end.tolist(), strict=True))
+
+    def end_of(self, end: int) -> int:
+        """Where a stretch that ends at a folded place ends in the source."""
+        last = self.index[end - 1]
+        return self._long_ends.get(last, last + 1)
 
     def quote(self, place: Place, origin: int = 0) -> str:
         """`place` counts from `origin`."""
-        return self._string[self.index[origin + place[0]] : self.index[origin + place[1] - 1] + 1]
+        return self._string[self.index[origin + place[0]] : self.end_of(origin + place[1])]
 
 
 class Sheet(dict[str, list[str | float | None]]):

@@ -24,6 +24,8 @@ ORDERS = {
     "0.5g日三口服": (0.5, "g", "tid", "oral"),
     "300mg顿服": (300, "mg", "st", "oral"),
     "2g ivgtt q12h×7天": (2, "g", "q12h", "intravenous"),
+    "90mg/d1-3": (90, "mg", None, None),
+    "化疗2周期(50mg，bid)": (50, "mg", "bid", None),
     "200mg d1 q21d": (200, "mg", "q21d", None),
     "30早餐前12u，晚餐前12u皮下注射": (12, "U", "bid", "subcutaneous"),
     "8-8-8u三餐前皮下注射": (8, "U", "tid", "subcutaneous"),

@@ -139,6 +139,11 @@ def test_only_genes_targets_and_serology_are_laboratory_tests():
     assert types[2:] == [("HER2", "lab_test"), ("KRAS", "lab_test"), ("抗-HBE", "lab_test")]
 
 
+def test_stains_without_brackets():
+    rows = measured("免疫组化：CD5：+，Bcl-6：－，CK8+。", "value_text")
+    assert rows == [("CD5", "+"), ("BCL-6", "－"), ("CK8", "+")]
+
+
 def test_a_culture_has_its_germ_as_its_result():
     marked = "{血培养|lab_test}：肺炎克雷伯菌。{尿培养|lab_test}无细菌生长。"
     assert measured(marked, "value_text") == [("血培养", "肺炎克雷伯菌"), ("尿培养", "无细菌生长")]

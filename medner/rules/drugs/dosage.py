@@ -84,7 +84,8 @@ class DosageReader:
         )
         self._link = re.compile(
             rf"""(?P<of_order>{_DAYS} | [×X*]?\d+[ ]?{words["packs"]} | ^{_INSULIN_MIX})
-            | [ ,:"”]++ | {words["dose_links"]} | [由从] | /(?=[BTQ])
+            | [ ,:"”]++ | {words["dose_links"]} | [由从] | /(?=[BTQ]|D\d)
+            | [\d一二两三四五六]\d?个?(?:周期|疗程)(?=\()
             | 、(?={words["times_of_day"]}\d)
             | \((?![^()]*\d)[^()]{{1,12}}\)(?<![服滴注]\)) | [()]""",
             re.VERBOSE,
@@ -94,7 +95,7 @@ class DosageReader:
             | (?P<divided>分(?:早晚|(?P<times>{COUNT})?次))
             | (?!{words["daily_totals"]}[ :]?(?>{COUNT})(?![ ]?(?:次|小时|剂))) (?P<frequency>
                 {frequency} (?![ ]?{COUNT}次 | (?<=[A-Z])(?!{latin})[A-Z]
-                  | (?<=[痛作热适]时)(?!{route})[^用,。;\s] )  # not 发作时间
+                  | (?<=/D)\d | (?<=[痛作热适]时)(?!{route})[^用,。;\s] )  # not 发作时间
               | Q\d\d?[HDW]
               | [每1一]?\d?\d?(?:小时|[日天周月])(?P<a_period>{COUNT})次
               | {COUNT}次/\d*(?:小时|\w) | (?P<a_day>[1-4])日(?={route})

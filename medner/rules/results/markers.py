@@ -2,14 +2,15 @@
 
 import re
 from functools import cached_property
+from itertools import chain
 
 from medner.rules.layouts import Layout, Name
 from medner.rules.pack import RulePack
 from medner.rules.patterns import any_of
-from medner.rules.quantities import Units
+from medner.rules.quantities import Place, Units
 from medner.rules.results.names import Stretches
 from medner.rules.results.prose import ProseReader
-from medner.rules.results.result import STAIN
+from medner.rules.results.stains import STAIN
 from medner.rules.sheet import CLAUSE, tail_at
 from medner.text.lexicon import Lexicon
 
@@ -19,24 +20,32 @@ _LATIN_BEFORE = re.compile(r"[A-Z][A-Z\d-]*(?:[ ]?(?:II|I|Ⅱ|PS))?[ ]?$")
 _VERDICT = re.compile(STAIN)
 _LETTER = r"[A-Z\dΑ-Ω]"
 _LATIN_NAME = re.compile(r"(?:\d\d?-?)?[A-ZΑ-Ω](?<!\d[GM])")
-_STAINING = re.compile("免疫[组表标]|组化|IHC|染色|细胞:")
+_STAINING = ("免疫组化", "免疫组织化学", "免疫表型", "免疫标记", "组化", "IHC", "染色")
+_LIST_OF_STAINS = re.compile(r"[^。\n]*")
+_BARE_VERDICT = re.compile(r"(?::[1-3]?\+{1,3}|:-|(?<=[A-Z\d])(?:\+{1,3}|-))(?=[,、;。])")
 _ANTI = re.compile("抗-?$")
 _REACH = 24
-_REACH_OF_HEADING = 40
-_BETWEEN_STAINS = 12
 
 
 def find_markers(layout: Layout, rules: RulePack) -> None:
-    finder = rules.compiled(_Finder)
+    finder, text, listed_to = rules.compiled(_Finder), layout.text, 0
     spans, words = layout.find(finder.lexicon)
-    for start, end, word in zip(
-        spans.start.tolist(), spans.end.tolist(), words.tolist(), strict=True
-    ):
+    lists: list[Place] = []
+    for start, end, word in zip(spans.start.data, spans.end.data, words.data, strict=True):
         if finder.words[word] in finder.scales:
             finder.add_scale(layout, start, end)
-        else:
+        elif finder.words[word] not in _STAINING:
             finder.add_listed(layout, start, end)
-    finder.add_unlisted(layout)
+        elif end > listed_to and (rest := _LIST_OF_STAINS.match(text, end)):
+            listed_to = rest.end() + 1
+            lists.append((end, listed_to))
+    for start, end in lists:
+        for verdict in chain(
+            *(each.finditer(text, start, end) for each in (_VERDICT, _BARE_VERDICT))
+        ):
+            finder.add_unlisted(layout, verdict, "exam")
+    for verdict in _VERDICT.finditer(text):
+        finder.add_unlisted(layout, verdict, "lab_test")
 
 
 class _Finder:
@@ -50,7 +59,13 @@ class _Finder:
         results = rules["results"]
         self.scales = {*_SCORES, *results["scales"]}
         self._stains, self._signs = {*results["stains"]}, {*results["signs"]}
-        self.words = [*self.scales, *self._stains, *results["targets"], *results["genes"]]
+        self.words = [
+            *self.scales,
+            *self._stains,
+            *results["targets"],
+            *results["genes"],
+            *_STAINING,
+        ]
         self.lexicon = Lexicon(self.words)
         self._rules = rules
 
@@ -80,23 +95,16 @@ class _Finder:
             layout.add([Name(start, end, "exam")])
             layout.noise.append((end, end + results[0].end))
 
-    def add_unlisted(self, layout: Layout) -> None:
-        """Any Latin name before a bracket with a verdict: CD10(部分+), HBsAg(-)."""
-        text, stained_to = layout.text, -1
-        for verdict in _VERDICT.finditer(text):
-            at = verdict.start()
-            if not (found := self._before_verdict.match(text[max(at - _REACH, 0) : at][::-1])):
-                continue
-            start, end = at - found.end(1), at - found.start(1)
-            if not self._may_be_a_marker(layout, start, end):
-                continue
-            start -= len(anti[0]) if (anti := _ANTI.search(text, max(start - 2, 0), start)) else 0
-            line = text.rfind("\n", max(start - _REACH_OF_HEADING, 0), start)
-            goes_on = max(line, start - _BETWEEN_STAINS, 0) <= stained_to
-            is_headed = _STAINING.search(text, max(line, start - _REACH_OF_HEADING), start)
-            if is_stain := goes_on or is_headed or text.startswith(("CD", "CK"), start):
-                stained_to = verdict.end()
-            layout.add([Name(start, end, "exam" if is_stain else "lab_test")])
+    def add_unlisted(self, layout: Layout, verdict: re.Match[str], kind: str) -> None:
+        """Any Latin name before a verdict: CD10(部分+), HBsAg(-)."""
+        text, at = layout.text, verdict.start()
+        if not (found := self._before_verdict.match(text[max(at - _REACH, 0) : at][::-1])):
+            return
+        start, end = at - found.end(1), at - found.start(1)
+        if self._may_be_a_marker(layout, start, end):
+            kind = "exam" if text.startswith(("CD", "CK"), start) else kind
+            anti = _ANTI.search(text, max(start - 2, 0), start)
+            layout.add([Name(anti.start() if anti else start, end, kind)])
             layout.noise.append((end, verdict.end()))
 
     @cached_property

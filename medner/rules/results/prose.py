@@ -5,8 +5,9 @@ from collections.abc import Callable
 from functools import cached_property, lru_cache
 
 from medner.rules.pack import RulePack
-from medner.rules.quantities import NUMBER, one_of, value_of
-from medner.rules.results.result import LONE_SIGN, REFERENCE, SIGNS, STAIN, Numbers, Result
+from medner.rules.quantities import one_of
+from medner.rules.results.result import LONE_SIGN, REFERENCE, SIGNS, Numbers, Result
+from medner.rules.results.stains import StainReader
 from medner.rules.sheet import REMEMBERED
 
 Results = tuple[Result, ...]
@@ -19,10 +20,8 @@ _GRADE = (
     r"|[一二三四五]级|(?:指数|数指|手动|光感|FC|HM)/(?:眼前|\d+C?M)|无?光感|手动)"
 )
 _BARE_GRADE = re.compile(rf"[ :]*((?:{_ROMAN}|[0-6][ABC]|[ABC])|E\dV[\dT]M\d)(?![A-Z\d])")
-_PERCENTAGE = re.compile(rf"([<>]?)({NUMBER})\+?%")
 _SLASH = re.compile(r"/[ ]?[<>]?\d")
 _BETWEEN_SHARES = re.compile(r"[ ]?(?:[/、,]|和|及)[ ]?")
-_STAIN = rf"{STAIN}(?![ :]*\d+\.\d)"
 _PARTED_PRESSURES = re.compile(r"(?<=\d\d) (?=\d{2,3} ?MM)")
 _BEFORE_PEAK = re.compile(r"最高|^[,(]?(?=[高可]?达|\d\d)")
 _SCALE = re.compile("(?:评分|量表|分级|分类|指数)$")
@@ -33,7 +32,6 @@ _CHARGE = re.compile(r"(?:2?\+|\+\+|-(?=[ :]))(?=[ :]*\d+(?:\.\d+)?[ ]?M)")
 _CULTURE = re.compile("培养(?:结果)?$")
 _GERM = re.compile(r"(?:[ :为示]|提示|回报|结果|检出|见)*+((?![^,]*[无未])\w{2,14}(?:菌|原体))")
 _BY_THE_MINUTE = re.compile(r"[ :,、]*\d\d?(?:分钟|MIN)[ :为评分]*(\d\d?)分")
-_CLONE = r"\((?=\d*[A-Z])[A-Z\d]{3,6}\)"
 _KEPT = re.compile("控制|维持|保持|目标")
 _CELLS = re.compile("细胞|细菌|管型|结晶|[RW]BC")
 _MAY_BE_NEGATIVE = re.compile("碱|BE|轴|压|[CT]值|ST")
@@ -42,12 +40,13 @@ _SIDES = {"左": "left", "右": "right", "双": "both", "OS": "left", "OD": "rig
 
 
 class ProseReader:
-    """Each reader takes folded text that starts where a name ends. Leave its results unchanged."""
+    """A tail is the folded text after a name. Its results are remembered: leave them unchanged."""
 
     def __init__(self, rules: RulePack) -> None:
         self._numbers = rules.compiled(Numbers)
         lists = {**rules["values"].lists, **rules["results"].lists}
         self._words = words = {name: one_of(listed) for name, listed in lists.items()}
+        self._stains = StainReader(words)
         self._lead = re.compile(rf"""[ :=]++ | {words["links"]} | [()\[\]]""", re.VERBOSE)
         telling = (*lists["outcomes"], *lists["flags"], *lists["results"], *"级类度期光手+-±—–−")
         self._may_tell = re.compile(rf"[\d{re.escape(''.join(word[-1] for word in telling))}]")
@@ -119,8 +118,8 @@ class ProseReader:
             return self._description(tail)
         if found := self._plain_words.fullmatch(tail):
             return (Result(found.span(1), found.end(1), is_description=not found["outcome"]),)
-        if "(" in tail and (found := self._stain.match(tail)):
-            return (_in_words(tail, found),)
+        if stain := self._stains.in_bracket(tail):
+            return (stain,)
         charge = _CHARGE.match(tail)
         start = charge.end() if charge else int(tail.startswith(","))
         if not (first := self._first(tail, start)) or (start and not first.has_unit):
@@ -156,8 +155,8 @@ class ProseReader:
 
     def _marker(self, tail: str) -> Results:
         """An immunostain or a gene."""
-        found = self._marker_words.match(tail)
-        return (_in_words(tail, found),) if found else self._test(tail)
+        result = self._stains.of_marker(tail)
+        return (result,) if result else self._test(tail)
 
     def _culture(self, tail: str) -> Results:
         found = _GERM.match(tail)
@@ -252,30 +251,6 @@ class ProseReader:
         quality = rf"{words['shades']}{{0,2}}(?:{words['qualities']}|{words['results']})"
         return re.compile(rf"[ :]?(?:均|呈|叩诊?呈?)?((?:{quality}){{1,3}})(?=[\s,。;、.)(无未]|$)")
 
-    @cached_property
-    def _stain(self) -> re.Pattern[str]:
-        return re.compile(
-            rf"""[ :]? (?: (?={_STAIN}) \((?P<inside>[^()]+)\)
-              | (?P<whole>{self._words["stain_shades"]}{{1,3}} {_STAIN}) )""",
-            re.VERBOSE,
-        )
-
-    @cached_property
-    def _marker_words(self) -> re.Pattern[str]:
-        words = self._words
-        return re.compile(
-            rf"""(?:[- :](?=[\w(]) | [ :] | {words["marker_links"]} | {_CLONE}){{0,5}}
-            (?: (?={_STAIN}) \((?P<inside>[^()]+)\)
-              | (?P<whole> {words["stain_shades"]}{{1,3}} {_STAIN}
-                | [^,。;、()\n]{{0,20}}? {words["alterations"]}+
-                  (?:{words["outcomes"]} | \({LONE_SIGN}\) | 型)?
-                | {words["stain_shades"]}{{0,3}}
-                  (?: [<>]?\d+(?:%?[-~]\d+)?% {words["stain_shades"]}?
-                      (?:\+ | \(\+\) | {words["outcomes"]})?
-                    | {words["outcomes"]} ) ) )""",
-            re.VERBOSE,
-        )
-
 
 def _fit_to_name(result: Result, name: str) -> None:
     """Settles what the result's own words leave open."""
@@ -291,17 +266,6 @@ def _fit_to_name(result: Result, name: str) -> None:
     value = result.value or 0
     if value < 0 and "/" in (result.unit or "") and not _MAY_BE_NEGATIVE.search(name):
         result.value, result.words = -value, (result.words[0] + 1, result.words[1])
-
-
-def _in_words(tail: str, found: re.Match[str]) -> Result:
-    """A stain's or a gene's words are kept whole, and only a percentage is a value."""
-    words = found.span("inside" if found["inside"] else "whole")
-    result = Result(words, found.end())
-    share = _PERCENTAGE.search(tail, *words)
-    if share and tail[share.start() - 1] not in "-~":
-        result.value, result.unit = value_of(share[2]), "%"
-        result.comparator = share[1] or None
-    return result
 
 
 def _labelled(result: Result, label: Result) -> Result:

@@ -22,9 +22,6 @@ REFERENCE = (
     rf"(?:(?P<low>-?{NUMBER})%?[ ]?{TO}[ ]?(?P<high>[-+]?{NUMBER})"
     rf"|(?P<limits>{any_of(COMPARATORS)})[ ]?(?P<limit>{NUMBER}))"
 )
-_VERDICT = r"(?:[+±](?![一-鿿A-Z]|\d-?[A-Z])|(?<=[(1-3])\+|\d%|[阴阳]性|突变|野生|扩增|缺失|表达)"
-STAIN = rf"\((?![^()]*MG)(?:[^()\n]{{0,24}}?{_VERDICT}[^()\n]{{0,24}}|[^()\n]{{0,8}}[-—–−]|0)\)"
-"""A bracket with a marker's result: (-), (80%+). The (甲+乙) of a regimen is none."""
 
 _OVER = "[ ]?(?:MMHG)?[ ]?/[ ]?"
 _BY = r"[×X*](?![ ]?10[\d^~*E⁴-⁹∧ˆ])"

@@ -26,7 +26,9 @@ _NOT_THE_PRIMARY = re.compile(
 _SITES = re.compile("[p1]*o[op1]*")
 _LOST = re.compile("缺[如失]")
 _BEFORE_LOST = re.compile(rf"a*_{{0,4}}(?P<site>{SITE})")
-_SPECIMEN = re.compile("(?P<sites>[op&]{1,24}+n*+)[_qx]{0,2}[eL]|w[, ]+(?P<named>[op&]{1,24}n*)")
+_SPECIMEN = re.compile(
+    "(?P<sites>[op&]{1,24}+n*+)[_qx]{0,2}[eL]|(?:w[, ]+|\\()(?P<named>[op&]{1,24}n*)"
+)
 _ITS_SIZE = ("大小", "直径", "最大径", "体积")
 _REACH = 100
 _REACH_OF_SPECIMEN = 200

@@ -92,9 +92,8 @@ def _as_read(evidence: Evidence, rows: list[int], measurements: list[Measurement
 
 def _ends(name_ends: list[int], measurements: list[Measurement], source: Source) -> pa.Array:
     """A row cites the name and the result."""
-    index = source.index
     ends = [
-        name_end + index[origin + result.end - 1] - index[end - 1]
+        name_end + source.end_of(origin + result.end) - source.end_of(end)
         for name_end, (_, end, origin, result) in zip(name_ends, measurements, strict=True)
     ]
     return pa.array(ends, INTEGER)

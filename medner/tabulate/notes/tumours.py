@@ -36,7 +36,7 @@ def _build(evidence: Evidence) -> Rows:
         stated = [mention for mention in known if _is_stated(document, mention, known[mention])]
         for tumour in read_tumours(document, stated, rules["regional_nodes"]):
             start, end = (document.start + at for at in tumour.mentions[0].span)
-            cited = source.index[start] - offset, source.index[end - 1] + 1 - offset
+            cited = source.index[start] - offset, source.end_of(end) - offset
             place = {"doc_id": doc_id, "start_char": cited[0], "end_char": cited[1]}
             rows.append(place | _cells(document, tumour, known, source))
     return rows
