@@ -15,7 +15,7 @@ from medner.rules.sheet import CLAUSE, tail_at
 from medner.text.lexicon import Lexicon
 
 _SCORES = ("评分", "量表", "分级")
-_SCALE_ENDS = re.compile(r"[ ]?(?:评分|量表|评估|分级|分类|指数|心功能|-\d\d项?(?=[ :评总]))+")
+_SCALE_ENDS = re.compile(r"[ ]?(?:评分|量表|评估|分级|分类|指数|心功能|-\d\d项?(?=[ :评总])){1,3}")
 _LATIN_BEFORE = re.compile(r"[A-Z][A-Z\d-]*(?:[ ]?(?:II|I|Ⅱ|PS))?[ ]?$")
 _VERDICT = re.compile(STAIN)
 _LETTER = r"[A-Z\dΑ-Ω]"
