@@ -105,7 +105,8 @@ def report(name: str, examples: list[Example], labels: tuple[str, ...], *, error
 
 
 def report_statuses(name: str, passages: list[labelled.Passage]) -> None:
-    rules, is_right = load_rules(), {FINDINGS: [], THERAPIES: []}
+    rules = load_rules()
+    is_right: dict[tuple[str, ...], list[bool]] = {FINDINGS: [], THERAPIES: []}
     for passage in passages:
         gold = sorted(mention for mention in passage.mentions if mention.type not in IDENTIFIERS)
         given = [Mention(m.start, m.end, m.type.replace("sign", "exam"), frozenset()) for m in gold]
