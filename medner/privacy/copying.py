@@ -34,7 +34,7 @@ from medner.tables.parts import file_name, part_tables
 from medner.tables.storage import Storage, is_url
 
 _SHARE_OUT = """
-COPY (SELECT DISTINCT * FROM {patients} AS patients JOIN {terms} AS terms USING (patient))
+COPY (FROM {patients} AS patients JOIN (SELECT DISTINCT * FROM {terms}) AS terms USING (patient))
 TO {known} (FORMAT parquet, PARTITION_BY part)
 """
 

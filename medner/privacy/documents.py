@@ -97,9 +97,12 @@ class Redactor:
             if name in keep_meta and value and not document.is_classic
         ]
         meta: dict[str, list[tuple[str, str]]] = {document.doc_id: [] for document in documents}
-        values = self.cells([(document, value) for document, _, value in named])
-        for (document, name, _), value in zip(named, values, strict=True):
-            meta[document.doc_id].append((name, value))
+        # Each is read under its name, which tells that 93 is an age.
+        fields = self.cells(
+            [(document, f"{name.replace(':', '')}:{value}") for document, name, value in named]
+        )
+        for (document, name, _), field in zip(named, fields, strict=True):
+            meta[document.doc_id].append((name, field.partition(":")[2]))
         titles = packed([document.old["title"] or "" for document in documents])
         rows = [
             self._row(document, title, meta[document.doc_id])

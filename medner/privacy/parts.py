@@ -57,10 +57,8 @@ class Part:
         others = {
             table: _Rows(self._groups(table), table) for table in self.files.keys() - {"documents"}
         }
-        writer, review = (
-            PartWriter(part_tables(words="words" in self.files)),
-            [REVIEW.empty_table()],
-        )
+        writer = PartWriter(part_tables(words="words" in self.files))
+        review = [REVIEW.empty_table()]
         for rows in self._documents():
             documents, doc_ids = redactor.documents(rows), rows["doc_id"].combine_chunks()
             tables = {table: stored.of(doc_ids) for table, stored in others.items()}

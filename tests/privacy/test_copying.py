@@ -20,6 +20,7 @@ PLANTED = [
     "3月12日", "1930年", "保密备注", "zhou@example.org", "archive-of-ward",
 ]  # fmt: skip
 COLUMNS = {"patient_column": "patient_id", "date_column": "date"}
+KEPT = ("--keep-meta", "科室", "--keep-meta", "年龄")
 FIRST = (
     "姓名：周明远 性别：男 年龄：93岁 出生日期：1930年1月1日\r\n身份证11000019300101001X\r\n"
     "主诉：右下腹痛3天。\r\n现病史：3月12日出现发热，在青川县人民医院就诊，白细胞12.5×10^9/L，"
@@ -44,14 +45,14 @@ def place(tmp_path_factory):
         "title": "周明远的入院记录",
         "text": FIRST,
     }
-    first |= {"联系人": "蒲公英", "住院号": "ZY7788001", "email": "zhou@example.org"}
+    first |= {"年龄": "93", "联系人": "蒲公英", "住院号": "ZY7788001", "email": "zhou@example.org"}
     write(notes / "周明远.jsonl", [fields | first])
     write(notes / "later.jsonl", [fields | {"id": "2", "date": "2024-03-18", "text": SECOND}])
     write(notes / "何秀兰.jsonl", '{"text": "周明远 13900001111\n')
     write(notes / "book.txt", BOOK)
     corrections = write(place / "fix.csv", [{"term": "发热", "action": "retype", "to": "exam"}])
     run(notes, place / "tables", words=True, corrections=[corrections], **COLUMNS)
-    assert deidentify(place, "--keep-meta", "科室") == 0
+    assert deidentify(place, *KEPT) == 0
     return place
 
 
@@ -100,7 +101,8 @@ def test_a_name_has_one_placeholder_in_all_of_a_patients_notes(place):
     assert "90+岁" in first["text"] and "帕金森病" in first["text"]
     assert first["patient_id"] == second["patient_id"]
     assert first["title"] == "入院记录"
-    assert [(name, value[:12]) for name, value in first["meta"]] == [("科室", "外科 [CONTACT-")]
+    meta = {name: value[:12] for name, value in first["meta"]}
+    assert meta == {"科室": "外科 [CONTACT-", "年龄": "90+"}
 
 
 def test_offsets_and_ids_hold_in_the_new_text(place):
@@ -165,7 +167,7 @@ def test_the_review_and_the_secret_are_private_and_apart(place):
 
 def test_the_same_secret_gives_the_same_copy_and_another_is_refused(place, capsys):
     before = everything(place / "copy")
-    assert deidentify(place, "--keep-meta", "科室") == 0
+    assert deidentify(place, *KEPT) == 0
     assert everything(place / "copy") == before
     assert deidentify(place, secret="other") == 2
     assert "another secret" in capsys.readouterr().err
