@@ -8,7 +8,9 @@ from medner.rules.pack import RulePack
 
 _NO_UNIT = r"(?!\d|\.\d| ?{words.units}(?![A-Z]))"
 _WORD_EDGE = r"(?!(?<=[A-Z])[A-Z])"
-_AFTER_LABEL = r"(?:号码?|码|字号| ?ID| ?NO)?(?:[ :.#=(\[【“\"]|为|是|末\w位|后\w位){0,6}"
+_AFTER_LABEL = (
+    r"(?:号码?|码|字号| ?ID(?![A-Z])| ?NO)?(?:[ :.#=(\[【“\"]|[为是第]|末\w位|后\w位){0,6}"
+)
 # A space continues a number only before a group of digits that is no date, age or quantity.
 _GROUP = r" \d{2,}X?(?![\d.:/年月日岁床时点]|-\d\d?(?!\d)| ?{words.units})"
 _CODE = rf"(?=[A-Z_ -]{{0,9}}\d)(?:[A-Z]{{1,4}} )?[A-Z\d]+(?:[-_/.*]{{1,10}}[A-Z\d]+)*(?:{_GROUP})*"
@@ -20,7 +22,7 @@ _EMAIL = r"(?<![A-Z\d._%+-])[A-Z\d._%+-]{1,64} ?@ ?[A-Z\d-]+(?:\.[A-Z\d-]+)+"
 _WEB_ADDRESS = r"(?:HTTPS?://|WWW\.)[!-+\--~]+"
 # Whatever its check digit: a mistyped or half-masked one tells as much.
 _IDENTITY_CARD = (
-    r"(?<![\d.])\d{6}[ -]?(?:(?:19|20)\d\d ?[01]\d[0-3]\d|\*{6,8})[ -]?\d{3}[\dX](?!\d)"
+    r"(?<![\d.])[GJL]?\d{6}[ -]?(?:(?:19|20)\d\d ?[01]\d[0-3]\d|\*{6,8})[ -]?\d{3}[\dX](?!\d)"
 )
 _HONG_KONG_CARD = r"(?<![\dA-Z])[A-Z]{1,2}\d{6}\([\dA]\)"
 _BANK_CARD = r"(?<![\d.])[3-6]\d{3}(?:[ -]\d{4}){3}(?:[ -]\d{3})?(?!\d)"
@@ -31,7 +33,7 @@ _TAIWAN_MOBILE = r"(?<![\dA-Z.-])09\d\d[ -]?\d{3}[ -]\d{3}(?!\d)"
 _ABROAD = r"\+\d{1,3}[ -]\d{1,4}(?:[ -]?\d{3,4}){2}(?!\d)"
 _LABELLED_PHONE = (
     rf"{{labels.contact}}{_WORD_EDGE}{_AFTER_LABEL}{_NO_DATE}(?!1[12][09](?!\d))"
-    rf"(?P<it>\+?\d{{3,}}(?:-\d+)*(?:{_GROUP})*)"
+    rf"(?P<it>\+?(?:\d\d?-)?\d{{3,}}(?:-\d+)*(?:{_GROUP})*)"
 )
 _ACCOUNT = (
     rf"{{labels.account}}{_WORD_EDGE}(?:账号|帐号)?{_AFTER_LABEL}@?"
@@ -45,9 +47,13 @@ _LABELLED_NUMBER = (
 _LABELLED_BED = r"床号[ :]*(?P<it>(?:[一-鿿]{1,2}(?<![号龄])-?)?\d{1,3})(?![\d岁A-Z-])"
 _BED = (
     r"(?<![\dA-Z.])(?P<it>(?:{labels.bed}|\+|[A-Z]{1,4}-?)?\d{1,3}(?:-\d{1,2})?)"
-    r" ?号?床(?![旁边上头])"
+    r" ?(?:号?床(?![旁边上头])|号(?:暖箱|病房|房间|透析机))"
 )
-_WARD_AND_BED = r"(?<![\dA-Z.-])\d{1,2}[A-Z]-\d{2,3}(?:-\d)?(?= [一-鿿])"
+_WARD_AND_BED = (
+    r"(?<![\dA-Z.-])(?:\d{1,2}[A-Z]-\d{2,3}(?:-\d)?(?= [一-鿿])|[A-Z]?[IC]CU-\d{1,3}(?![\d天日]))"
+    r"|(?<=床)[A-Z]{1,4}-\d{1,3}"
+)
+_HANDLE = r"(?<![\w.])@[A-Z][A-Z\d_.]{2,}[A-Z\d]"
 _CAR = (
     r"[京津沪渝冀豫云辽黑湘皖鲁新苏浙赣鄂桂甘晋蒙陕吉闽贵粤青藏川宁琼][A-Z][ ·•.-]?"
     r"(?=[A-Z]{0,3}\d)[A-Z\d]{5,6}(?![A-Z\d])"
@@ -65,7 +71,7 @@ _CERTAIN = (
     (CONTACT, (_EMAIL, _WEB_ADDRESS)),
     (NUMBER, (_IDENTITY_CARD, _HONG_KONG_CARD, _BANK_CARD)),
     (CONTACT, (_MOBILE, _TAIWAN_MOBILE, _LANDLINE, _ABROAD, _SPELLED_OUT)),
-    (CONTACT, (_LABELLED_PHONE, _ACCOUNT)),
+    (CONTACT, (_LABELLED_PHONE, _ACCOUNT, _HANDLE)),
     (None, (_LOT_OR_MODEL,)),
     (NUMBER, (_LABELLED_BED, _LABELLED_NUMBER, _BED, _WARD_AND_BED, _CAR)),
     (AGE, (_YEARS_OLD, _LABELLED_AGE, _AGE_AFTER_SEX)),

@@ -33,6 +33,7 @@ def marked(text, known=None, is_prose=False):
         "血小板168000/μl，HBV-DNA 1250000 IU/ml，CA199 35，β-hCG 52310，入量1500-2000ml。",
         "基因检测c.2235_2249del，rs1801133，pT2N1M0，批号2311057A，拨打120。",
         "转{市一院|organisation}，手機{0912-345-678|contact}，{百|age}岁，审核：{wxy|name}",
+        "{SICU-11|number}，{3|number}号暖箱，植入卡号{IDDS-0158|number}，内线{8-3306|contact}",
         "89岁，心率92次/分，体重95kg，卧床3天。",
     ],
 )

@@ -42,3 +42,12 @@ def test_an_identifier_is_no_entity(sentence):
 )
 def test_what_stands_near_such_words_stays(sentence):
     assert len(entities(sentence)) == 1
+
+
+@pytest.mark.parametrize(
+    "number",
+    ["13900001111", "139-0000-1111", "139 0000 1111", "010-66660000", "110000198001010011"],
+)
+def test_an_identifier_is_no_value(number):
+    (row,) = entities(f"复查{{血糖|lab_test}} {number}")
+    assert (row["value"], row["value_text"]) == (None, None)
