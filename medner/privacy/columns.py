@@ -14,8 +14,9 @@ COPIED = {
     "composition_id",
     # An entity's own words. One that touches an identifier is left out, row and all.
     "mention", "term", "word",
-    # Numbers of ours.
+    # Numbers and flags of ours.
     "confidence", "link_score", "rank", "visit", "dynasty_from", "dynasty_conflict",
+    "is_regional",
 }  # fmt: skip
 
 READINGS = {
