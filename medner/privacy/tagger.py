@@ -49,8 +49,9 @@ class IdentifierTagger:
         return cls(Knowledge(*map(arrays.pop, Knowledge._fields)), **arrays)
 
     def save(self, path: Path) -> None:
-        own = {"weights": self.weights, "steps": self.steps, "leaning": self.leaning}
-        path.write_bytes(save({**self.knowledge._asdict(), **own}))
+        arrays: dict[str, NDArray] = self.knowledge._asdict()
+        arrays.update(weights=self.weights, steps=self.steps, leaning=self.leaning)
+        path.write_bytes(save(arrays))
 
     def __call__(self, text: FoldedText, terms: Spans) -> tuple[Spans, Ints]:
         """Disjoint spans, and the index in KINDS of each."""
