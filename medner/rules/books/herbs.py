@@ -25,7 +25,7 @@ _LINE_NAME, _SENTENCE_NAME = re.compile(f"\n{_NAME}"), re.compile(f"[\n。]{_NAM
 _FIRST_NAME = re.compile(_NAME)
 _FORM = re.compile("[汤丸散膏丹饮煎圆方]$")
 _NO_NAME = re.compile(
-    "[其此者之曰云也凡若则又皆用论辨治问记诸卷部要]|(?<!无)名|药..|药性|本草|气香|^附.."
+    "[其此者之曰云也凡若则又皆用论辨治问记诸卷部要]|(?<!无)名|药..|药性|本草|气香|^附..|^[甘苦辛酸咸淡涩寒温平凉热微]+$"
 )
 _CLASS = re.compile(r"\([一二三四五六七八九十]+\)")
 _ROLE_IN_FORMULA = re.compile("[^\n]{0,40}为[君臣佐]")

@@ -17,7 +17,9 @@ from medner.rules.pack import RulePack
 from medner.rules.patterns import NUMERALS
 from medner.spans import Spans, first_after
 
-_GENERAL = re.compile("者[,。]?[宜当须为是乃皆此多名必]|宜[用服多]|主之|凡|必须|[不勿]可?[宜令]")
+_GENERAL = re.compile(
+    "者[,。]?[宜当须为是乃皆此多名必]|宜[用服多]|主之|凡|必须|[不勿]可?[宜令]|岁[以已][上下]"
+)
 _SPEAKS = re.compile("[曰云谓论][^病患,。]")
 _ESSAY = re.compile("[序跋论法辨说歌传书候篇汤丸散丹膏]|先生|方(?!伯)")
 _DOSE = re.compile(f"[{NUMERALS}半各][钱两分枚斤升片]|钱半|去|炒|炙")

@@ -10,14 +10,20 @@ from medner.rules.patterns import read_number
 
 _DIGIT = "[一二三四五六七八九]"
 # Also 汪(五八) and 王左 四十
-_AGE = re.compile(f"{AGE}|(?<=[(, ])(?P<digits>{_DIGIT}{{2}}|{_DIGIT}?[十廿卅]{_DIGIT}?)(?=[), ])")
+_AGE = re.compile(
+    f"{AGE}|(?<=[(, ])(?P<digits>{_DIGIT}{{2}}|{_DIGIT}?[十廿卅]{_DIGIT}?)(?=[),。 ])"
+)
 # The words for the patient follow the physician's, and end at an age or an illness.
 _PATIENT = re.compile(
     "(?:[^。,\\n]{0,8}?治|[^\\n]{0,12}?(?=一[^。,]{0,3}[男女妇子儿]))?"
-    "(?P<called>[^。,\\n 患病年因素]{1,18}(?:[, (][男女]性?(?![㐀-鿿]))?)"
+    "(?P<called>[^。,\\n 患病年因素]{1,18})"
 )
-_SIDES = {"左": "male", "右": "female"}
-"""After a surname, in a record's header."""
+# In a record's header, 左 is a man and 右 a woman: 王左, 邵(右).
+_STATED = re.compile(
+    "(?:(?![脉手足偏])[㐀-鿿])?[( ]?(?P<side>[左右])(?![㐀-鿿])"
+    "|(?:[^\\n。]{1,12}?[, (])?(?P<sex>[男女])性?(?![㐀-鿿])"
+)
+_SEXES = {"左": "male", "右": "female", "男": "male", "女": "female"}
 _OPENING = 50
 _OLDEST = 120
 
@@ -26,7 +32,8 @@ class Patients:
     def __init__(self, rules: RulePack) -> None:
         self._person = rules.regex("{ranks}|{patients}(?![科宫])")
         self._sex_of = dict.fromkeys(rules["ranks"].words, "male") | rules["patients"].name_of
-        self._side = rules.regex("[㐀-鿿]([左右])(?![㐀-鿿])")
+        # In a later clause: 次年春,吴某之子; 至建宁,滕某母患
+        self._later = rules.regex("[之其乃令一]({patients})(?![科宫])|({patients})患")
         self._womanhood = rules.regex("{womanhood}")
 
     def of(self, text: str, first: Visit) -> dict[str, Any]:
@@ -41,10 +48,13 @@ class Patients:
 
     def _called(self, opening: str) -> str | None:
         """Of several people, the last is the patient: 陈公之妻."""
-        if (side := self._side.match(opening)) and opening[0] not in "脉手足偏":
-            return _SIDES[side[1]]
+        if stated := _STATED.match(opening):
+            return _SEXES[stated["side"] or stated["sex"]]
         patient = _PATIENT.match(opening)
         called = self._person.findall(patient["called"]) if patient else []
+        later = self._later.search(opening, 0, _OPENING // 2)
+        if later and (not called or later[0].startswith("其")):
+            called.append(later[1] or later[2])
         return self._sex_of[called[-1]] if called else None
 
 

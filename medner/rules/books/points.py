@@ -16,17 +16,19 @@ _DEPTH = re.compile(
     f"(?:(?P<tenths>{_NUMBER})分(?P<more>半)?)?(?<=[寸分半])"
 )
 _CONES = re.compile(f"[灸炙][可之各宜至止则日]{{0,2}}(?P<count>{_NUMBER})壮")
-_LANDMARK = "[寸陷宛]|[指趾骨节筋纹]端?[端间前后际下上内外侧]|[内外]侧|动脉|发际|椎"
+_LANDMARK = "[寸陷宛]|[指趾骨节筋纹]端?[端间前后际下上内外侧]|[内外]侧|动脉|发际|椎[下节]|正中"
 _LOCATION = re.compile(
     f"在(?P<place>[^。;()\n]{{2,60}})"
-    f"|^[ ,:。\n(]*(?P<bare>[^。;()\n在]{{0,16}}(?:{_LANDMARK})[^。;()\n]{{0,50}})"
+    f"|^穴?[ ,:。\n(]*(?:[〔【].{{2}}[〕】])?"
+    f"(?P<bare>[^。;()\n在]{{0,16}}(?:{_LANDMARK})[^。;()\n]{{0,50}})"
 )
 _AFTER_LOCATION = re.compile(
-    ",?(?:[针刺灸]|主|治|禁|不可|铜人|[手足]{1,2}(?:太阴|少阴|厥阴|太阳|少阳|阳明)[^,]*[脉会所络郄])"
+    ",?(?:[针刺灸]|主|治|禁|不可|铜人|(?<=,)[^,]{2,4}在|[手足]{1,2}(?:太阴|少阴|厥阴|太阳|少阳|阳明)[^,]*[脉会所络郄])"
 )
 # What may stand between a name and its place: 二穴, 一名虎口, 为井木, 水也
 _BETWEEN = (
-    rf"(?P<count> ?者?[ ,\n]?[一二两四]?穴)?者?(?:{REMARK}){{0,2}}(?P<gap>[ ,:。\n(]{{0,3}})"
+    r"(?P<count> ?者?[ ,\n]?[一二两四六八十]?穴(?![注论]))?者?"
+    rf"(?P<remark>(?:{REMARK}){{0,2}})(?P<gap>[ ,:。\n(]{{0,3}})"
     r"(?:(?:(?P<alias>[一又]名)[^。,\n在]{1,6}|[金木水火土]也|(?<=[,。 ])[^。,\n在]{1,4}也"
     r"|为[^。,\n在]{1,3}|即[^。,\n在]{2,3}"
     r"|(?:通|[手足])[^。\n在穴]{2,12}|[一二两]穴)[ ,。\n)(]{0,3}){0,4}"
@@ -39,8 +41,9 @@ _PLACE = (
 _AFTER_NAME = re.compile(_BETWEEN + _PLACE)
 _NAME = re.compile(f"(?:^|[\n。)○])(?=(?P<name>[㐀-鿿]{{1,3}}?){_BETWEEN}{_PLACE})")
 _NO_NAME = re.compile(
-    "[其此者之曰云也凡若则又皆穴灸针刺在病主治脉经取以与及但共宜]|^[一二三]|明堂|包络"
+    "[其此者之曰云也凡若则又皆穴灸针刺在病主治脉经取以与及但共宜]|^[一二三]|^[四六八十]$|明堂|包络"
 )
+_NUMBERED = re.compile(f"\n[{NUMERALS}\\d]+[、.]$")
 _VESSELS = ("经", "包络", "跷脉", "维脉")
 _LONGEST_NAME = 3
 _HAS_LANDMARK = re.compile(_LANDMARK)
@@ -84,7 +87,7 @@ class PointNames:
         is_placed = (
             body > chapter.start and text.startswith("在", body) and _is_needled(text, body, end)
         )
-        if name := heading_name(text, chapter):
+        if (name := heading_name(text, chapter)) and not text.endswith(_VESSELS, *name):
             is_known = self._tagged.has(*name)
             name = self._without_suffix(name)
             if is_known or self._tagged.has(*name) or self._listed.has(*name):
@@ -109,15 +112,14 @@ class PointNames:
         }
         for name in map(self._without_suffix, ends.items()):
             before = text[name[0] - 1]
-            if (
-                before not in "\n○。) ."
-                or text.endswith("名 ", 0, name[0])
-                or text.endswith(_VESSELS, *name)
-            ):
+            if before in "、." and _NUMBERED.search(text, max(name[0] - 6, 0), name[0]):
+                before = "\n"
+            is_alias = text.endswith("名 ", 0, name[0])
+            if before not in "\n○。) " or is_alias or text.endswith(_VESSELS, *name):
                 continue
             if not (found := _AFTER_NAME.match(text, name[1], chapter.end)):
                 continue
-            is_set_off = before in "\n○" and (found["gap"] or found["count"])
+            is_set_off = before in "\n○" and (found["gap"] or found["count"] or found["remark"])
             is_needled = before in "\n。" and _is_needled(
                 text, name[1], min(name[1] + 40, chapter.end)
             )

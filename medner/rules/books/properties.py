@@ -11,14 +11,14 @@ _NATURE = "{properties.strengths}?{properties.natures}"
 _FLAVOUR = "{properties.strengths}?{properties.flavours}"
 # A nature that begins another word is none: 温中, 平肝, 寒热.
 _ENDS_WORD = (
-    "(?![㐀-鿿])|(?=[无有入主治归专能之也而性味气阴阳带兼且]"
+    "(?![㐀-鿿])|(?=[无有入主治归专能之也而性味气阴阳带兼且质]"
     "|{properties.flavours}|[微大小][寒温凉热毒])"
 )
 _PROPERTY = f"(?:{_FLAVOUR}(?:{_NATURE}|{_ENDS_WORD})|{_NATURE}(?:{_ENDS_WORD}))"
-_LABELLED = f"(?<=味){_FLAVOUR}(?:{_NATURE})?(?!者)|(?<=性){_NATURE}(?!者)"
+_LABELLED = f"(?<=味){_FLAVOUR}(?:{_NATURE})?(?!者)|(?:(?<=性)|(?<=性[】皆])){_NATURE}(?!者)"
 _OPENS_STATEMENT = "(?=[气性味其微大小极酸苦甘辛咸淡涩寒热温凉平冷])"  # which only saves time
 _STATEMENT = (
-    f"(?P<label>{{properties.labels}}[】〕:属多]?)?(?:{_PROPERTY}|{_LABELLED})"
+    f"(?P<label>{{properties.labels}}[】〕:属多皆]?)?(?:{_PROPERTY}|{_LABELLED})"
     f"(?:{{properties.links}}{{0,4}}(?:{_PROPERTY}|{_LABELLED}))*"
 )
 _FIELD = re.compile("[【〔](?:气味|性味|味|利)[】〕]")
@@ -135,7 +135,8 @@ class Aliases:
 def _stands_alone(word: re.Match[str]) -> bool:
     """Further down, a lone 冷 between commas is more often an illness."""
     before = word.string[word.start() - 1]
-    return before in "\n:】〕" or (before in "。, " and word.start() < 2 * _BESIDE)
+    is_several = "、" in word[0] and word.start() < 2 * _BESIDE  # 皮肉甘、酸
+    return before in "\n:】〕〈" or is_several or (before in "。, " and word.start() < 2 * _BESIDE)
 
 
 def _first_said(word: re.Pattern[str], groups: list[list[re.Match[str]]]) -> list[str]:

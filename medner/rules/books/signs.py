@@ -11,10 +11,14 @@ from medner.rules.pack import RulePack
 from medner.spans import Spans
 from medner.text.lexicon import Lexicon
 
+_AFTER_OUTCOME = 16
+
 
 class _Words:
     def __init__(self, rules: RulePack) -> None:
-        kinds = {**rules["story_signs"].lists, "outcome": rules["outcomes"].words}
+        kinds, outcomes = {**rules["story_signs"].lists}, rules["outcomes"]
+        kinds["course"] = kinds["course"] + outcomes["improved"] + outcomes["unchanged"]
+        kinds["outcome"] = outcomes["cured"] + outcomes["died"]
         self.lexicon = Lexicon([word for words in kinds.values() for word in words])
         self.kind = np.repeat(np.arange(len(kinds)), [len(words) for words in kinds.values()])
         self.teller, self.outcome = map([*kinds].index, ("teller", "outcome"))
@@ -40,8 +44,8 @@ class Signs:
         return self._words.teller in self._within(start, end)
 
     def ends_in_outcome(self, end: int) -> bool:
-        """Whether a passage does, but for a word or two and its stop."""
-        return self._words.outcome in self._within(end - 5, end)
+        """Whether a passage does, but for a few words."""
+        return self._words.outcome in self._within(end - _AFTER_OUTCOME, end)
 
     def _within(self, start: int, end: int) -> list[int]:
         return self._kinds[bisect_left(self._starts, start) : bisect_left(self._starts, end)]

@@ -15,6 +15,7 @@ from medner.rules.patterns import read_number
 
 # A text of one line without any of these is no case, which spares a short one all the rest.
 _MAY_HOLD_CASE = re.compile("[\n一某姓氏岁年患诊愈痊安( ]")
+_AFTERWARDS = re.compile("[其厥]?后[因又复用以遂]|继[以因用]|[次翌][日年早]|越.{1,2}[日月]")
 _LONGEST_DIRECTIONS = 40
 
 
@@ -79,17 +80,17 @@ class _Reader:
             records.discard(chapter.body)
         elif not (cases or records):
             return []
-        is_open = bool(visits)
-        for before, passage in zip([None, *passages], passages, strict=False):
+        is_open, after_list = bool(visits), False
+        for passage in passages:
             start, end = passage.start, passage.end
             if visits and (number := self._next(visits[-1], passage, is_open, start in records)):
                 visits.append(Visit(start, end, visits[-1].case_start, number))
             elif start in cases or start in records:
                 heading = self._text[chapter.start : start] if start == chapter.body else ""
                 visits.append(Visit(start, end, start, 1, heading))
-            elif is_open and self._goes_on(passage, before, is_casebook):
+            elif is_open and self._goes_on(visits[-1], passage, after_list, is_casebook):
                 visits[-1] = visits[-1]._replace(end=end)
-            is_open = bool(visits) and visits[-1].end == end
+            is_open, after_list = bool(visits) and visits[-1].end == end, passage.is_list
         return visits
 
     def _next(self, last: Visit, passage: Passage, is_open: bool, is_record: bool) -> int | None:
@@ -107,16 +108,19 @@ class _Reader:
             return None
         return number if (number := _number(found, last.number)) > 1 else None
 
-    def _goes_on(self, passage: Passage, before: Passage | None, is_casebook: bool) -> bool:
+    def _goes_on(self, visit: Visit, passage: Passage, after_list: bool, is_casebook: bool) -> bool:
         """A case runs on through its story, its lists and their directions, up to a comment."""
-        if COMMENT.match(self._text, passage.start):
+        text, start, end = self._text, passage.start, passage.end
+        if COMMENT.match(text, start):
             return False
-        if is_casebook or not (passage.opens_line and before):
+        if is_casebook or not passage.opens_line or _AFTERWARDS.match(text, start):
             return True
-        if self._signs.ends_in_outcome(before.end):
+        if self._signs.ends_in_outcome(visit.end) or self._wordings.theory.match(text, start):
             return False
-        are_directions = before.is_list and passage.end - passage.start < _LONGEST_DIRECTIONS
-        return are_directions or not self._wordings.theory.match(self._text, passage.start)
+        if passage.is_list or (after_list and end - start < _LONGEST_DIRECTIONS):
+            return True
+        is_treated = self._openings.remedies.touching(visit.start + 1, visit.end)
+        return not is_treated or self._signs.count(start, end) > 0
 
 
 def _number(later_visit: re.Match[str], last: int) -> int:

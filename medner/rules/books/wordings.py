@@ -69,7 +69,7 @@ _DATE = (
 # 二诊; 又 脉如前; 五月初六日 泄止
 LATER_VISIT = re.compile(
     f"[(【〔]?(?:\\d[\\d年月日]{{2,10}},?)?{NUMBERED_VISIT}(?![之其视])"
-    f"|(?P<bare>[又复][ (\\n]|(?P<also>又[,。:])|{_DATE}[ (\\n]|次日 )"
+    f"|(?P<bare>(?:又|复方?)[ (\\n]|(?P<also>又[,。:])|{_DATE}[ (\\n]|次日 )"
 )
 # How a record that names nobody goes on from an earlier one
 SEQUEL = re.compile("又|昨|前[方投进用日议拟]|[连叠迭]?[进投服]|药后|接服|再|诊后")

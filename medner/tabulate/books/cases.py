@@ -26,6 +26,7 @@ _LISTS = {
     "formulas": "formula",
 }
 _ORGANS = {"pulse": re.compile("脉"), "tongue": re.compile("[舌苔胎]")}
+_PLACE_OF_PULSE = re.compile("[左右寸关尺部]")
 
 
 def case_ids(evidence: Evidence, positions: Ints) -> pa.Array:
@@ -59,8 +60,6 @@ def _build(evidence: Evidence) -> Rows:
             found = [(start, end) for _, start, end in some.within(visit.start, visit.end)]
             if name in _ORGANS:
                 found = _with_qualities(found, text, _ORGANS[name])
-            if name == "tongue":  # 右寸弦 is a pulse without saying so, but 粘腻 is no tongue.
-                found = [span for span in found if _ORGANS[name].search(text, *span)]
             row[name] = [*dict.fromkeys(text[start:end] for start, end in found)]
         rows.append(row)
     openings = np.array([visit.case_start for visit in visits])
@@ -75,12 +74,18 @@ def _build(evidence: Evidence) -> Rows:
 
 
 def _with_qualities(found: list[Span], text: str, organ: re.Pattern[str]) -> list[Span]:
-    """One that doesn't name the pulse or the tongue goes on from the last: 脉洪大,按之如无."""
+    """One that doesn't name the pulse or the tongue goes on from the last: 脉洪大,按之如无.
+
+    Further off, it is the physician's reasoning (弦为中虚), unless it names a side or a place.
+    """
     joined: list[Span] = []
     for start, end in found:
-        if joined and start - joined[-1][1] <= 1 and not organ.search(text, start, end):
-            start = joined.pop()[0]
-        joined.append((start, end))
+        if not joined or organ.search(text, start, end):
+            joined.append((start, end))
+        elif start - joined[-1][1] <= 1:
+            joined[-1] = joined[-1][0], end
+        elif _PLACE_OF_PULSE.search(text, start, end):
+            joined.append((start, end))
     return joined
 
 

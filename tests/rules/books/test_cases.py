@@ -65,6 +65,9 @@ def test_theory_is_no_case():
         ("戴君之孙，周岁，患", None, 1),
         ("某翁曰：一{膏粱|cause}之人，", None, None),
         ("〔薛〕一人，产后", "female", None),
+        ("邵（右） ", "female", None),
+        ("患者，女，42岁。", "female", 42),
+        ("同乡张兄，其夫人患", "female", None),
         ("张某，男，45岁。", "male", 45),
     ],
 )

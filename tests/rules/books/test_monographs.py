@@ -104,6 +104,7 @@ def test_an_entry_under_the_heading_of_its_class():
     ("heading", "body", "location"),
     [
         ("六十一、〔{命门|acupoint}〕", "在十四椎下。灸五壮。", "十四椎下"),
+        ("督脉", "一、{命门|acupoint}\n在十四椎下。", "十四椎下"),
         ("背部", "{命门|acupoint}在十四椎下。", "十四椎下"),
         ("背部", "{命门|acupoint} 十四椎下陷中。针五分。", "十四椎下陷中"),
         ("背部", "\\x{命门穴|acupoint}\\x 治{腰痛|symptom}。（穴在十四椎下。）", "十四椎下"),
