@@ -17,6 +17,7 @@ NUMBER = rf"(?!{_IDENTIFIER})(?:\d{{1,3}}(?:,\d{{3}})+(?![\d/])|\d+)(?:\.\d+)?"
 TO = "(?:--?|~|—|–|至|到)"
 COUNT = f"(?:{NUMBER}(?:(?:{TO}|/){NUMBER})?|[{NUMERALS}两半数几]{{1,4}})"
 
+_NEED_SLASH = ("/MIN", "/UL")
 _SHORT_LIST = 24
 
 
@@ -48,7 +49,9 @@ class Units:
         listed = dict(zip(fold_terms([*table.lists]).to_pylist(), table.lists, strict=True))
         listed |= table.name_of
         # Some exports lose every slash.
-        bare = {word.replace("/", ""): unit for word, unit in listed.items() if word != "/MIN"}
+        bare = {
+            word.replace("/", ""): unit for word, unit in listed.items() if word not in _NEED_SLASH
+        }
         self.standard = bare | listed
         self.pattern = re.compile(any_of(self.standard))
 

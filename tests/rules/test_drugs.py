@@ -26,6 +26,8 @@ ORDERS = {
     "2g ivgtt q12h×7天": (2, "g", "q12h", "intravenous"),
     "90mg/d1-3": (90, "mg", None, None),
     "化疗2周期(50mg，bid)": (50, "mg", "bid", None),
+    "AUC5(450mg)d1": (450, "mg", None, None),
+    " 10mg*7片/盒 ×2盒 sig: 10mg {po qd|drug}": (10, "mg", "qd", "oral"),
     "200mg d1 q21d": (200, "mg", "q21d", None),
     "30早餐前12u，晚餐前12u皮下注射": (12, "U", "bid", "subcutaneous"),
     "8-8-8u三餐前皮下注射": (8, "U", "tid", "subcutaneous"),

@@ -50,6 +50,13 @@ NUMBERS = {
     "HAMD-17 21分": [("HAMD-17", None, 21, "分")],
     "{查体|exam}：37.9℃": [("体温", None, 37.9, "℃")],
     "{R|exam}18次/分{BP|exam}120/80": [("R", None, 18, "次/分"), ("BP", None, None, None)],
+    "{ALT|lab_test} 90 (参考值：0-40) U/L": [("ALT", None, 90, "U/L")],
+    "{游离PSA|lab_test}/总{PSA|lab_test} 0.15": [("游离PSA/总PSA", None, 0.15, None)],
+    "{血钠|lab_test}121mmol/L，补钠后复查133mmol/L": [
+        ("血钠", None, 121, "mmol/L"),
+        ("血钠", None, 133, "mmol/L"),
+    ],
+    "项目 缩写 结果 参考值\n白球比 A/G 1.4 1.2-2.4": [("白球比", None, 1.4, None)],
     "跌倒风险评分：45分": [("跌倒风险评分", None, 45, "分")],
 }
 NO_ROW = [
@@ -59,6 +66,8 @@ NO_ROW = [
     "建议{血压|exam}控制在130/80mmHg以下",
     "{体重|exam}下降4kg",
     "{体重下降|symptom}约4kg",
+    "每日测{血压|exam}2次，予{葡萄糖|lab_test}250ml",
+    "目标为{空腹血糖|lab_test}5-7mmol/L",
     "输{红细胞|lab_test}2U",
     "{结节|symptom}约9mmx12mm，静息60min",
     "Babinski(-)，FOLFIRI({伊立替康|drug}+5-FU)",

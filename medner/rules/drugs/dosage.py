@@ -84,7 +84,7 @@ class DosageReader:
         )
         self._link = re.compile(
             rf"""(?P<of_order>{_DAYS} | [×X*]?\d+[ ]?{words["packs"]} | ^{_INSULIN_MIX})
-            | [ ,:"”]++ | {words["dose_links"]} | [由从] | /(?=[BTQ]|D\d)
+            | [ ,:"”]++ | {words["dose_links"]} | [由从] | AUC[ =]?\d(?:\.\d)? | /(?=[BTQ]|D\d)
             | [\d一二两三四五六]\d?个?(?:周期|疗程)(?=\()
             | 、(?={words["times_of_day"]}\d)
             | \((?![^()]*\d)[^()]{{1,12}}\)(?<![服滴注]\)) | [()]""",

@@ -20,6 +20,7 @@ _REACH = 28
 
 def find_ordered_drugs(layout: Layout, rules: RulePack) -> None:
     """A name vouches for itself before a dose and a frequency or route, or by its ending."""
+    _drop_parts_of_orders(layout, rules)
     text, (units, _) = layout.text, layout.find(rules.compiled(_dose_units))
     for start, end in zip(units.start.tolist(), units.end.tolist(), strict=True):
         last = start - (text[start - 1] == " ")
@@ -38,6 +39,18 @@ def find_ordered_drugs(layout: Layout, rules: RulePack) -> None:
         name = rules.compiled(_Finder).before(text, dose, layout.known("drug"))
         if name and not layout.known("remedy").last_in(name.start, name.end):
             layout.add([name])
+
+
+def _drop_parts_of_orders(layout: Layout, rules: RulePack) -> None:
+    """The tagger may take 纳肛 prn for a drug."""
+    drugs, parts = layout.known("drug").spans, rules.compiled(_parts_of_orders)
+    for start, end in zip(drugs.start.data, drugs.end.data, strict=True):
+        if parts.issuperset(layout.text[start:end].split()):
+            layout.noise.append((start, end))
+
+
+def _parts_of_orders(rules: RulePack) -> frozenset[str]:
+    return frozenset([*rules["routes"].words, *rules["frequencies"].words, "SIG"])
 
 
 def _dose_units(_: RulePack) -> Lexicon:

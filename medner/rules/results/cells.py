@@ -19,6 +19,7 @@ _CELL = re.compile(
 _DATE = re.compile(
     r"((?:19|20)\d\d)[-./年](\d\d?)[-./月](\d\d?)日?|\d\d?月\d\d?日|0\d[-/]\d\d|\d\d?:\d\d"
 )
+_PER_AMOUNT = re.compile(r"/\d*(?:[A-ZΜ]?L|H|MIN|S|[KM]G|MB|C?M2|HPF?|D|M?MOL)\)?$|\w\w/G")
 _LONGEST_VALUE = 32
 _LONGEST_OUTCOME = 8
 _REFERENCE = re.compile(rf"[(\[]?{REFERENCE}")
@@ -73,6 +74,7 @@ class CellReader:
             return Shape.OUTCOME, Result(found.span(1), len(words)), None
         unit = Result((0, 0), int(words.startswith("(")))
         is_unit = self._numbers.add_unit(unit, words) and words[unit.end :] in ("", ")")
+        is_unit &= not unit.unlisted_unit or _PER_AMOUNT.search(words) is not None  # not A/G
         if is_unit and (len(words) > 1 or not words.isalpha() or words in "S秒"):
             return Shape.UNIT, unit, None
         result = self._numbers.read(words, 0)

@@ -22,7 +22,10 @@ from medner.text.lexicon import MISSING, Lexicon
 # A label that medner doesn't know may well be a test's.
 _WITHOUT_RESULTS = ("finding", "imaging", "therapy", "qualifier")
 # A result goes on past a comma to the other side, a reference range or another time.
-_RESULT = re.compile(r"(?:[^,。;\n]++|,(?=[\d左右参正O最平一现目控维波细阳约]))*+.?", re.DOTALL)
+_RESULT = re.compile(
+    r"(?:[^,。;\n]++|,(?=[\d左右参正O最平一现目控维波细阳约]|[^,。\d]{1,7}+(?<=[查至])\d))*+.?",
+    re.DOTALL,
+)
 _JOINS_NAMES = character_class("/、及和与")
 _NO_RESULT = character_class("。;\n/、及和与")
 """No result of its own follows a name before one of these."""

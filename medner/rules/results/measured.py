@@ -10,6 +10,8 @@ from medner.rules.sheet import REMEMBERED
 UNNAMED = ("查体", "体检")
 """After these a temperature or a pressure may lack its name."""
 
+_MONITORED = ("血压", "血糖", "体温")
+_INFUSED = ("细胞", "血小板", "血浆", "葡萄糖", "白蛋白")
 _AIM_REACH = 12
 
 
@@ -34,11 +36,12 @@ class Selector:
     ) -> bool:
         if name.endswith(UNNAMED):
             return unit in IMPLIED_NAMES
+        if unit == "次" and name.endswith(_MONITORED):  # 每日测血压2次
+            return False
         if is_exam and is_figure:
             return not name.endswith(self._not_measured)
         if is_exam:  # A sign that was elicited is none. A Latin name is an immunostain's.
             return max(name) < "一" and not is_description and name not in self._signs
         if name.endswith(self._panels):  # 血常规正常
             return not (is_description or is_figure)
-        is_transfused = unit in ("U", "mL") and name.endswith(("细胞", "血小板", "血浆"))
-        return not is_transfused
+        return not (unit in ("U", "mL") and name.endswith(_INFUSED))

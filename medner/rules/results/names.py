@@ -31,6 +31,7 @@ _PAIR = re.compile(
     r"/(?<![\d/次].)([^\W\d][\w-]{0,9}?(?:/[^\W\d][\w-]{0,9}?){0,3})(?:\([^()]{1,12}\))?"
     r"(?:分别)?[ :为]*[\d.]+[ ]?[A-Z%℃]{0,4}/[\d.]"
 )
+_RATIO = re.compile(r"/(?<![\d/次].)([^\W\d]{1,8}?(?:比值)?)[ :为]*\d+\.\d++(?![ ]?[/A-Z%×*])")
 
 
 def find_test_names(layout: Layout, rules: RulePack) -> None:
@@ -40,6 +41,9 @@ def find_test_names(layout: Layout, rules: RulePack) -> None:
         is_in_unit = units.containing(np.array([pair.start()]))[0] >= 0
         if not is_in_unit and layout.is_in_note(pair.start()):
             layout.add(finder.paired(pair))
+    for ratio in _RATIO.finditer(layout.text):
+        if layout.is_in_note(ratio.start()):
+            layout.add(finder.ratio(ratio))
     if len(units):
         _find_before_numbers(layout, finder, anchors, units, word)
     layout.noise += _mistaken_for_names(layout, anchors)
@@ -99,7 +103,7 @@ class Stretches:
         values, results = rules["values"], rules["results"]
         links = one_of(word[::-1] for word in (*values["links"], *values["flags"], *_LEADS))
         openers = one_of(word[::-1] for word in results["name_openers"])
-        sides = f"{one_of(word[::-1] for word in results['paired_parts'])}[左右双]"
+        sides = f"{one_of(word[::-1] for word in results['paired_parts'])}[左右双]|[DS]O(?![A-Z])"
         # Text is read backwards here, so that each search starts at the name's end.
         self._backwards = re.compile(
             rf"""(?:[ :=("“] | (?!%|时小){links} | \)[^()]{{1,24}}\(
@@ -108,7 +112,7 @@ class Stretches:
             re.VERBOSE,
         )
         self._units = rules.compiled(Units)
-        self._no_name = rules.regex(r"{results.not_in_names}|^[\W\d]*$|\d[.、]")
+        self._no_name = rules.regex(r"{results.not_in_names}|^[\W\d]*$|\d[.、]|[^餐]后$")
         self._prefix = rules.regex("(?:{results.name_prefixes}|[A-ZΑ-Ω]-)+$")
         self.measure = rules.regex("{results.measures}$")
         self._at_end = lru_cache(REMEMBERED)(self._find_at_end)
@@ -162,7 +166,7 @@ class _Finder:
         start, end = self._stretches.before(text, number, floor)
         if start == end:
             tagged = self._tests.last_in(end, number)
-            if tagged and tagged.start >= end and text[tagged.start] in "左右双":  # ，左眼45mmHg
+            if tagged and tagged.start >= end and text[tagged.start] in "左右双O":  # ，左眼45mmHg
                 self._layout.noise.append((tagged.start, tagged.end))
             return
         tagged, term = self._tests.last_in(start, number), terms.last_in(end - 1, number)
@@ -194,6 +198,13 @@ class _Finder:
         for words in self._text[start:end].split("/"):
             yield Name(start, start + len(words), known.type)
             start += len(words) + 1
+
+    def ratio(self, ratio: re.Match[str]) -> Iterator[Name]:
+        """The one name of 游离PSA/总PSA 0.11, from a match at its slash."""
+        slash, end = ratio.start(), ratio.end(1)
+        first, second = self._tests.last_in(slash - 1, slash), self._tests.last_in(end - 1, end)
+        if first and second and first.end == slash:
+            yield Name(first.start, end, first.type)
 
     def _mended(self, tagged: Name, term: Name | None, stretch: Place, number: int) -> Name:
         """The tagger's name with what it left out, and without the number or the label's unit."""

@@ -161,6 +161,8 @@ class _TableReader:
         return _Row(place, tuple(results), others[columns is None :])
 
     def _is_plainly_a_test(self, name: Place, valued: list[Cell], result: Result) -> bool:
+        if "/" in self._text[slice(*name)] and result.value is None:  # ALT/AST 285/274 is two.
+            return False
         known = self.test_in(*name)
         is_known = known is not None and known[:2] == name
         has_range = result.low is not None or result.high is not None

@@ -32,7 +32,7 @@ _CHARGE = re.compile(r"(?:2?\+|\+\+|-(?=[ :]))(?=[ :]*\d+(?:\.\d+)?[ ]?M)")
 _CULTURE = re.compile("培养(?:结果)?$")
 _GERM = re.compile(r"(?:[ :为示]|提示|回报|结果|检出|见)*+((?![^,]*[无未])\w{2,14}(?:菌|原体))")
 _BY_THE_MINUTE = re.compile(r"[ :,、]*\d\d?(?:分钟|MIN)[ :为评分]*(\d\d?)分")
-_KEPT = re.compile("控制|维持|保持|目标")
+_KEPT = re.compile(r"控制|维持|保持|目标|\d[-~]\d")
 _CELLS = re.compile("细胞|细菌|管型|结晶|[RW]BC")
 _MAY_BE_NEGATIVE = re.compile("碱|BE|轴|压|[CT]值|ST")
 _LEADS_AT_MOST = 8
@@ -65,7 +65,9 @@ class ProseReader:
         self._late_side = re.compile(rf"[ ]?\(([左右]|O[DS]){words['paired_parts']}?\)")
         self._from = re.compile(r"[由从自]\D{0,6}?(?=\d)")
         self._change = re.compile(rf"[ ]?(?:逐[渐步]|迅速|[渐已再又])?{words['changes']}[ ]?(?=\d)")
-        self._usual = re.compile(rf"(?:左右)?,{words['other_times']}")
+        self._usual = re.compile(
+            rf"(?:左右)?,(?:{words['other_times']}|\D{{0,5}}后(?=复查|[升降]至)|复查)"
+        )
         self._listed = {
             **dict.fromkeys(lists["scales"], self._scale),
             **dict.fromkeys([*lists["stains"], *lists["targets"], *lists["genes"]], self._marker),
@@ -221,8 +223,9 @@ class ProseReader:
             between = _BETWEEN_SHARES.match(tail, last.end)
             following = self._one(tail, between.end() if between else last.end)
             return following if following and self._late_side.match(tail, following.end) else None
-        if self._side.match(tail, last.end) and not tail.startswith("左右", last.end):
-            following = self._first(tail, last.end)
+        at = aside.end() if (aside := self._aside.match(tail, last.end)) else last.end
+        if self._side.match(tail, at) and not tail.startswith("左右", at):
+            following = self._first(tail, at)
             return following if following and following.side != last.side else None
         if not last.is_number:
             return None

@@ -121,7 +121,9 @@ class Numbers:
         self._decimals = re.compile(  # 38度5, but not 38度5天
             rf"(?:(?<=度)\d|(?<=米)\d\d?)(?![\d次点号]|[-.:~]\d|[余多]?{any_of(values['periods'])})"
         )
-        self._no_result = re.compile(rf"[\dA-Z^/+]|[-:~]\d|[ ]?{any_of(values['counters'])}")
+        self._no_result = re.compile(
+            rf"[\dA-Z^/+]|[-:~]\d|[ ]\d{{3}}[ ]?[A-Z]|[ ]?{any_of(values['counters'])}"
+        )
         flags = any_of([*values["flags"], *results["bracketed_flags"]])
         self._remark = re.compile(
             rf"""[ )\]]*
@@ -194,11 +196,20 @@ class Numbers:
                 result.set_reference(found)
             else:
                 return
-            late = Result(result.words, found.end())
-            if self.add_unit(late, text) and not result.has_unit:
-                result.unit, result.unlisted_unit = late.unit, late.unlisted_unit
-            is_open = any(bracket in found[0] for bracket in "([")
-            result.end = late.end + (is_open and text.startswith((")", "]"), late.end))
+            result.end = found.end()
+            self._add_late_unit(result, text)
+            if any(bracket in found[0] for bracket in "([") and text.startswith(
+                (")", "]"), result.end
+            ):
+                result.end += 1
+                if not result.has_unit:
+                    self._add_late_unit(result, text)
+
+    def _add_late_unit(self, result: Result, text: str) -> None:
+        late = Result(result.words, result.end)
+        if self.add_unit(late, text) and not result.has_unit:
+            result.unit, result.unlisted_unit = late.unit, late.unlisted_unit
+        result.end = late.end
 
     def _add_exponent(self, result: Result, text: str) -> None:
         if not (found := _EXPONENT.match(text, result.end)):
