@@ -46,9 +46,10 @@ class Entities:
             np.full(count, origin, np.int64),
         )
 
-    @classmethod
-    def empty(cls) -> Self:
-        return cls.of(Spans.empty(), 0, (), Origin.MODEL)
+    @staticmethod
+    @cache
+    def empty() -> "Entities":
+        return Entities.of(Spans.empty(), 0, (), Origin.MODEL)
 
     @staticmethod
     def merge(*parts: "Entities") -> "Entities":

@@ -15,6 +15,7 @@ from medner.text.lexicon import MISSING
 
 _OPEN, _CLOSE = ord("("), ord(")")
 _LAST_ASCII = 0x7F
+_SHORTEST_ABBREVIATION = 3  # AF, MS and RA each mean several things
 _DIGITS = character_class("0123456789")
 _ENDS_CLAUSE = character_class("。,;:\n")
 _ENDS_HEADING = character_class(":】],\n ")
@@ -61,7 +62,8 @@ def add_terms(batch: Batch, terms: Entities) -> Batch:
 def _from_dictionary(batch: Batch) -> Entities:
     """What the model passed over in a note, where the ontology's word can be trusted.
 
-    These are treatments, tests right before a number, and findings that are a whole clause.
+    These are treatments, tests right before a number, findings that are a whole clause, and
+    English terms.
     """
     matches, found, codes = batch.matches, batch.entities, batch.text.codes
     in_note = ~batch.is_tcm[batch.text.document_of(matches.spans.start)]
@@ -71,7 +73,10 @@ def _from_dictionary(batch: Batch) -> Entities:
     alone = matches.is_type("disease", "symptom") & (matches.spans.length > 1)
     alone &= _ENDS_CLAUSE[codes[matches.spans.start - 1]]
     alone &= _ENDS_CLAUSE[codes[matches.spans.end]]
-    added = matches[(wanted | alone) & in_note]
+    english = matches.is_type("disease", "symptom", "drug", "procedure")
+    english &= matches.spans.length >= _SHORTEST_ABBREVIATION
+    english &= np.maximum(codes[matches.spans.start], codes[matches.spans.end - 1]) <= _LAST_ASCII
+    added = matches[(wanted | alone | english) & in_note]
     added = added[~added.spans.overlaps(found.spans[~found.is_type("body_part")])]
     words = batch.words  # a match that ends inside a word is chance, as 出血 is in 查出血糖
     return added[words.end[words.containing(added.spans.end - 1)] == added.spans.end]
