@@ -19,6 +19,7 @@ _REACH_OF_CREDIT = 12
 """From the end of the directions to the (《圣惠》) after them."""
 _MARKED_TITLE = re.compile(r"《([^《》\n]{1,12})》(?![无有作加用名同]|云:?[无有])")
 """Not a variant, such as 《千金》无甘草."""
+_MODIFIES = character_class("加化合")
 _CLOSES_CREDIT = character_class(")。,")
 
 
@@ -37,6 +38,8 @@ def forms(found: Prescriptions, rules: RulePack) -> pa.Array:
 
     last_word = words.end.searchsorted(found.heads.end)
     is_named = is_at(found.heads.end, words.end) & (found.heads.length > 0)
+    # 逍遥散加减 is made as its own directions say.
+    is_named &= ~(_MODIFIES[found.page.body[found.heads.end]] & (directed < len(names)))
     return pa.array([*names, None]).take(np.where(is_named, pick(form, last_word, 0), directed))
 
 

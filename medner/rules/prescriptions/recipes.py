@@ -10,14 +10,14 @@ from functools import cache
 import numpy as np
 
 from medner.arrays import Ints, Mask
-from medner.folding import IS_HAN
-from medner.rules.columns import NONE, Groups, holds, pick, preceding, previous
-from medner.rules.pack import RulePack, WordTable
+from medner.rules.columns import NONE, Groups, holds, pick, previous
+from medner.rules.pack import RulePack
 from medner.rules.prescriptions.doses import Remarks
 from medner.rules.prescriptions.lists import Herbs
 from medner.rules.prescriptions.page import FINDINGS, Cues, Page
-from medner.rules.prescriptions.tokens import Kind, Tokens
-from medner.spans import Spans, first_after, in_order, is_at, last_before
+from medner.rules.prescriptions.parts import Parts
+from medner.rules.prescriptions.tokens import Tokens
+from medner.spans import Spans, is_at, last_before
 
 _LONGEST_GAP = 16
 """Between two parts of one prescription, in characters outside brackets."""
@@ -25,11 +25,8 @@ _LONGEST_STEP = 40
 """The same in a list's directions."""
 _LONGEST_OPENING = 5
 """Before the first word of directions on a new line."""
-_LONGEST_QUALIFIER = 2
-"""Between 用 and its herb: 用好黄连."""
 _LONGEST_CLOSE = 8
 """From the last word of the directions to the end of its clause."""
-_LONGEST_VEHICLE = 4
 _REACH_OF_CHANGE = 6
 _REACH_OF_COLON = 3
 """From 加 to a herb on the next line."""
@@ -59,65 +56,6 @@ class Recipes:
         return Recipes(spans, herbs.list, mask, spans, herbs, mask, Remarks.empty())
 
 
-class _Parts:
-    """The lists, the loose herbs and the words of directions, in the order of the text."""
-
-    def __init__(
-        self, page: Page, tokens: Tokens, cues: Cues, usual: WordTable, lists: Spans, herbs: Herbs
-    ) -> None:
-        loose = np.flatnonzero((herbs.list == NONE) & ~herbs.spans.overlaps(lists))
-        remark = np.maximum(herbs.dose, herbs.preparation)[loose]
-        ends = np.maximum(herbs.spans.end[loose], pick(tokens.remarks.spans.end, remark, 0))
-        # A shared dose stands after a later herb.
-        ends = np.minimum(ends, first_after(herbs.spans.start, herbs.spans.end[loose], len(page)))
-        items = Spans.concat([lists, Spans(herbs.spans.start[loose], ends)])
-
-        opening = tokens.spans[tokens.kind == Kind.DIRECTION]
-        words = in_order(opening, cues("making", "taking", "applying", "bound_with", "taken_with"))
-        words = words[~words.overlaps(in_order(items)) & ~words.overlaps(page.headings)]
-        spans = Spans.concat([items, words])
-        order = spans.start.argsort(kind="stable")
-
-        self.spans = spans = spans[order]
-        self.gap = Spans(np.minimum(preceding(spans.end, 0), spans.start), spans.start)
-        self.is_list, self.is_word = order < len(lists), order >= len(items)
-        self.is_herb = ~self.is_list & ~self.is_word
-        self.list = np.where(self.is_list, order, NONE)
-        self.herb = pick(loose, np.where(self.is_herb, order - len(lists), NONE), NONE)
-        self.is_dosed = self.is_list | (pick(herbs.dose, self.herb, NONE) != NONE)
-        taking = cues("taking", "applying", "taken_with")
-        self.is_taking = self.is_word & is_at(spans.start, taking.start)
-        self.opens_directions = self.is_word & is_at(spans.start, opening.start)
-
-        self.section = last_before(page.breaks, spans.start)
-        """Where its section starts."""
-        self.distance = page.length_without_notes(self.gap)
-        lead = last_before(cues("leads", "another").end, spans.start)
-        self.is_led = (lead > self.section) & (spans.start - lead <= _LONGEST_QUALIFIER)
-        """It follows 用, 又方 or the like."""
-        self.is_compared = page.body[spans.start - 1] == ord("与")
-        """与 is "give", but as often "with"."""
-
-        is_usual = usual.lexicon.lookup(page.body, herbs.spans) >= 0
-        self.is_usual = pick(is_usual, self.herb, False)
-        """It is what medicines are often made up with: 生姜, 蜜."""
-        is_one_name = self.is_list & (spans.length <= _LONGEST_VEHICLE)
-        name_end = np.where(is_one_name, spans.end, pick(herbs.spans.end, self.herb, NONE))
-        is_listed_on = self.is_herb & (page.body[name_end] == ord("、"))
-        self.is_enumerated = self.is_herb & previous(is_listed_on) & (self.distance == 1)
-        rows = Groups(~self.is_enumerated)
-        self.is_drink = rows.at_last(is_at(name_end, cues("taken_with").start))
-        """The medicine is taken with it: 生姜、薄荷汤下."""
-        opens_clause = ~IS_HAN[page.body[spans.start - 1]]
-        is_applied = holds(Spans(name_end, name_end + 2), cues("applying").start)
-        self.is_applied = self.is_herb & opens_clause & is_applied & (spans.length > 1)
-        """It is all that its clause puts on: 枯矾末敷之."""
-        is_ranked = holds(Spans(name_end, name_end + _LONGEST_GAP), cues("ranks").start)
-        self.is_discussed = self.is_herb & (is_ranked | (page.body[name_end] == ord("之")))
-        """A commentary explains it: 佐以人参之甘; 以黄连去热为君."""
-        self.is_binder = is_at(name_end, cues("bound_with").start)
-
-
 def find_recipes(
     page: Page, tokens: Tokens, rules: RulePack, *, lists: Spans, is_named: Mask, herbs: Herbs
 ) -> Recipes:
@@ -125,7 +63,7 @@ def find_recipes(
     if not len(herbs.spans):
         return Recipes.empty()
     cues = page.cues(rules["recipe_cues"], names=herbs.spans)
-    parts = _Parts(page, tokens, cues, rules["adjuncts"], lists, herbs)
+    parts = Parts(page, tokens, cues, rules["adjuncts"], lists, herbs)
     chains = Groups(_openings(page, cues, parts, pick(is_named, parts.list, False)))
 
     is_item = ~parts.is_word
@@ -154,7 +92,7 @@ def find_recipes(
     )
 
 
-def _openings(page: Page, cues: Cues, parts: _Parts, is_named: Mask) -> Mask:
+def _openings(page: Page, cues: Cues, parts: Parts, is_named: Mask) -> Mask:
     """Which parts don't belong with the one before."""
     start, gap = parts.spans.start, parts.gap
     taken = last_before(start[parts.is_taking], start - 1)
@@ -182,11 +120,12 @@ def _openings(page: Page, cues: Cues, parts: _Parts, is_named: Mask) -> Mask:
     return opens | parts.is_list & (~carries_on | (page.body[start - 1] == ord(":")))
 
 
-def _open_paragraphs(page: Page, cues: Cues, parts: _Parts) -> Mask:
+def _open_paragraphs(page: Page, cues: Cues, parts: Parts) -> Mask:
     """Which parts are on a new line that doesn't go on with the prescription above."""
     start, gap = parts.spans.start, parts.gap
     line = page.line_of(start).start
     goes_on = parts.is_word & (start - line <= _LONGEST_OPENING)
+    goes_on &= ~Spans(line, start).overlaps(page.tagged(*FINDINGS))
     goes_on |= parts.is_dosed & previous(parts.is_dosed) & (parts.distance <= 2)
     is_vehicle = (start == line) & (parts.is_usual | parts.is_binder | parts.is_drink)
     is_resumed = ~parts.is_list & is_at(line, cues("resumes", "continues", "leads").start)
@@ -195,7 +134,7 @@ def _open_paragraphs(page: Page, cues: Cues, parts: _Parts) -> Mask:
     return (line > gap.start) & ~(is_next_line & goes_on)
 
 
-def _are_changes(page: Page, cues: Cues, parts: _Parts, chains: Groups, is_first: Mask) -> Mask:
+def _are_changes(page: Page, cues: Cues, parts: Parts, chains: Groups, is_first: Mask) -> Mask:
     """Which parts follow 渴加, 忌 or the like, and so are not of the prescription itself."""
     start = parts.spans.start
     cue = last_before(cues("adds", "excludes").end, start)
@@ -219,7 +158,7 @@ def _are_changes(page: Page, cues: Cues, parts: _Parts, chains: Groups, is_first
     return is_change & ~(parts.is_usual & ~is_first)
 
 
-def _are_main(parts: _Parts, chains: Groups, is_first: Mask) -> Mask:
+def _are_main(parts: Parts, chains: Groups, is_first: Mask) -> Mask:
     """Which parts are ingredients proper."""
     is_vehicle = parts.is_drink | ~is_first & parts.is_binder
     is_late = chains.earlier(parts.is_word & chains.earlier(is_first))
@@ -234,7 +173,7 @@ def _are_main(parts: _Parts, chains: Groups, is_first: Mask) -> Mask:
     return ~parts.is_word & np.where(after_list, in_list, in_recipe)
 
 
-def _are_repeated(page: Page, herbs: Herbs, parts: _Parts, chains: Groups) -> Mask:
+def _are_repeated(page: Page, herbs: Herbs, parts: Parts, chains: Groups) -> Mask:
     """Which loose herbs their own recipe has named before."""
     rows = np.flatnonzero(parts.is_herb)
     terms = page.text.terms(herbs.spans[parts.herb[rows]]).dictionary_encode()
@@ -244,20 +183,20 @@ def _are_repeated(page: Page, herbs: Herbs, parts: _Parts, chains: Groups) -> Ma
     return is_repeated
 
 
-def _are_recipes(parts: _Parts, chains: Groups, is_main: Mask) -> Mask:
+def _are_recipes(parts: Parts, chains: Groups, is_main: Mask) -> Mask:
     """Which chains prescribe their herbs, rather than discuss them."""
     size, dosed = chains.count(is_main), chains.count(is_main & parts.is_dosed)
     has_begun = chains.so_far(is_main)
     is_taken = chains.count(parts.is_taking & has_begun) > 0
     is_made = chains.count(parts.is_word & ~parts.is_taking) > 0
 
-    first = chains.first_of(is_main)
-    is_led = parts.is_led[first]
+    is_led = parts.is_led[chains.first_of(is_main)]
     is_enumerated = is_main & previous(is_main) & (parts.distance <= 1)
     is_row = chains.count(is_enumerated) + 1 >= _FEWEST_UNDOSED
+    is_row &= chains.count(is_main & parts.is_example) == 0
 
     with_doses = (dosed > 1) | (dosed > 0) & (is_taken | is_made)
-    without_doses = is_taken & (is_made | is_led) | is_led & is_row & ~parts.is_compared[first]
+    without_doses = is_taken & (is_made | is_led) | is_led & is_row
     without_doses |= chains.count(is_main & parts.is_applied) > 0
     without_doses &= chains.count(is_main & parts.is_discussed) == 0
     # Ginger or wine alone is more often what is left of another prescription's directions.
@@ -265,7 +204,7 @@ def _are_recipes(parts: _Parts, chains: Groups, is_main: Mask) -> Mask:
     return (size > 0) & is_medicine & (with_doses | without_doses)
 
 
-def _part_of_each_herb(parts: _Parts, herbs: Herbs, list_count: int) -> Ints:
+def _part_of_each_herb(parts: Parts, herbs: Herbs, list_count: int) -> Ints:
     part_of_list = np.zeros(list_count, np.int64)
     part_of_list[parts.list[parts.is_list]] = np.flatnonzero(parts.is_list)
     part = pick(part_of_list, herbs.list, NONE)
@@ -273,7 +212,7 @@ def _part_of_each_herb(parts: _Parts, herbs: Herbs, list_count: int) -> Ints:
     return part
 
 
-def _directions(page: Page, parts: _Parts, chains: Groups, is_main: Mask, is_change: Mask) -> Spans:
+def _directions(page: Page, parts: Parts, chains: Groups, is_main: Mask, is_change: Mask) -> Spans:
     """For each chain, how the medicine is made and taken, or an empty span."""
     is_said = parts.is_word & chains.earlier(is_main) & ~is_change
     first, last = chains.first_of(is_said), chains.last_of(is_said)

@@ -6,15 +6,19 @@ import numpy as np
 
 from medner.arrays import Ints, Mask
 from medner.batch import Batch
-from medner.rules.columns import holds, is_among, marks_in
+from medner.rules.columns import holds, is_among, marks_in, preceding
 from medner.rules.prescriptions.entries import indication_rows
-from medner.rules.prescriptions.page import Cues, Page
+from medner.rules.prescriptions.page import BREAK, Cues, Page
 from medner.rules.prescriptions.reading import Prescriptions
-from medner.spans import Spans, first_after, is_at
+from medner.spans import Spans, first_after, is_at, last_before
 
 _REACH = 12
 """Of a warning, since text without punctuation has no clauses."""
 _REACH_OF_FAILURE = 4
+_REACH_OF_DIAGNOSIS = 200
+_LONGEST_DIAGNOSES = 40
+_REACH_OF_LABEL = 30
+"""From 方药： to its herbs, past a name."""
 ORIGINS = ("sentence", "entry", "chapter")
 """Where an indication is stated, the surest first."""
 
@@ -38,6 +42,13 @@ def stated_indications(batch: Batch, found: Prescriptions, is_denied: Mask) -> l
     rows, places = rows[~is_excluded], spans.start[~is_excluded]
 
     stated, has_failed = [], _have_failed(found)
+    if len(labels := found.cues("labels").end):
+        label = last_before(labels, found.lists.start)
+        floor = np.maximum(preceding(found.lists.end, 0), found.lists.start - _REACH_OF_LABEL)
+        floor = np.maximum(floor, last_before(page.text.documents.start, found.lists.start))
+        (labelled,) = (label > floor).nonzero()
+        row, finding = diagnoses_above(batch, found, label[labelled], is_denied)
+        stated.append(Stated("entry", labelled[row], finding))
     for origin, scopes in (
         ("sentence", entries.statement),
         ("sentence", entries.sequel),
@@ -48,6 +59,26 @@ def stated_indications(batch: Batch, found: Prescriptions, is_denied: Mask) -> l
         is_offered = ~has_failed[prescription]
         stated.append(Stated(origin, prescription[is_offered], rows[finding[is_offered]]))
     return stated
+
+
+def diagnoses_above(
+    batch: Batch, found: Prescriptions, labels: Ints, is_denied: Mask
+) -> tuple[Ints, Ints]:
+    """A record's 方药： answers the last line before it that names a disease or a syndrome.
+
+    Gives pairs of a label's row and an entity.
+    """
+    page, start = found.page, batch.entities.spans.start
+    (rows,) = (batch.are("indication") & ~is_denied & (page.body[start] != ord(BREAK))).nonzero()
+    is_diagnosis = batch.entities.is_type("disease", "syndrome")[rows]
+    line = page.line_of(np.maximum(last_before(start[rows[is_diagnosis]], labels), 0))
+    floors = [line.start, labels - _REACH_OF_DIAGNOSIS, last_before(found.lists.end, labels)]
+    floor = np.maximum.reduce([*floors, last_before(page.chapters, labels)])
+    label, finding = marks_in(Spans(floor, np.minimum(line.end, labels)), start[rows])
+    # In a line of diagnoses, 咳嗽 too is the name of a disease.
+    is_kept = is_diagnosis[finding] | (line.length[label] <= _LONGEST_DIAGNOSES)
+    is_kept &= holds(line, start[rows[is_diagnosis]])[label]
+    return label[is_kept], rows[finding[is_kept]]
 
 
 def failures(bars: Cues, *lists: str) -> Ints:

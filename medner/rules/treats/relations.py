@@ -5,19 +5,18 @@ import numpy as np
 from medner.arrays import Ints, Mask
 from medner.batch import Batch
 from medner.entities import Relations
-from medner.rules.columns import NONE, marks_in, preceding
+from medner.rules.columns import NONE, preceding
 from medner.rules.prescriptions.page import Mentions
 from medner.rules.prescriptions.reading import Prescriptions
-from medner.rules.prescriptions.stated import stated_indications
+from medner.rules.prescriptions.stated import diagnoses_above, stated_indications
 from medner.rules.treats.bars import are_barred, are_claimed
 from medner.rules.treats.features import Features
 from medner.rules.treats.runs import find_runs
 from medner.rules.treats.scorer import likely_pairs
-from medner.spans import Spans, last_before
+from medner.spans import last_before
 
 _LEAST_SCORE = 0.28
 """On development passages F1 is level from 0.2 to 0.35."""
-_REACH_OF_DIAGNOSIS = 200
 _LONGEST_GAP = 2
 
 
@@ -69,12 +68,11 @@ def _scored(batch: Batch, found: Prescriptions, is_barred: Mask) -> list[Relatio
 
 
 def _under_diagnoses(batch: Batch, found: Prescriptions, is_barred: Mask) -> list[Relations]:
-    """A record's 方药： answers the last line before it that names a disease or a syndrome."""
+    """The formulas and acupoints after a label such as 方药：, with the diagnoses above it."""
     page, entities, labels = found.page, batch.entities, found.cues("labels")
     if not len(labels):
         return []
-    mentions = Mentions(page.body, entities)
-    remedies = mentions.rows("formula", "acupoint")
+    remedies = Mentions(page.body, entities).rows("formula", "acupoint")
     remedies = remedies[~is_barred[remedies]]
     spans = entities.spans[remedies]
     # Remedies named together share their label: 取穴：合谷、太冲.
@@ -84,13 +82,5 @@ def _under_diagnoses(batch: Batch, found: Prescriptions, is_barred: Mask) -> lis
     start = last_before(spans.start[opens_row], spans.start)
     label = last_before(labels.end, start)
     is_labelled = (label > document) & (start - label <= _LONGEST_GAP)
-    remedies, label = remedies[is_labelled], label[is_labelled]
-
-    diagnoses = mentions.rows("disease", "syndrome")
-    diagnoses = diagnoses[~is_barred[diagnoses]]
-    places = entities.spans.start[diagnoses]
-    line = page.line_of(np.maximum(last_before(places, label), 0))
-    floors = [line.start, label - _REACH_OF_DIAGNOSIS, last_before(found.lists.end, label)]
-    floor = np.maximum.reduce([*floors, last_before(page.text.documents.start, label)])
-    remedy, diagnosis = marks_in(Spans(floor, np.minimum(line.end, label)), places)
-    return [Relations("treats", remedies[remedy], diagnoses[diagnosis], "entry")]
+    row, diagnosis = diagnoses_above(batch, found, label[is_labelled], is_barred)
+    return [Relations("treats", remedies[is_labelled][row], diagnosis, "entry")]

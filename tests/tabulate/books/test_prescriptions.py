@@ -69,6 +69,8 @@ def test_a_named_list():
         ("佐以人参之甘。当归之温。干姜之辛。丸服。", []),
         ("上方以黄连去热为君，以当归、乳香、轻粉杀虫为佐。", []),
         ("山楂 神曲（各一两）\n为末粥丸，加白术二两，名和中丸。", ["山楂 神曲"]),
+        ("世医不识，但用木香、三棱、麦芽等药，耗其阳气。", []),
+        ("内伤宜补，故用人参、茯苓、甘草。", []),
         ("古方与泽兰、细辛、白芷同列。", []),
         ("于前方内加： \n丹皮（二钱） 地骨皮（三钱）", []),
         ("黄连苦寒，久服伤胃。", []),
@@ -121,6 +123,14 @@ def test_indications(text, indications):
 )
 def test_the_book_quoted(text, source):
     assert read(text)[0]["quoted_from"] == source
+
+
+@pytest.mark.parametrize("name", ["逍遥散加减", ""])
+def test_a_modern_record(name):
+    (row,) = read(
+        f"中医诊断：泄泻（脾气虚）\n治法：健脾\n处方：{name}\n柴胡10克 白术15克 茯苓10克\n水煎服。"
+    )
+    assert (row["indications"], row["form"]) == (["泄泻", "脾气虚"], "汤")
 
 
 def test_a_formula_is_its_herbs():
