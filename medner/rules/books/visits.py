@@ -83,7 +83,7 @@ class _Reader:
         is_open, after_list = bool(visits), False
         for passage in passages:
             start, end = passage.start, passage.end
-            if visits and (number := self._next(visits[-1], passage, is_open, start in records)):
+            if visits and (number := self._next(visits[-1], passage, after_list, start in records)):
                 visits.append(Visit(start, end, visits[-1].case_start, number))
             elif start in cases or start in records:
                 heading = self._text[chapter.start : start] if start == chapter.body else ""
@@ -93,8 +93,9 @@ class _Reader:
             is_open, after_list = bool(visits) and visits[-1].end == end, passage.is_list
         return visits
 
-    def _next(self, last: Visit, passage: Passage, is_open: bool, is_record: bool) -> int | None:
+    def _next(self, last: Visit, passage: Passage, after_list: bool, is_record: bool) -> int | None:
         """The number of the later visit that a passage opens."""
+        is_open = last.end >= passage.start - 1
         if passage.is_list or not (is_open or passage.opens_line):
             return None
         found = LATER_VISIT.match(self._text, passage.start, passage.end + 1)
@@ -104,8 +105,8 @@ class _Reader:
             )
         if found["bare"] and not self._openings.remedies.touching(last.start + 1, last.end):
             return None  # A date below the patient's name is that of the first visit.
-        if found["also"] and not is_open:
-            return None
+        if found["also"] and not after_list:
+            return None  # In prose, 又 with a comma only means "also".
         return number if (number := _number(found, last.number)) > 1 else None
 
     def _goes_on(self, visit: Visit, passage: Passage, after_list: bool, is_casebook: bool) -> bool:

@@ -36,7 +36,7 @@ _NAMED = (
     f".{{0,16}}?{_SURNAME}{_WORD}{{0,2}}(?:{{ranks}}|{{relatives.anothers}}{{patients}})",  # 杨进士
     f"{_IN_NAME}{{1,5}}?(?:[内夫孺宜安恭]人|之内|[乃令]{{patients}})",  # 虚山内人
     f"{_IN_NAME}{{0,4}}?{{surnames.plain}}生",  # 马生
-    f".{{0,4}}?(?<!千)(?:{_NAME}|{_SURNAME}){{patients}}(?![立《之])",  # 程松逸兄
+    f".{{0,4}}?(?<!千)(?:{_NAME}|{_SURNAME}){{patients}}(?![立《之方草集书医本])",  # 程松逸兄
     f".{{0,4}}?(?:{{ranks}}|.治|友人?|儒者){_SURNAME}",  # 秀才刘允功
     f".?{{ranks}}{_WORD}{{2,3}}(?:[,。]|$)",  # and with a rare surname
     "{relatives.own}{1,2}.?{patients}",  # 先母, 予族侄
