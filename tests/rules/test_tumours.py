@@ -36,6 +36,7 @@ def tumours(*marked):
         ),
         ("(腋窝淋巴结)滤泡性淋巴瘤，Ann Arbor Ⅲ期", {"site": "腋窝淋巴结", "stage": "III"}),
         ("左肝肝细胞癌，右肝肝细胞癌", {"side": "both"}),
+        ("胸部CT示左肺肿块，约25mm。左肺腺癌", {"size_mm": 25}),
         ("左肺癌累及胸壁", {"site": "左肺"}),
         ("肾癌，pT1a。淋巴结检出9枚，转移2枚", {"t": "T1a", "nodes_positive": 2}),
         (

@@ -52,7 +52,7 @@ def find_lesions(document: Spelled, *, organ: str | None, anywhere_after: int) -
         start, end = found.span()
         opening = max(document.sentence_start(start), start - _REACH)
         clause = max(opening, letters.rfind(",", opening, start) + 1)
-        named = _SITES.search(letters, clause, start) or _SITES.search(letters, opening, clause)
+        named = _site_named(letters, opening, clause, start)
         organs = [each.name for each in document.organs(named.span())] if named else []
         is_the_mass = not named and document.text.startswith(_ITS_SIZE, end) and found[0][0] == "L"
         if not (organ in organs or "bowel" in organs or start > anywhere_after or is_the_mass):
@@ -61,6 +61,15 @@ def find_lesions(document: Spelled, *, organ: str | None, anywhere_after: int) -
             site = site_in(document, named.span(), one_organ=True) if named else None
             around = clause, document.sentence_end(end, _REACH)
             yield Lesion(start, site, found[0][0] == "L", around)
+
+
+def _site_named(letters: str, opening: int, clause: int, at: int) -> re.Match[str] | None:
+    """The first site of the clause, or else of the sentence. That of 胸部CT is the last resort."""
+    reported = max(letters.rfind("r", opening, at) + 1, opening)
+    found = _SITES.search(letters, max(clause, reported), at) or _SITES.search(
+        letters, reported, at
+    )
+    return found or (_SITES.search(letters, opening, at) if reported > opening else None)
 
 
 def size_after(document: Spelled, start: int, stop: int, *, lesion: int) -> Place | None:
