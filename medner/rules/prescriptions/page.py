@@ -25,7 +25,7 @@ _LONGEST_NOTE = 400
 _FEWEST_DOSES = 3
 _WEIGHS, _COUNTS = character_class("两钱"), character_class("一二三四五六七八九半")
 _VERSE_LINE, _FEWEST_VERSE_LINES = 7, 4
-_ENDS_CLAUSE = character_class(f",。;:!?○\n{BREAK}")
+_ENDS_CLAUSE = character_class(",。;:!?○\n")
 _ENDS_SENTENCE = character_class(f"。;!?○\n{BREAK}")
 
 
@@ -85,7 +85,11 @@ class Page:
         """The folded text, with NOTE over what is in brackets and BREAK over other sentences."""
         self.body[batch.sentences[~sentences].positions()] = ord(BREAK)
         self.body[text.documents.end - 1] = ord(BREAK)
-        (line_ends,) = ((self.body == NEWLINE) | (self.body == ord(BREAK))).nonzero()
+        is_break = self.body == ord(BREAK)
+        # Most of a note is BREAK, and only the edges of such a stretch need end anything.
+        self._is_edge = is_break.copy()
+        self._is_edge[1:-1] &= ~(is_break[:-2] & is_break[2:])
+        (line_ends,) = ((self.body == NEWLINE) | self._is_edge).nonzero()
         self.lines = Spans(preceding(line_ends + 1, 0), line_ends)
 
         self.breaks = text.documents.start
@@ -112,7 +116,7 @@ class Page:
 
     @cached_property
     def clause_ends(self) -> Ints:
-        return _ENDS_CLAUSE.take(self.body).nonzero()[0]
+        return (_ENDS_CLAUSE.take(self.body) | self._is_edge).nonzero()[0]
 
     @cached_property
     def sentence_ends(self) -> Ints:

@@ -6,7 +6,7 @@ import numpy as np
 
 from medner.arrays import Ints, Mask
 from medner.batch import Batch
-from medner.rules.columns import NONE, pick, preceding
+from medner.rules.columns import NONE, holds, pick, preceding
 from medner.rules.pack import RulePack
 from medner.rules.prescriptions.derived import Derivation, find_derivations, with_derivations
 from medner.rules.prescriptions.doses import Remarks
@@ -17,7 +17,7 @@ from medner.rules.prescriptions.names import Names, find_names
 from medner.rules.prescriptions.page import Cues, Mentions, Page
 from medner.rules.prescriptions.recipes import Recipes, find_recipes
 from medner.rules.prescriptions.settling import settle_formulas, settle_herbs, with_names
-from medner.rules.prescriptions.tokens import Tokenizer
+from medner.rules.prescriptions.tokens import Tokenizer, Tokens
 from medner.rules.prescriptions.vouched import vouched_names
 from medner.spans import Spans, in_order, is_at
 
@@ -63,12 +63,15 @@ def add_prescriptions(batch: Batch, rules: RulePack) -> Batch:
         batch = batch.add(vouched)
         page.tagged = Mentions(page.body, batch.entities)
     names = find_names(page, rules["formula_cues"])
-    tokens = rules.compiled(Tokenizer)(page)
-    if tokens is None:
-        formulas, is_formula = settle_formulas(page, rules, names)
-        batch = with_names(batch, Spans.empty(), formulas[is_formula & ~names.is_description])
-        return batch.with_reading(_reading(page, batch, rules, Recipes.empty(), Spans.empty(), {}))
+    if tokens := rules.compiled(Tokenizer)(page):
+        return _with_herbs(page, batch, rules, names, tokens)
+    formulas, is_formula = settle_formulas(page, rules, names)
+    batch = with_names(batch, Spans.empty(), formulas[is_formula & ~names.is_description])
+    return batch.with_reading(_reading(page, batch, rules, Recipes.empty(), Spans.empty(), {}))
 
+
+def _with_herbs(page: Page, batch: Batch, rules: RulePack, names: Names, tokens: Tokens) -> Batch:
+    """First the lists, then the recipes around them, and then the name of each."""
     herbs, lists = find_lists(page, tokens, names.spans[names.has_form])
     herbs = settle_herbs(page, rules, herbs, tokens.cues("prefixes", "preparations"))
     # An ingredient may be a formula too, as 六一散 often is, but it then names no list.
@@ -83,6 +86,7 @@ def add_prescriptions(batch: Batch, rules: RulePack) -> Batch:
     is_named = head_of_list != NONE
     recipes = find_recipes(page, tokens, rules, lists=lists, is_named=is_named, herbs=all_herbs)
     recipes, derivations = _with_derived(page, rules, recipes, names, formulas)
+
     head = _heads(page, names, recipes, head_of_list)
     for row, derivation in derivations.items():
         if derivation.name != NONE:
@@ -150,11 +154,13 @@ def _reading(
 
 
 def _worth_reading(batch: Batch) -> Mask:
-    """The TCM sentences of the documents that name a herb, a formula or an acupoint."""
+    """The TCM sentences of the documents that name a herb, a formula or an acupoint in one."""
     if not batch.tcm_sentences.any():
         return batch.tcm_sentences
-    has_remedy = np.zeros(len(batch.documents), np.bool_)
+    remedies, sentences = batch.types.names("remedy"), batch.sentences
+    has_remedy = np.zeros(len(sentences), np.bool_)
     for entities in (batch.matches, batch.entities):
-        starts = entities.spans.start[entities.is_type(*batch.types.names("remedy"))]
-        has_remedy[batch.text.document_of(starts)] = True
-    return batch.tcm_sentences & has_remedy[batch.text.document_of(batch.sentences.start)]
+        has_remedy |= holds(sentences, entities.spans.start.compress(entities.is_type(*remedies)))
+    document = batch.text.document_of(sentences.start)
+    count = np.bincount(document, has_remedy & batch.tcm_sentences)
+    return batch.tcm_sentences & (count[document] > 0)

@@ -78,10 +78,15 @@ def _compositions(herbs: pa.Table, count: int) -> list[_Herbs]:
 
 
 def _composition_id(herbs: _Herbs) -> str | None:
-    return blake2b("|".join(sorted(herbs)).encode(), digest_size=8).hexdigest() if herbs else None
+    """A sum, so that the herbs' order doesn't matter."""
+    return f"{sum(map(_hashed, herbs)) % 2**64:016x}" if herbs else None
 
 
 @lru_cache(_CACHE_SIZE)
+def _hashed(herb: str) -> int:
+    return int.from_bytes(blake2b(herb.encode(), digest_size=8).digest())
+
+
 def _known_formula(named: str | None, herbs: _Herbs) -> str | None:
     """The formula that the name says, if the herbs agree, or else the one that has just these."""
     if named and herbs and (agreement(named, herbs) or 0) >= _LEAST_AGREEMENT:
