@@ -1,8 +1,9 @@
 """Erase a patient or a document from an output. Later runs leave them out."""
 
 import argparse
-import logging
 from pathlib import Path
+
+from medner.cli.beam import import_beam
 
 
 def main(parser: argparse.ArgumentParser, arguments: list[str]) -> int:
@@ -16,7 +17,7 @@ def main(parser: argparse.ArgumentParser, arguments: list[str]) -> int:
     if not (options.patient or options.doc):
         parser.error("name a --patient or a --doc")
 
-    logging.disable(logging.WARNING)  # Beam's, of libraries that nothing here needs.
+    import_beam(is_local="://" not in options.folder)
     from medner.incremental.forget import forget
     from medner.stages.bucket import open_folder
     from medner.stages.failures import safe_errors
@@ -24,7 +25,6 @@ def main(parser: argparse.ArgumentParser, arguments: list[str]) -> int:
     from medner.tables.folder import readers_of
     from medner.tables.manifest import GENERATIONS
 
-    logging.disable(logging.NOTSET)
     storage, readers = BeamStorage(arguments[end + 1 :]), readers_of(Path(options.folder))
     with safe_errors("Forgetting"):
         folder = open_folder(storage, options.folder, readable_by=readers)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, get_args
 
+from medner.cli.beam import import_beam
 from medner.cli.startup import import_array_libraries
 from medner.settings import Device, Profile
 from medner.ticker import ticking
@@ -31,7 +32,8 @@ _DETAILS = {
     "forgotten": "of the unchanged forgotten: left out since `medner forget`",
     "moved": "moved",
     "pruned": "pruned",
-    "spared": "missing but not pruned, since their files have rejects. Mend those, and prune again",
+    "spared": "missing but not pruned, since their files are empty or have rejects. "
+    "Mend those, and prune again",
 }
 
 
@@ -48,14 +50,11 @@ def main(parser: argparse.ArgumentParser, arguments: list[str]) -> int:
     from medner.job import load_job
 
     job = load_job(**options)
-
-    # On import, Beam warns of libraries for BigQuery that nothing here needs.
-    logging.disable(logging.WARNING)
+    import_array_libraries()
+    import_beam(is_local=not (job.beam_options or any("://" in p for p in (*job.inputs, job.out))))
     from medner.stages import Run
     from medner.stages.extraction import extract
 
-    logging.disable(logging.NOTSET)
-    import_array_libraries()
     with Run(job) as run, _progress(run):
         extract(run)
     print(_summary(run))

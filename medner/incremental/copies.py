@@ -1,12 +1,17 @@
 """Recognises a record wherever it turns up: moved, renamed, packed, linked or exported again."""
 
 from medner.incremental.database import Database
+from medner.incremental.loading import withhold
 from medner.incremental.pairing import Rule, find_pairs, link_pairs
 
 # Whether a record says so much that another note could hardly say just the same.
 _TELLING = """
     clues >= 2 OR long_id OR (NOT stock AND characters >= CASE clues WHEN 0 THEN 40 ELSE 12 END)
 """
+_OPEN = "FROM repeats WHERE doc = n"
+_OWN_WORDS = "NOT stock AND characters >= 12"
+_FIRST_ROW = "clues > 0 AND NOT stock AND above IS NULL AND below IS NOT NULL"
+_LAST_ROW = "clues > 0 AND NOT stock AND below IS NULL AND above IS NOT NULL"
 
 _SAME_KEY = (
     Rule("id, text", "is_keyed(kind)", "is_keyed(kind)"),
@@ -15,18 +20,32 @@ _SAME_KEY = (
 _IN_ITS_FILE = Rule("file, slot, gist", f"NOT stock OR untouched OR is_file(kind) OR {_TELLING}")
 _BY_ITSELF = (
     Rule("id, gist", _TELLING, _TELLING),
-    # A renamed file.
+    # A renamed file. It keeps its time, which the next patient's equal note wouldn't have.
+    Rule("gist, since", "is_file(kind)", "is_file(kind) AND has_left"),
     Rule("gist", f"is_file(kind) AND ({_TELLING})", "is_file(kind) AND has_left"),
+    # Another field has changed or been added, such as a status.
+    Rule("id, text, patient, labels, date", f"has_patient_and_date(kind, clues) AND {_OWN_WORDS}"),
 )
 _BY_ITS_NEIGHBOUR = (
     Rule("id, gist, above", "above IS NOT NULL"),
     Rule("id, gist, below", "below IS NOT NULL"),
+    # An export begins with the row that the one before it ended with.
+    Rule("id, gist", _FIRST_ROW, _LAST_ROW),
+    Rule("id, gist", _LAST_ROW, _FIRST_ROW),
 )
+_BY_ITS_ID = Rule("id, gist", "is_named(kind) AND origin NOT IN (FROM renumbered)")
 _WITH_ITS_ORIGIN = (
     Rule("id, gist", between="alike"),
-    # Files that were renamed, or rows that were numbered anew.
-    Rule("gist", "NOT long_id", "has_left", between="alike"),
+    Rule("gist", "NOT long_id AND origin IN (FROM renumbered)", "has_left OR clues > 1", "alike"),
 )
+
+# The tables whose ids other texts have too, as when each export counts from 1.
+_RENUMBERED = """
+CREATE OR REPLACE TABLE renumbered AS
+SELECT DISTINCT origin FROM scanned WHERE id IN (
+    SELECT id FROM everything WHERE is_named(kind) GROUP BY id HAVING min(text) <> max(text)
+)
+"""
 
 # Two origins are alike if most of the smaller one is in the other, with or without its stock texts.
 # A single record in common may be chance, unless it has gone from the earlier one.
@@ -71,6 +90,12 @@ UPDATE scanned SET doubtful = true WHERE n IN (
         AND (is_file(kind) OR origin <> first(origin) OVER so_far)
 )
 """
+_LIKE_FORGOTTEN = f"""
+SELECT n FROM scanned WHERE doc IN (
+    SELECT n FROM scanned WHERE doc = n AND doubtful AND {_OWN_WORDS}
+        AND text IN (SELECT text FROM known WHERE forgotten > 0)
+)
+"""
 
 
 def link_copies(db: Database, earlier: str) -> None:
@@ -80,17 +105,23 @@ def link_copies(db: Database, earlier: str) -> None:
         for rule in rules:
             if find_pairs(db, rule, scanned=scanned, earlier=earlier):
                 link_pairs(db)
+                if not db.has(f"FROM {scanned} WHERE doc = n"):
+                    return
 
-    def has_open_repeats() -> bool:
-        return db.has("FROM repeats WHERE doc = n")
-
-    link(*_SAME_KEY, scanned="scanned")
-    if has_open_repeats():
-        link(*[_IN_ITS_FILE] * (earlier == "known"), *_BY_ITSELF, *_BY_ITS_NEIGHBOUR)
-    if has_open_repeats() and db.value(_ALIKE.format(earlier=earlier)):
-        link(*_WITH_ITS_ORIGIN)
+    if db.has("FROM scanned WHERE is_keyed(kind)"):
+        link(*_SAME_KEY, scanned="scanned")
+    if earlier == "known" and db.has(_OPEN):
+        link(_IN_ITS_FILE)
+    if db.has(_OPEN):
+        link(*_BY_ITSELF, *_BY_ITS_NEIGHBOUR)
+    if db.has(_OPEN):
+        db.run(_RENUMBERED)
+        link(_BY_ITS_ID)
+        if db.value(_ALIKE.format(earlier=earlier)):
+            link(*_WITH_ITS_ORIGIN)
 
 
 def mark_doubtful_copies(db: Database) -> None:
-    if db.has("FROM repeats WHERE doc = n"):
-        db.run(_MARK_DOUBTFUL)
+    """One that may be a copy of a forgotten note is rejected instead."""
+    if db.has(_OPEN) and db.value(_MARK_DOUBTFUL) and (unsure := db.column(_LIKE_FORGOTTEN)):
+        withhold(db, unsure, "forgotten")

@@ -6,7 +6,7 @@ from enum import Enum, auto
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from medner.incremental.records import identity_words, role_of
+from medner.incremental.records import RESPELLINGS, identity_words, role_of
 
 Note = dict[str, Any]
 """A row of the documents table."""
@@ -107,7 +107,10 @@ def _visit(note: Note) -> dict[str, object]:
 
 
 def _fields(note: Note, role: str) -> dict[str, str]:
-    return {name: value.strip() for name, value in note["meta"] or () if role_of(name) == role}
+    fields = {name: value.strip() for name, value in note["meta"] or () if role_of(name) == role}
+    for pattern, replacement in RESPELLINGS.items():
+        fields = {name: re.sub(pattern, replacement, value) for name, value in fields.items()}
+    return fields
 
 
 def _agree(first: dict[str, object], second: dict[str, object]) -> bool | None:

@@ -23,6 +23,8 @@ _FILES = pa.schema(
 _TABLES = """
 CREATE MACRO night(n) AS n >> {night_bits};
 CREATE MACRO is_tonight(n) AS n BETWEEN {first} AND {last};
+CREATE MACRO has_patient_and_date(kind, clues) AS
+    (is_row(kind) AND clues = 2) OR (is_named(kind) AND clues = 3);
 -- Under --key, the versions of a note may stand in one file, with their dates.
 CREATE MACRO lot_of(kind, origin, file, date) AS
     CASE WHEN is_keyed(kind) THEN hash(origin, file, date) ELSE origin END;
@@ -97,7 +99,8 @@ def _files(known: Files, scan: Scan) -> pa.Table:
         # After a fault in reading, the same bytes may still hold records that were never seen.
         is_same = before is not None and before.version == now.version
         untouched = before is not None and is_same and bool(before.recipe or before.records)
-        whole = now.recipe != 0 or not is_listed
+        # An empty file may have been caught before it was written.
+        whole = not is_listed or bool(now.recipe and now.records)
         gone = covered and not is_listed
         rows.append((file, file, is_listed, covered, reread, untouched, whole, gone))
     return pa.table(list(zip(*rows, strict=True)) or [()] * len(_FILES), schema=_FILES)

@@ -22,6 +22,13 @@ class Rule(NamedTuple):
     """Where several agree, the first goes with the first, or with DESC the last with the last."""
 
 
+# Most rules find nothing, which this tells at a third of the cost.
+_ANY = """
+FROM {scanned} AS mine WHERE doc = n AND ({where}) AND EXISTS (
+    FROM (SELECT n, hash({columns}) AS sign FROM {earlier} WHERE {where_earlier}) AS theirs
+    WHERE theirs.sign = hash({columns}) AND theirs.n <> mine.n
+)
+"""
 _PAIRS = """
 CREATE OR REPLACE TABLE pairs AS
 WITH mine AS (
@@ -55,12 +62,11 @@ def find_pairs(db: Database, rule: Rule, *, scanned: str, earlier: str) -> bool:
 
     A record is never paired with a document of which its own lot holds another record.
     """
-    if not db.has(f"FROM {scanned} WHERE doc = n AND ({rule.where})"):
-        return False
     related = {"between": f"JOIN {rule.between} USING (origin)", "other": "other"}
     anywhere = {"between": "", "other": "0", "origin": "0"}
     parts = rule._asdict() | (related | {"origin": "origin"} if rule.between else anywhere)
-    return db.value(_PAIRS.format(**parts, scanned=scanned, earlier=earlier)) > 0
+    parts |= {"scanned": scanned, "earlier": earlier}
+    return db.has(_ANY.format(**parts)) and db.value(_PAIRS.format(**parts)) > 0
 
 
 def link_pairs(db: Database) -> None:

@@ -27,8 +27,8 @@ FAILED = "failed"
 _DETAILS = {
     "cut_short": "The text is empty, or only the start of the note in the tables, which stays. "
     "If it was meant to be so short, add --replace.",
-    "forgotten": "The text stands where a forgotten note stood, and may be an edit of it. "
-    "If it is another note, give its file another name.",
+    "forgotten": "The record has the place or the text of a forgotten note, and may be that note. "
+    "If it is another, give its file another name, or the record a patient.",
 }
 
 # The documents that tonight may change, with all that is known of them.

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from medner.arrays import Mask
 from medner.bundled import BUNDLED
-from medner.incremental.hashes import Hashes, hash_strings, mix
+from medner.incremental.hashes import Hashes, hash_of, hash_strings, mix
 from medner.sources.columns import name_key
 
 _HASH = pa.uint64()
@@ -28,7 +28,7 @@ RECORDS = pa.schema(
         "present": pa.bool_(),  # Whether its file still held it at the last look.
         # What it says.
         "id": _HASH,  # Its key or id, else its file's name if it is a whole file, else 0.
-        "text": _HASH,
+        "text": _HASH,  # Whatever its line ends.
         "gist": _HASH,  # The text and all fields, but for the id and such stamps as an export time.
         "digest": _HASH,  # All that the documents table shows of it, but for the source.
         "patient": _HASH,
@@ -55,6 +55,12 @@ NIGHT_BITS = 36
 _SEPARATOR = "\x1f"
 _ROW_NUMBER = r"(^|#)\d+$"
 _LONG_ID = 6
+
+RESPELLINGS = {
+    r"^(\d{4})[-/.年]0?(\d+)[-/.月]0?(\d+)日?(?:[ T]+0?(\d+:\d+)[:.\d]*)?$": r"\1-\2-\3 \4",
+    r"^0+(\d)|( )0:00$|(\d)\.0+$": r"\1\2\3",
+}
+"""A spreadsheet respells dates, drops seconds and zeros, and adds midnight. These undo that."""
 
 # A stock text beside another is no landmark, and files have no order that lasts.
 _WITH_NEIGHBOURS = """
@@ -135,17 +141,19 @@ def _places(documents: pa.Table, is_file: Mask, *, keyed: bool) -> dict[str, np.
     name = hash_strings(pc.replace_substring_regex(path, r"^.*/|\.gz$", ""))[of_record]
     # Gzipped files are an origin apart, since no origin holds one note twice.
     folder = hash_strings(pc.replace_substring_regex(path, r"[^/]*?(\.gz)?$", r"\1"))[of_record]
+    ids = hash_strings(record_id if keyed else pc.utf8_ltrim(record_id, "0"))
     return {
         "file": _hash_repeated(source),
         "origin": np.where(is_file, folder, hash_strings(path)[of_record]),
         "kind": kind.astype(np.uint8),
         "slot": _hash_repeated(_join(member, record_id)),
-        "id": np.where(is_file & ~has_id, name, hash_strings(record_id)),
+        "id": np.where(is_file & ~has_id, name, ids),
     }
 
 
 def _contents(documents: pa.Table, is_file: Mask) -> dict[str, Any]:
-    text, patient = hash_strings(documents["text"]), _hash_repeated(documents["patient_id"])
+    exact, patient = hash_strings(documents["text"]), _hash_repeated(documents["patient_id"])
+    text = _without_line_ends(documents["text"], exact)
     date = documents["date"].cast(pa.int64())
     moment = date.fill_null(-(2**63)).to_numpy()
     fields = _field_sums(documents["meta"].combine_chunks())
@@ -159,7 +167,7 @@ def _contents(documents: pa.Table, is_file: Mask) -> dict[str, Any]:
     return {
         "text": text,
         "gist": mix(text, patient, moment, labels, others),
-        "digest": mix(text, patient, moment, _hash_repeated(_other_fields(documents))),
+        "digest": mix(exact, patient, moment, _hash_repeated(_other_fields(documents))),
         "patient": patient,
         "labels": labels.astype(np.uint32),
         "date": date,
@@ -170,6 +178,15 @@ def _contents(documents: pa.Table, is_file: Mask) -> dict[str, Any]:
     }
 
 
+def _without_line_ends(texts: pa.ChunkedArray, exact: Hashes) -> Hashes:
+    """Hashes that don't tell a Windows file from a Unix one. Most texts keep their exact one."""
+    plain = pc.utf8_trim_whitespace(pc.replace_substring(texts, "\r\n", "\n"))
+    differs = pc.not_equal(pc.binary_length(plain), pc.binary_length(texts))
+    hashes = exact.copy()
+    hashes[differs.to_numpy()] = hash_strings(plain.filter(differs))
+    return hashes
+
+
 def _hash_repeated(strings: pa.Array | pa.ChunkedArray) -> Hashes:
     """As `hash_strings`, but each distinct string is hashed once."""
     distinct = strings.unique()
@@ -178,12 +195,18 @@ def _hash_repeated(strings: pa.Array | pa.ChunkedArray) -> Hashes:
 
 def _field_sums(meta: pa.MapArray) -> dict[str | None, Hashes]:
     """For each role, a hash of each record's fields that have it, whatever their order."""
-    names = meta.keys.dictionary_encode()
-    roles = np.array([role_of(name) for name in names.dictionary.to_pylist()], object)
-    fields = mix(_hash_repeated(meta.keys), _hash_repeated(meta.items))
+    names, values = meta.keys.dictionary_encode(), meta.items.fill_null("").dictionary_encode()
+    columns, plain = names.dictionary.to_pylist(), pc.utf8_trim_whitespace(values.dictionary)
+    for pattern, replacement in RESPELLINGS.items():
+        plain = pc.replace_substring_regex(plain, pattern, replacement)
+    name, value = names.indices.to_numpy(), values.indices.to_numpy()
+    name_hashes = np.array([hash_of(name_key(column)) for column in columns], np.uint64)
+    is_filled = pc.binary_length(plain).to_numpy() > 0
+    fields = mix(name_hashes[name], hash_strings(plain)[value]) * is_filled[value]
+    roles = np.array([role_of(column) for column in columns], object)
     bounds, sums = meta.offsets.to_numpy(), {}
     for role in ("patient", "visit", None):
-        has_role = (roles == role)[names.indices.to_numpy()]
+        has_role = (roles == role)[name]
         running = np.cumsum(np.append(np.uint64(0), fields * has_role), dtype=np.uint64)
         sums[role] = np.diff(running[bounds])
     return sums

@@ -16,15 +16,18 @@ _PAIRS_AT_A_TIME = 5_000
 _FEWEST_SUSPECT_FILES = 5
 
 _HAS_ID = "NOT is_row(kind)"
+_IS_DATED = "is_row(kind) AND has_patient_and_date(kind, clues)"
 _IN_PLACE = (
     Rule("home, slot, text", "untouched OR NOT stock"),
     Rule("home, slot", _HAS_ID),
+    Rule("home, slot, patient, labels, date", _IS_DATED),
 )
-_ELSEWHERE = (
+_IN_RELATED = (
     Rule("id", _HAS_ID, between="related"),
-    # An id that many notes have had is a row's number.
-    Rule("id", "is_named(kind) AND id IN (SELECT id FROM rare_ids)"),
+    Rule("patient, labels, date", _IS_DATED, between="related"),
 )
+# An id that many notes have had is a row's number.
+_BY_RARE_ID = Rule("id", "is_named(kind) AND id IN (SELECT id FROM rare_ids)")
 
 # A row without an id is known by the nearest row above it, or below it, that is still there.
 _ANCHORS = """
@@ -44,6 +47,13 @@ QUALIFY kept IS NULL
 _HAS_LOST_ROWS = """
 FROM at_home ANTI JOIN unsettled USING (home, doc)
 WHERE has_left AND is_row(kind) AND home IN (SELECT home FROM unsettled WHERE doc = n)
+"""
+# A new row of a patient whose earlier row has gone may be that one, edited and sorted elsewhere.
+_MARK_DOUBTFUL = f"""
+UPDATE scanned SET doubtful = true WHERE doc = n AND is_row(kind) AND clues > 0
+    AND hash(file, patient, labels, date) IN (
+        SELECT hash(home, patient, labels, date) {_HAS_LOST_ROWS}
+    )
 """
 
 # How many of an origin's texts are as they were: in it, or under the same ids in another.
@@ -127,18 +137,19 @@ class Versions:
                 anchored = "(FROM {} JOIN anchors USING (n))".format
                 rule = Rule("home, slot, anchor", order=order)
                 self._link(rule, anchored("unsettled"), anchored("at_home"))
+        db.run(_MARK_DOUBTFUL)
 
     def link_elsewhere(self, earlier: str) -> None:
-        """Records that have the id of one in another file."""
-        db, (in_related, by_rare_id) = self.db, _ELSEWHERE
-        unkeyed = "(FROM scanned WHERE NOT is_keyed(kind))"
-        if not db.has(f"FROM {unkeyed} WHERE doc = n AND {_HAS_ID}"):
+        """Records that have the id, or the patient and the date, of one in another file."""
+        db, unkeyed = self.db, "(FROM scanned WHERE NOT is_keyed(kind))"
+        if not db.has(f"FROM {unkeyed} WHERE doc = n AND ({_HAS_ID} OR {_IS_DATED})"):
             return
         if db.has("FROM repeats WHERE doc <> n"):
             db.run(_KEPT)
-            self._link(in_related, unkeyed, earlier)
+            for rule in _IN_RELATED:
+                self._link(rule, unkeyed, earlier)
         if db.value(_RARE_IDS):
-            self._link(by_rare_id, unkeyed, earlier)
+            self._link(_BY_RARE_ID, unkeyed, earlier)
 
     def _link(self, rule: Rule, scanned: str, earlier: str) -> None:
         db = self.db
