@@ -2,14 +2,17 @@
 
 import csv
 import json
+import multiprocessing
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
 import pyarrow.parquet as pq
 
+from medner.cli.main import main
 from medner.job import load_job
 from medner.stages import Run
 from medner.stages.extraction import extract
@@ -73,6 +76,30 @@ def run_process(*arguments, setup=""):
         timeout=300,
         env=environment,
     )
+
+
+def fork_run(*arguments, setup="", stderr=None):
+    """Start `medner run` in a copy of this process, which has the models loaded already."""
+
+    def command():
+        if stderr:
+            sys.stderr = stderr
+        exec(setup, {})
+        sys.exit(main(["run", *map(str, arguments)]))
+
+    process = multiprocessing.get_context("fork").Process(target=command)
+    process.start()
+    return process
+
+
+def run_forked(*arguments, setup=""):
+    """As `run_process`, without the seconds of starting one."""
+    with tempfile.TemporaryFile("w+") as stderr:
+        process = fork_run(*arguments, setup=setup, stderr=stderr)
+        process.join(300)
+        process.kill()
+        stderr.seek(0)
+        return subprocess.CompletedProcess(arguments, process.exitcode, stderr=stderr.read())
 
 
 def wait_for(condition):

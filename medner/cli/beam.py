@@ -1,5 +1,6 @@
 """Beam for the commands that need it, without the half of its import that they don't."""
 
+import gc
 import logging
 import sys
 from importlib import import_module
@@ -21,8 +22,10 @@ def import_beam(*, is_local: bool) -> None:
     hidden = [name for name in _OPTIONAL if is_local and name not in sys.modules]
     sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]  # None means not installed.
     logging.disable(logging.WARNING)  # It warns of the libraries that it misses.
+    gc.freeze()  # What was imported so far is no garbage, and would be swept in vain.
     try:
         import_module("apache_beam")
+        gc.freeze()
     finally:
         logging.disable(logging.NOTSET)
         for name in hidden:

@@ -5,6 +5,45 @@ from medner.incremental.evidence import is_stump
 from medner.incremental.loading import withhold
 from medner.incremental.records import Forgotten
 from medner.incremental.work import Work
+from medner.job import Job
+
+# The documents that tonight may change, with all that is known of them.
+_TOUCHED = """
+CREATE MACRO current_fingerprint() AS {fingerprint}::UBIGINT;
+CREATE VIEW forgotten_patients AS
+SELECT DISTINCT patient FROM known WHERE forgotten = {patient} AND patient <> 0;
+CREATE TABLE before AS
+SELECT * REPLACE (
+    -- A reject may stand for any number of records, so it is unknown what such a file has lost.
+    has_left AND (
+        file IN (SELECT file FROM files WHERE whole)
+        OR (file, doc) IN (SELECT file, doc FROM scanned)
+    ) AS has_left
+)
+FROM known WHERE doc IN (
+    SELECT doc FROM known WHERE doc IN (SELECT doc FROM scanned) OR has_left
+        OR (part IS NOT NULL AND made_with <> current_fingerprint())
+        OR (part IS NOT NULL AND {prunes} AND NOT present)
+);
+CREATE VIEW touched AS FROM before UNION ALL BY NAME FROM scanned;
+CREATE VIEW shown AS FROM before WHERE part IS NOT NULL;
+CREATE TABLE choices AS
+SELECT doc, min(digest) <> max(digest) AS has_versions,
+    coalesce(max(since) FILTER (NOT is_tonight(n)), min(since)) AS since
+FROM touched GROUP BY doc
+HAVING has_versions OR min(file) <> max(file) OR count_if(is_tonight(n)) <> 1;
+CREATE VIEW contested AS SELECT doc FROM choices;
+CREATE VIEW revised AS SELECT doc FROM choices WHERE has_versions;
+
+-- The documents that no listed file holds, as far as can be seen.
+CREATE VIEW missing AS
+SELECT doc, whole FROM shown JOIN files USING (file)
+WHERE {prunes} AND covered AND (reread OR has_left OR NOT present) AND doc NOT IN (
+    SELECT doc FROM touched JOIN files USING (file)
+    WHERE listed AND present AND (is_tonight(n) OR NOT reread)
+);
+CREATE VIEW pruned AS SELECT doc FROM missing WHERE whole
+"""
 
 # A version is as old as its first appearance, so that copying or zipping it brings nothing back.
 # Only the file that held the latest version can return to an earlier one, by being written again.
@@ -117,13 +156,17 @@ FROM joined
 """
 
 
-def choose(db: Database, work: Work, *, takes_stumps: bool) -> None:
-    """Make the view `planned`."""
+def choose(db: Database, work: Work, job: Job) -> bool:
+    """Make the view `planned`, unless no document changes."""
+    patient = Forgotten.PATIENT.value
+    db.run(_TOUCHED.format(fingerprint=work.fingerprint, prunes=job.prunes, patient=patient))
+    if not db.has("FROM touched"):
+        return False
     db.run(_DATE_COPIES)
     if has_versions := db.has("FROM revised"):
         db.run(_DATE_VERSIONS)
     db.run(_CHOOSE)
-    while has_versions and not takes_stumps and (stumps := _stumps(db, work)):
+    while has_versions and not job.replace and (stumps := _stumps(db, work)):
         withhold(db, stumps, "cut_short")
         db.run("""
             UPDATE before SET has_left = false WHERE file IN (SELECT file FROM withheld)
@@ -131,6 +174,7 @@ def choose(db: Database, work: Work, *, takes_stumps: bool) -> None:
         """)
         db.run(_CHOOSE)
     db.run(_PLANNED)
+    return True
 
 
 def _stumps(db: Database, work: Work) -> list[int]:

@@ -21,7 +21,7 @@ _IN_ITS_FILE = Rule("file, slot, gist", f"NOT stock OR untouched OR is_file(kind
 _BY_ITSELF = (
     Rule("id, gist", _TELLING, _TELLING),
     # A renamed file. It keeps its time, which the next patient's equal note wouldn't have.
-    Rule("gist, since", "is_file(kind)", "is_file(kind) AND has_left"),
+    Rule("gist, written", "is_file(kind)", "is_file(kind) AND has_left"),
     Rule("gist", f"is_file(kind) AND ({_TELLING})", "is_file(kind) AND has_left"),
     # Another field has changed or been added, such as a status.
     Rule("id, text, patient, labels, date", f"has_patient_and_date(kind, clues) AND {_OWN_WORDS}"),
@@ -37,6 +37,8 @@ _BY_ITS_ID = Rule("id, gist", "is_named(kind) AND origin NOT IN (FROM renumbered
 _WITH_ITS_ORIGIN = (
     Rule("id, gist", between="alike"),
     Rule("gist", "NOT long_id AND origin IN (FROM renumbered)", "has_left OR clues > 1", "alike"),
+    # All files of a folder were renamed.
+    Rule("gist", "is_file(kind)", "has_left", between="(FROM alike WHERE holds_all)"),
 )
 
 # The tables whose ids other texts have too, as when each export counts from 1.
@@ -68,11 +70,12 @@ WITH mine AS (
         count(*) FILTER (NOT stock) AS unusual
     FROM {earlier} WHERE present AND origin IN (SELECT other FROM shared) GROUP BY ALL
 )
-SELECT DISTINCT origin, other
+SELECT origin, other, bool_or(shared.records = greatest(their_size.records, 2)) AS holds_all
 FROM shared JOIN my_size USING (origin) JOIN their_size USING (other, has_left)
 WHERE 2 * shared.records + (origin = other)::INT > least(my_size.records, their_size.records)
     AND 2 * shared.unusual >= least(my_size.unusual, their_size.unusual)
     AND (has_left OR shared.records > 1)
+GROUP BY ALL
 """
 
 # A new document with another's text, where no id, patient or date tells the two apart.

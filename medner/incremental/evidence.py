@@ -24,9 +24,20 @@ class Verdict(Enum):
     PERHAPS_FORGOTTEN = auto()
 
 
-class Circumstances(NamedTuple):
-    """What the planner knows of two records."""
+class Case(NamedTuple):
+    """What the planner knows of a record of tonight's, and of an old one that it may revise."""
 
+    n: int
+    staged_part: int
+    staged_row: int
+    old_part: int
+    old_row: int
+    has_old_text: bool
+    """It is gone if it was forgotten, or failed."""
+    is_forgotten: bool
+    in_its_file: bool
+    untouched: bool
+    has_same_labels: bool
     has_id: bool
     has_long_id: bool
     in_place: bool
@@ -38,13 +49,27 @@ class Circumstances(NamedTuple):
     may_be_cut: bool
 
 
-def judge(old: Note, new: Note, given: Circumstances, *, keeps_texts: bool) -> Verdict:
+def judge_unread(given: Case, *, replaces: bool) -> Verdict | None:
+    """None if the texts must decide."""
+    # In a file that hasn't changed, only an option or a release can have changed a record.
+    if given.in_its_file and (given.untouched or replaces):
+        return Verdict.VERSION
+    if given.has_old_text:
+        return None
+    if not given.has_same_labels:
+        return Verdict.OTHER_NOTE
+    if given.has_long_id or (given.has_id and given.in_place and given.is_steady):
+        return Verdict.VERSION
+    # An edit must not bring a forgotten note back.
+    may_be_edit = given.is_forgotten and given.in_place and (given.is_steady or given.is_lone)
+    return Verdict.PERHAPS_FORGOTTEN if may_be_edit else Verdict.OTHER_NOTE
+
+
+def judge(old: Note, new: Note, given: Case, *, keeps_texts: bool) -> Verdict:
     """With `keeps_texts`, as under --append, no version may lose a word of the old text."""
     before, after = _bare(old["text"]), _bare(new["text"])
-    same_patient, same_visit = (
-        _agree(_patient(old), _patient(new)),
-        _agree(_visit(old), _visit(new)),
-    )
+    same_patient = _agree(_patient(old), _patient(new))
+    same_visit = _agree(_visit(old), _visit(new))
     if same_patient is False:
         may_be_refiled = given.has_id and given.in_place and before == after
         return Verdict.DOUBTFUL if may_be_refiled else Verdict.OTHER_NOTE
@@ -81,7 +106,7 @@ def is_mostly_the_same(first: str, second: str) -> bool:
     return 2 * shared >= _MOSTLY * max(1, len(first) + len(second) - 2)
 
 
-def _continues(before: str, after: str, given: Circumstances, *, is_trusted: bool) -> bool:
+def _continues(before: str, after: str, given: Case, *, is_trusted: bool) -> bool:
     """Whether the new text holds all of the old, or may be its stump, which is rejected later."""
     if after.startswith(before):
         has_grown = len(after) > len(before) >= _SHORTEST_OWN_START

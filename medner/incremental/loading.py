@@ -40,7 +40,7 @@ SELECT text FROM read GROUP BY text HAVING count(*) > 1
 UNION SELECT text FROM known SEMI JOIN read USING (text);
 
 CREATE TABLE scanned AS
-SELECT *, n AS doc, lot_of(kind, origin, file, date) AS lot,
+SELECT *, n AS doc, since AS written, lot_of(kind, origin, file, date) AS lot,
     true AS present, false AS has_left, false AS doubtful,
     text IN (FROM repeated) AS is_repeat,
     file IN (SELECT file FROM files WHERE untouched) AS untouched,

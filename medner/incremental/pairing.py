@@ -24,10 +24,11 @@ class Rule(NamedTuple):
 
 # Most rules find nothing, which this tells at a third of the cost.
 _ANY = """
-FROM {scanned} AS mine WHERE doc = n AND ({where}) AND EXISTS (
-    FROM (SELECT n, hash({columns}) AS sign FROM {earlier} WHERE {where_earlier}) AS theirs
-    WHERE theirs.sign = hash({columns}) AND theirs.n <> mine.n
-)
+FROM (SELECT n, hash({columns}) AS sign FROM {earlier} WHERE {where_earlier}) JOIN (
+    SELECT hash({columns}) AS sign, max(n) AS last FROM {scanned}
+    WHERE doc = n AND ({where}) GROUP BY sign
+) USING (sign)
+WHERE n <> last
 """
 _PAIRS = """
 CREATE OR REPLACE TABLE pairs AS

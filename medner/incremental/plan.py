@@ -15,7 +15,6 @@ from medner.incremental.hashes import Lookup, mix, occurrences
 from medner.incremental.loading import load_tables
 from medner.incremental.moves import follow_moves
 from medner.incremental.pairing import unlink_doubles
-from medner.incremental.records import Forgotten
 from medner.incremental.scan import Scan
 from medner.incremental.state import Files, State
 from medner.incremental.versions import Versions
@@ -31,43 +30,14 @@ _DETAILS = {
     "If it is another, give its file another name, or the record a patient.",
 }
 
-# The documents that tonight may change, with all that is known of them.
-_TOUCHED = """
-CREATE MACRO current_fingerprint() AS {fingerprint}::UBIGINT;
-CREATE VIEW forgotten_patients AS SELECT DISTINCT patient FROM known WHERE forgotten = {patient};
-CREATE TABLE before AS
-SELECT * REPLACE (
-    -- A reject may stand for any number of records, so it is unknown what such a file has lost.
-    has_left AND (
-        file IN (SELECT file FROM files WHERE whole)
-        OR (file, doc) IN (SELECT file, doc FROM scanned)
-    ) AS has_left
+# A row that its file repeats, key and all, says nothing new.
+_DROP_REPEATED_ROWS = """
+DELETE FROM scanned WHERE n IN (
+    SELECT n FROM everything
+    WHERE is_keyed(kind) AND present AND NOT has_left AND text IN (FROM repeated)
+    QUALIFY n > min(n) OVER (PARTITION BY lot, digest)
 )
-FROM known WHERE doc IN (
-    SELECT doc FROM known WHERE doc IN (SELECT doc FROM scanned) OR has_left
-        OR (part IS NOT NULL AND made_with <> current_fingerprint())
-        OR (part IS NOT NULL AND {prunes} AND NOT present)
-);
-CREATE VIEW touched AS FROM before UNION ALL BY NAME FROM scanned;
-CREATE VIEW shown AS FROM before WHERE part IS NOT NULL;
-CREATE TABLE choices AS
-SELECT doc, min(digest) <> max(digest) AS has_versions,
-    coalesce(max(since) FILTER (NOT is_tonight(n)), min(since)) AS since
-FROM touched GROUP BY doc
-HAVING has_versions OR min(file) <> max(file) OR count_if(is_tonight(n)) <> 1;
-CREATE VIEW contested AS SELECT doc FROM choices;
-CREATE VIEW revised AS SELECT doc FROM choices WHERE has_versions;
-
--- The documents that no listed file holds, as far as can be seen.
-CREATE VIEW missing AS
-SELECT doc, whole FROM shown JOIN files USING (file)
-WHERE {prunes} AND covered AND (reread OR has_left OR NOT present) AND doc NOT IN (
-    SELECT doc FROM touched JOIN files USING (file)
-    WHERE listed AND present AND (is_tonight(n) OR NOT reread)
-);
-CREATE VIEW pruned AS SELECT doc FROM missing WHERE whole
 """
-
 _COUNTS = """
 SELECT count_if(doubtful AND work = 'new') AS doubtful,
     count_if(has_moved AND work IS NULL AND NOT is_pruned) AS moved,
@@ -111,15 +81,9 @@ def make_plan(job: Job, state: State, scan: Scan, work: Work, rejects: pa.Table)
         load_tables(db, work.storage, state, scan, work.night)
         if db.has("FROM scanned"):
             _identify(Versions(db, job, work), state, scan)
-        db.run(
-            _TOUCHED.format(
-                fingerprint=work.fingerprint, prunes=job.prunes, patient=Forgotten.PATIENT.value
-            )
-        )
         tally: Counter[str] = Counter()
         tried: list[int] = []
-        if has_changes := db.has("FROM touched"):
-            choose(db, work, takes_stumps=job.replace)
+        if has_changes := choose(db, work, job):
             if job.key and not job.replace:
                 refusals.refuse_doubtful_key(db, files, sum(f.records for f in scan.files.values()))
             db.save("FROM planned", changes)
@@ -144,14 +108,8 @@ def make_plan(job: Job, state: State, scan: Scan, work: Work, rejects: pa.Table)
 def _identify(versions: Versions, state: State, scan: Scan) -> None:
     """Give each of tonight's records its document: the surest evidence first."""
     db = versions.db
-    if versions.job.key:  # A row that its file repeats, key and all, says nothing new.
-        db.run("""
-            DELETE FROM scanned WHERE n IN (
-                SELECT n FROM everything
-                WHERE is_keyed(kind) AND present AND NOT has_left AND text IN (FROM repeated)
-                QUALIFY n > min(n) OVER (PARTITION BY lot, digest)
-            )
-        """)
+    if versions.job.key:
+        db.run(_DROP_REPEATED_ROWS)
     if state.files:
         link_copies(db, "known")
         follow_moves(db, state.files, scan.files)

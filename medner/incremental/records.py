@@ -26,6 +26,7 @@ RECORDS = pa.schema(
         "kind": pa.uint8(),
         "slot": _HASH,  # Its id and its sheet or zip member: what an edit in place leaves alone.
         "present": pa.bool_(),  # Whether its file still held it at the last look.
+        "written": pa.float64(),  # That file's time then.
         # What it says.
         "id": _HASH,  # Its key or id, else its file's name if it is a whole file, else 0.
         "text": _HASH,  # Whatever its line ends.
@@ -154,6 +155,7 @@ def _places(documents: pa.Table, is_file: Mask, *, keyed: bool) -> dict[str, np.
 def _contents(documents: pa.Table, is_file: Mask) -> dict[str, Any]:
     exact, patient = hash_strings(documents["text"]), _hash_repeated(documents["patient_id"])
     text = _without_line_ends(documents["text"], exact)
+    plain_patient = _hash_repeated(pc.utf8_ltrim(documents["patient_id"], "0"))
     date = documents["date"].cast(pa.int64())
     moment = date.fill_null(-(2**63)).to_numpy()
     fields = _field_sums(documents["meta"].combine_chunks())
@@ -166,7 +168,7 @@ def _contents(documents: pa.Table, is_file: Mask) -> dict[str, Any]:
     has_date = date.is_valid().to_numpy() | (fields["visit"] != 0)
     return {
         "text": text,
-        "gist": mix(text, patient, moment, labels, others),
+        "gist": mix(text, plain_patient, moment, labels, others),
         "digest": mix(exact, patient, moment, _hash_repeated(_other_fields(documents))),
         "patient": patient,
         "labels": labels.astype(np.uint32),

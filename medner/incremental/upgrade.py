@@ -24,7 +24,7 @@ SELECT new.* REPLACE (
         CASE WHEN is_keyed(old.kind) THEN old.kind ELSE new.kind END AS kind,
         CASE WHEN is_keyed(old.kind) THEN old.name ELSE new.id END AS id
     ),
-    old.n, old.present, old.modified AS since, old.part, old.row,
+    old.n, old.present, old.modified AS since, old.modified AS written, old.part, old.row,
     {OF_FORMAT_1} AS made_with, 0 AS forgotten
 FROM stored new JOIN (SELECT *, row_number() OVER () AS n FROM entries) old USING (doc)
 ORDER BY new.file, old.n

@@ -1,12 +1,11 @@
 """Finds the earlier record that a changed one may be a version of, and has the evidence judged."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import pyarrow as pa
 
 from medner.incremental.database import Database
-from medner.incremental.evidence import Circumstances, Verdict, judge
+from medner.incremental.evidence import Case, Verdict, judge, judge_unread
 from medner.incremental.loading import withhold
 from medner.incremental.pairing import Rule, find_pairs, link_pairs
 from medner.incremental.work import Work
@@ -103,6 +102,7 @@ WITH shown AS (
     WINDOW origins AS (PARTITION BY new.origin, old.origin)
 )
 SELECT n, staged_part, staged_row, old_part, old_row, file = old_home AS in_its_file, untouched,
+    old_part IS NOT NULL AS has_old_text,
     is_forgotten > 0 AS is_forgotten, has_same_labels,
     is_named(kind) AND was_present AS has_id,
     long_id AS has_long_id,
@@ -157,8 +157,10 @@ class Versions:
             return
         db.run(_KEPT)
         cases = db.table(_CASES)
-        names = pa.array([verdict.name for verdict in self._verdicts(cases)], pa.string())
-        db.add("verdicts", pa.table({"n": cases["n"], "verdict": names}))
+        verdicts = [
+            v.name for rows in cases.to_batches(_PAIRS_AT_A_TIME) for v in self._judge(rows)
+        ]
+        db.add("verdicts", pa.table({"n": cases["n"], "verdict": pa.array(verdicts, pa.string())}))
         db.run("""
             UPDATE scanned SET doubtful = true
             WHERE n IN (SELECT n FROM verdicts WHERE verdict = 'DOUBTFUL');
@@ -168,38 +170,12 @@ class Versions:
         if unsure := db.column("SELECT n FROM verdicts WHERE verdict = 'PERHAPS_FORGOTTEN'"):
             withhold(db, unsure, "forgotten")
 
-    def _verdicts(self, cases: pa.Table) -> Iterator[Verdict]:
-        for start in range(0, len(cases), _PAIRS_AT_A_TIME):
-            rows = cases[start : start + _PAIRS_AT_A_TIME].to_pylist()
-            verdicts = [self._without_reading(case) for case in rows]
-            unread = [case for case, verdict in zip(rows, verdicts, strict=True) if not verdict]
-            old = self.work.notes([(case["old_part"], case["old_row"]) for case in unread])
-            new = self.work.notes([(case["staged_part"], case["staged_row"]) for case in unread])
-            judged = (
-                judge(before, after, _circumstances(case), keeps_texts=self.job.append)
-                for case, before, after in zip(unread, old, new, strict=True)
-            )
-            yield from (verdict or next(judged) for verdict in verdicts)
-
-    def _without_reading(self, case: dict) -> Verdict | None:
-        # In a file that hasn't changed, only an option or a release can have changed a record.
-        if case["in_its_file"] and (case["untouched"] or self.job.replace):
-            return Verdict.VERSION
-        if case["old_part"] is not None:
-            return None
-        # The old text is forgotten, or failed. An edit must not bring a forgotten note back.
-        given = _circumstances(case)
-        if not case["has_same_labels"]:
-            return Verdict.OTHER_NOTE
-        if given.has_long_id or (given.has_id and given.in_place and given.is_steady):
-            return Verdict.VERSION
-        may_be_edit = given.in_place and (given.is_steady or given.is_lone)
-        return (
-            Verdict.PERHAPS_FORGOTTEN
-            if may_be_edit and case["is_forgotten"]
-            else Verdict.OTHER_NOTE
-        )
-
-
-def _circumstances(case: dict) -> Circumstances:
-    return Circumstances(*(case[name] for name in Circumstances._fields))
+    def _judge(self, rows: pa.RecordBatch) -> list[Verdict]:
+        cases = [Case(**row) for row in rows.to_pylist()]
+        verdicts = {case.n: judge_unread(case, replaces=self.job.replace) for case in cases}
+        unsure = [case for case in cases if verdicts[case.n] is None]
+        olds = self.work.notes([(case.old_part, case.old_row) for case in unsure])
+        news = self.work.notes([(case.staged_part, case.staged_row) for case in unsure])
+        for case, old, new in zip(unsure, olds, news, strict=True):
+            verdicts[case.n] = judge(old, new, case, keeps_texts=self.job.append)
+        return list(filter(None, verdicts.values()))

@@ -4,6 +4,13 @@ import pytest
 
 from benchmarks.without_tagging import only_documents
 from medner.fingerprints import fingerprints
+from medner.incremental import database
+
+
+@pytest.fixture(autouse=True)
+def small_queries(monkeypatch):
+    """On a few rows, a second thread only costs time."""
+    monkeypatch.setitem(database._SETTINGS, "threads", 1)
 
 
 @pytest.fixture

@@ -81,3 +81,15 @@ def test_an_output_of_format_1_can_forget(out):
     forget(out, "--doc", ids(out)[note(1)])
     assert texts(out) == sorted(map(note, [0, 2, 3]))
     assert pq.read_table(out / "entities").schema == SCHEMAS["entities"]
+
+
+@pytest.mark.usefixtures("no_extraction")
+def test_a_forgotten_patient_takes_no_note_without_a_patient_along(archive, out):
+    write(archive / "a.csv", [{"who": "P1", "text": SECRET}, {"who": "P2", "text": note(1)}])
+    run(archive, out, patient_column="who")
+    forget(out, "--patient", "P1")
+    run(archive, out)
+    write(archive / "b.csv", [{"text": note(2), "status": "in"}, {"text": SECRET, "status": "out"}])
+    run(archive, out)
+    assert texts(out) == sorted([note(1), note(2)])
+    assert [row["reason"] for row in rows(out, "rejects")] == ["forgotten"]

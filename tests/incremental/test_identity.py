@@ -103,6 +103,7 @@ def test_what_cannot_be_told_is_kept_and_counted(archive, out):
         ({"text": LONG}, {"text": OTHER}),
         ({"text": LONG, "姓名": "张三"}, {"text": LONG.replace("三月", "两月"), "姓名": "李四"}),
         ({"text": f"姓名：张三 {LONG}"}, {"text": f"姓名：李四 {LONG}"}),
+        ({"text": f"患者张三，因{LONG}"}, {"text": f"患者李四，因{LONG}"}),
         ({"id": "2", "text": LONG, "住院号": "07"}, {"id": "2", "text": OTHER, "住院号": "08"}),
     ],
 )
@@ -211,3 +212,43 @@ def test_one_text_in_an_overwritten_export_may_be_another_patients(archive, out)
     for day, numbers in {"a": [1, 2, 3], "b": [1, 12, 13]}.items():
         counts = run(write(archive / "export.csv", bare(numbers, xx=day)), out)
     assert (counts.new, counts.edited) == (3, 0)
+
+
+def test_short_notes_are_known_by_an_id_or_at_the_seam_of_two_exports(archive, out):
+    short = ["咳嗽。", "发热。", "头痛。", "腹泻。", "胸闷。"]
+    for night in ([0, 1, 2], [2, 3, 4]):
+        write(
+            archive / f"a{night}.csv",
+            [{"id": n, "text": short[n]} for n in sorted(night, key=short.__getitem__)],
+        )
+        write(archive / f"b{night}.csv", [{"姓名": n, "text": "无" + short[n]} for n in night])
+        counts = run(archive, out)
+    assert (counts.new, counts.repeated) == (4, 2)
+
+
+def test_equal_texts_under_ids_that_go_on_are_other_notes(archive, out):
+    for first in (1, 3):
+        rows = [{"id": first, "text": "咳嗽。"}, {"id": first + 1, "text": "发热。"}]
+        counts = run(write(archive / "a.csv", rows), out)
+    assert counts.new == 2
+
+
+def test_line_ends_make_no_other_note(archive, out):
+    run(write(archive / "a" / "1.txt", f"{LONG}\n{OTHER}"), out)
+    assert run(write(archive / "b" / "1.txt", f"{LONG}\r\n{OTHER}\r\n"), out).new == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "dated", "edited"), [("a.csv", True, 1), ("b.csv", True, 1), ("a.csv", False, 0)]
+)
+def test_an_edited_row_without_an_id_is_found_by_its_patient_and_date(
+    archive, out, name, dated, edited
+):
+    fields = {"记录时间": "2024-03-04 08:30"} if dated else {}
+    records = [{"姓名": n, "text": note(n), **fields} for n in range(5)]
+    written_at(1000, archive / "a.csv", records[:3])
+    run(archive, out)
+    records[1]["text"] += "续治。"
+    write(archive / name, [records[n] for n in (2, 3, 1, 4, 0)])
+    counts = run(archive, out)
+    assert (counts.edited, counts.doubtful, counts.new) == (edited, 1 - edited, 3 - edited)

@@ -27,6 +27,7 @@ class Office:
         self.id_format = (None, "{}", "EMR{:06}")[seed % 3]
         self.suffix = (".csv", ".jsonl")[seed % 2]
         self.clock, self.names = count(1_700_000_000, 100), count()
+        self.is_dated, self.is_respelled, self.status = seed % 4 < 2, False, "在院"
         self.exports, self.letters, self.packed = {}, {}, []
         self.beds = [self.new_note(may_be_stock=False) for _ in range(4)]
 
@@ -48,7 +49,12 @@ class Office:
 
     def row(self, number):
         named = {"id": self.id_format.format(number)} if self.id_format else {}
-        return named | {"姓名": f"患者{number}", "text": self.notes[number]}
+        day, bed = number % 28 + 1, number % 40
+        fields = {"记录时间": f"2024-03-{day:02} 08:30:15", "床位": f"{bed:03}"}
+        if self.is_respelled:
+            fields = {"记录时间": f"2024/3/{day} 8:30", "床位": str(bed), "备注": ""}
+        fields = fields | {"状态": self.status} if self.is_dated else {}
+        return named | {"姓名": f"患者{number}", "text": self.notes[number]} | fields
 
     def fresh_path(self, suffix):
         return self.folder / f"{self.random.choice(['a', 'z'])}{next(self.names)}{suffix}"
@@ -85,6 +91,30 @@ class Office:
     def export_again_with_more(self):
         path = self.some_export()
         self.save_export(path, [self.new_note(), *self.exports[path], self.new_note()])
+
+    def export_from_the_last_row_on(self):
+        last = self.exports[self.some_export()][-1]
+        if self.notes[last] != STOCK:
+            self.save_export(self.fresh_path(self.suffix), [last, self.new_note(), self.new_note()])
+
+    def save_from_a_spreadsheet(self):
+        self.is_respelled = not self.is_respelled
+        self.save_export(self.fresh_path(".csv"), self.exports[self.some_export()])
+
+    def discharge_and_export_again(self):
+        self.status += "。"
+        numbers = [n for n in self.exports[self.some_export()] if self.notes[n] != STOCK]
+        self.save_export(self.fresh_path(self.suffix), [*numbers, self.new_note()])
+
+    def sort_anew(self):
+        path = self.some_export()
+        self.save_export(path, self.exports[path][::-1])
+
+    def swap_a_stock_letter_for_the_next_patients(self):
+        for path in self.folder.glob("refills/*"):
+            path.unlink()
+        self.notes.append(STOCK)
+        self.save(self.folder / "refills" / f"患者{len(self.notes)}.txt", STOCK)
 
     def overwrite_with_other_patients(self):
         self.save_export(self.some_export(), [self.new_note() for _ in range(5)])
@@ -167,7 +197,8 @@ class Office:
         *(export, export_with_overlap, export_again_with_more, overwrite_with_other_patients),
         *(correct_a_note, correct_a_note, ward_list, reuse_a_file_name, reuse_a_file_name),
         *(catch_a_letter_half_written, rename, file_away, gzip, zip_an_old_file),
-        *(link_the_latest, copy, delete),
+        *(link_the_latest, copy, delete, export_from_the_last_row_on, save_from_a_spreadsheet),
+        *(discharge_and_export_again, sort_anew, swap_a_stock_letter_for_the_next_patients),
     )
 
 
@@ -176,11 +207,14 @@ def test_no_note_is_lost_or_doubled(archive, out, seed):
     office = Office(seed, archive)
     office.save_ward()
     office.reuse_a_file_name()
+    office.swap_a_stock_letter_for_the_next_patients()
     office.export()
     office.export()
     run(archive, out)
     history = []
-    for habit in office.random.sample(Office.HABITS, 9):
+    # Each three seeds share out all the habits.
+    habits = random.Random(seed // 3).sample(Office.HABITS, len(Office.HABITS))
+    for habit in habits[seed % 3 :: 3]:
         if not office.exports:
             office.export()
             run(archive, out)

@@ -1,7 +1,7 @@
 """Real processes that die at chosen moments."""
 
 import fcntl
-import subprocess
+import shutil
 
 import psutil
 import pytest
@@ -9,11 +9,12 @@ import pytest
 from medner.tables.output import open_output
 from tests.runs import (
     assert_consistent,
-    command,
+    fork_run,
     note,
     notes,
     rows,
     run,
+    run_forked,
     run_process,
     tables,
     wait_for,
@@ -38,11 +39,16 @@ owner.{method} = faulty
 """
 
 
+@pytest.fixture(scope="module")
+def first_third(large_archive, tmp_path_factory):
+    run(large_archive / "0.jsonl", folder := tmp_path_factory.mktemp("first_third"))
+    return folder
+
+
 @pytest.fixture
-def out(tmp_path, large_archive):
+def out(first_third, tmp_path):
     """An output that holds the first third of the archive."""
-    run(large_archive / "0.jsonl", tmp_path / "out")
-    return tmp_path / "out"
+    return shutil.copytree(first_third, tmp_path / "out", symlinks=True)
 
 
 @pytest.mark.parametrize(
@@ -57,7 +63,7 @@ def out(tmp_path, large_archive):
 def test_kill_9(large_archive, clean_tables, out, target, number, resumed, committed):
     before = tables(out)
     setup = before_call(target, number, KILL)
-    assert run_process(large_archive, "--out", out, "--workers=1", setup=setup).returncode == -9
+    assert run_forked(large_archive, "--out", out, "--workers=1", setup=setup).returncode == -9
     assert_consistent(out)
     assert tables(out) == (clean_tables if committed else before)
     assert run(large_archive, out).resumed == resumed
@@ -69,7 +75,7 @@ def test_kill_9(large_archive, clean_tables, out, target, number, resumed, commi
 def test_finished_work_is_not_used_for_a_note_edited_since(tmp_path):
     letters = [write(tmp_path / "in" / f"{number}.txt", note(number)) for number in range(3)]
     setup = before_call("medner.tables.folder.LocalFolder._permit", 3, KILL)
-    assert run_process(tmp_path / "in", "--out", tmp_path / "out", setup=setup).returncode == -9
+    assert run_forked(tmp_path / "in", "--out", tmp_path / "out", setup=setup).returncode == -9
     assert not (tmp_path / "out" / "_manifest.json").exists()
     write(letters[1], note(36))
     assert run(tmp_path / "in", tmp_path / "out").resumed == 2
@@ -77,10 +83,11 @@ def test_finished_work_is_not_used_for_a_note_edited_since(tmp_path):
     assert tables(tmp_path / "out") == tables(tmp_path / "clean")
 
 
-def test_workers_that_keep_dying_end_the_run(large_archive, clean_tables, out):
+def test_workers_that_keep_dying_end_the_run(large_archive, clean_tables, out, monkeypatch):
+    monkeypatch.setattr("medner.stages.workers._MOST_DEATHS_IN_A_ROW", 3)
     before = tables(out)
     setup = before_call("medner.incremental.work.Work.finish", 1, KILL)
-    result = run_process(large_archive, "--out", out, "--workers=2", setup=setup)
+    result = run_forked(large_archive, "--out", out, "--workers=2", setup=setup)
     assert (result.returncode, tables(out)) == (1, before)
     assert "A worker died" in result.stderr
     run(large_archive, out)
@@ -100,7 +107,7 @@ Extractor.segment = greedy
 """
     write(tmp_path / "in" / "notes.jsonl", notes(range(9)))
     book = write(tmp_path / "in" / "book.txt", "太阳病" * 40_000)
-    result = run_process(tmp_path / "in", "--out", tmp_path / "out", "--workers=1", setup=setup)
+    result = run_forked(tmp_path / "in", "--out", tmp_path / "out", "--workers=1", setup=setup)
     assert result.returncode == 3, result.stderr
     (reject,) = rows(tmp_path / "out", "rejects")
     assert (reject["source"], reject["reason"]) == (str(book), "failed")
@@ -123,7 +130,7 @@ def test_a_full_disk_leaves_the_tables_intact(large_archive, clean_tables, out):
     # The kernel cuts writes short at this limit, as it does when a disk fills up.
     limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))"
     setup = before_call("medner.incremental.work.Work.finish", 1, limit)
-    result = run_process(large_archive, "--out", out, "--workers=2", setup=setup)
+    result = run_forked(large_archive, "--out", out, "--workers=2", setup=setup)
     assert (result.returncode, tables(out)) == (1, before)
     assert "File too large" in result.stderr
     assert "Traceback" not in result.stderr
@@ -137,18 +144,18 @@ def test_a_live_run_opens_no_port_keeps_others_out_and_takes_its_workers_along(
     busy = tmp_path / "busy"
     action = f"open({str(busy)!r}, 'w').close(); time.sleep(600)"
     setup = before_call("medner.incremental.work.Work.finish", 1, action)
-    with subprocess.Popen(
-        command(large_archive, "--out", out, "--workers=2", setup=setup)
-    ) as first:
-        try:
-            wait_for(busy.exists)
-            driver = psutil.Process(first.pid)
-            wait_for(lambda: len(driver.children()) == 2)
-            assert not any(process.net_connections() for process in (driver, *driver.children()))
-            second = run_process(large_archive, "--out", out)
-            assert (second.returncode, "Another run" in second.stderr) == (1, True)
-        finally:
-            first.kill()
+    ours = {connection.laddr for connection in psutil.Process().net_connections()}
+    first = fork_run(large_archive, "--out", out, "--workers=2", setup=setup)
+    try:
+        wait_for(busy.exists)
+        driver = psutil.Process(first.pid)
+        wait_for(lambda: len(driver.children()) == 2)
+        for process in (driver, *driver.children()):
+            assert {connection.laddr for connection in process.net_connections()} <= ours
+        second = run_forked(large_archive, "--out", out)
+        assert (second.returncode, "Another run" in second.stderr) == (1, True)
+    finally:
+        first.kill()
     # The workers share the lock, so it is free only when they have gone too.
     with (out / "_medner.lock").open() as lock:
         wait_for(lambda: is_free(lock))
