@@ -1,7 +1,7 @@
 """Chinese hospital notes and TCM classics to tables of entities, concepts and relations."""
 
 from collections.abc import Callable, Iterable, Mapping
-from os import PathLike, fspath
+from os import PathLike, environ, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     from medner.extractor import Extractor
 
 __all__ = ["MednerError", "OwnStep", "Settings", "UsageError", "load"]
+
+# Once imported, ONNX Runtime would report its use to its makers over the network.
+environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 _Path = str | PathLike[str]
 

@@ -103,6 +103,7 @@ def padded(units: int) -> int:
 
 
 def _session(path: Path) -> onnxruntime.InferenceSession:
+    onnxruntime.disable_telemetry_events()  # for a program that imported it before medner
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # workers are processes
     options.enable_mem_pattern = False  # it would keep a plan for every shape

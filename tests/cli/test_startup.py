@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -13,6 +14,13 @@ def test_tag_leaves_pandas_and_blas_unimported_but_importable():
         "assert not {'pandas', 'scipy.linalg'} & set(sys.modules); import pandas, scipy.linalg"
     )
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_no_library_gathers_reports_of_its_use(tmp_path):
+    """ONNX Runtime would keep a machine's id and its queue of events in the home folder."""
+    plain = {"PATH": os.environ["PATH"], "HOME": str(tmp_path)}
+    subprocess.run([sys.executable, "-m", "medner", "tag", "咳嗽"], check=True, env=plain)
+    assert not [*tmp_path.iterdir()]
 
 
 def test_nanoseconds_anywhere_in_parquet_are_read_without_pandas(tmp_path):
