@@ -32,6 +32,8 @@ class Column(IntEnum):
     """How typical it is of given names."""
     FAMILIAR = auto()
     """How often it stands before the next character in medical text."""
+    TOWN = auto()
+    """Whether it and the next character open the name of a city or county."""
     WORD = auto()
     SPEECH = auto()
     """Its word's part of speech, and its place in the word."""
@@ -67,6 +69,10 @@ def _templates() -> list[list[tuple[Column, int]]]:
         *([(column, at)] for column in (c.SPEECH, c.CUE) for at in (-1, 0, 1)),
         *([(c.SURNAME, at), (c.GIVEN, at + 1), (c.GIVEN, at + 2)] for at in (-2, -1, 0)),
         *([(c.FAMILIAR, at), (c.FAMILIAR, at + 1), (c.FAMILIAR, at + 2)] for at in (-2, -1, 0)),
+        *([(c.TOWN, at), (c.FAMILIAR, at), (c.SPEECH, 0)] for at in (-1, 0)),
+        [(c.TOWN, 0), (c.CHARACTER, -1)],
+        [(c.TOWN, -1), (c.CHARACTER, 1)],
+        [(c.CUE_BEFORE, 0), (c.CUE_AFTER, 0)],
         [(c.SPEECH, -1), (c.SPEECH, 0)],
         [(c.SPEECH, 0), (c.SPEECH, 1)],
         [(c.TERM, -1), (c.TERM, 0), (c.TERM, 1)],
@@ -109,7 +115,8 @@ class Knowledge(NamedTuple):
     surnames: NDArray[np.uint8]
     given_names: NDArray[np.uint8]
     pairs: NDArray[np.uint8]
-    """By `pair_slots`."""
+    towns: Mask
+    """Both by `pair_slots`."""
 
 
 class Dictionary(NamedTuple):
@@ -153,9 +160,9 @@ def columns(text: FoldedText, terms: Spans, knowledge: Knowledge) -> Ints:
     table[:, Column.CHARACTER] = characters = np.where(is_digit, ord("0"), codes)
     table[:, Column.SURNAME] = shape + knowledge.surnames[listed]
     table[:, Column.GIVEN] = shape + knowledge.given_names[listed]
-    table[:, Column.FAMILIAR] = np.where(
-        is_han & np.roll(is_han, -1), knowledge.pairs[pair_slots(codes)], 9
-    )
+    is_pair, pairs = is_han & np.roll(is_han, -1), pair_slots(codes)
+    table[:, Column.FAMILIAR] = np.where(is_pair, knowledge.pairs[pairs], 9)
+    table[:, Column.TOWN] = is_pair & knowledge.towns[pairs]
     table[terms.positions(), Column.TERM] = _places_in(terms)
 
     marks = np.flatnonzero(is_mark)  # Each document ends in one.
@@ -222,7 +229,7 @@ def _add_cues(table: Ints, text: FoldedText, document: Ints, next_mark: Ints) ->
         is_near = (distance >= 0) & (distance < _NEAR) & (document[spans.start[row]] == document)
         table[:, column] = np.where(is_near, _NEAR * kind[row] + distance, 0)
 
-    is_ending = cues.among("institution", "locality")[cue]
+    is_ending = cues.among("institution", "locality", "premises")[cue]
     ends, kinds = np.append(spans.end[is_ending], 2 * len(text)), np.append(kind[is_ending], 0)
     ending = ends.searchsorted(here, side="right")
     distance = ends[ending] - here

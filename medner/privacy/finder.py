@@ -28,6 +28,8 @@ _FIELDS = (
     (NAME, rf"姓 *名{_FILLED}(?!性别)([一-鿿·]{{2,12}}?){_NEXT_FIELD}"),
     (PLACE, rf"[住地]址{_FILLED}(?![一-鿿]{{2,4}}:)([一-鿿][\w#-]{{1,60}}?){_NEXT_FIELD}"),
     (NAME, r"(?:{cues.signer}|签名|(?:报告|审核|申请)医[生师]): ?([A-Z]{2,16}\d{0,6})(?=\s|$)"),
+    (NAME, r"(?<![一-鿿A-Z\d])(?!{words.before_title})([一-鿿])(?={words.after_surname})"),
+    (NAME, r"(?<![A-Z])(?:DR(?=\.)|MRS|PROF)\.? ?([A-Z]{2,16})"),
     (ORGANISATION, r"[在于至到转去赴送]({words.hospitals})"),
     (
         ORGANISATION,
@@ -38,12 +40,22 @@ _FIELDS = (
 """What a label or a list vouches for, whatever the tagger says."""
 _DOSE = r"\)? ?\(?\d+(?:\.\d+)? ?(?:M?G(?![A-Z])|克|钱|ML)"
 _AFTER_THING = (
-    r"\)?{words.eponymous}|(?<=氏)筛查"
+    r"\)?{words.eponymous}|(?<=氏)筛查|[一-鿿]?(?:单抗|替尼|胶浆|药片)"
     r"|(?<=[A-Z])\)? ?[Ⅰ-ⅥIV\d]+[A-C]?[型级期]"
     r"|(?<=[A-Z]) ?(?:(?![行因患的])[一-鿿]){0,4}[术瘤征](?![前后中者])"
+    r"|(?<=[A-Z]) ?(?:细胞|损[伤害]|缝合|小体|结节|线)"
 )
 """What follows a name that is a disease's, an operation's or a drug's."""
-_REST_OF_PLACE = r"(?:(?![的在于到至和及与])[一-鿿]){0,2}?{cues.institution}"
+_REST_OF_PLACE = (
+    r"(?:(?:(?![的在于到至和及与])[一-鿿]){0,2}?{cues.institution}|{cues.locality}"
+    r"|(?:[A-Z]?\d{1,4}(?:-\d{1,4})?|[A-Z]|[一二三四五六七八九十东西南北]{1,2}){words.of_address}"
+    r"|(?<=[号栋幢座元楼区园苑])[\d-]{3,10}(?![\d年.]|{words.units})){1,6}"
+)
+"""An ending, a house's number or a gate."""
+_LONE_LATIN_WORD = re.compile(r"[A-Z、-]{7,}(?: [A-C]| [IV]+[A-C]?)?")
+_INTRODUCES = (
+    r"(?:{cues.patient}|{cues.label}|{cues.kin}|{cues.title}|{cues.signer}|M[RS]S?|BY)\W*\Z"
+)
 _NAMES_NOBODY = (
     r"(?:{cues.unnamed}|的)*(?:[省市县区镇乡村]级?)?(?:{cues.institution}|{cues.locality})?"
     r"|{cues.province}(?:省|市|.{0,3}自治区)?|{cues.patient}|{cues.kin}|{cues.title}|{cues.people}"
@@ -93,6 +105,7 @@ class Finder:
         self._dose, self._thing = rules.regex(_DOSE), rules.regex(_AFTER_THING)
         self._rest_of_place = rules.regex(_REST_OF_PLACE)
         self._names_nobody = rules.regex(_NAMES_NOBODY)
+        self._introduces = rules.regex(_INTRODUCES)
 
     def __call__(
         self,
@@ -141,14 +154,16 @@ class Finder:
         is_own = ~is_clinical & ~_in_longer(spans, matches.spans)
         string = text.string
         for start, end, kind in _listed(spans[is_own], [KINDS[kind] for kind in kinds[is_own]]):
-            if not self._is_impersonal(string, start, end):
-                ending = _REST_OF_LATIN_NAME if kind == NAME else self._rest_of_place
-                rest = ending.match(string, end)
-                yield Identifier(start, rest.end() if rest else end, kind)
+            rest = (_REST_OF_LATIN_NAME if kind == NAME else self._rest_of_place).match(string, end)
+            whole = Identifier(start, rest.end() if rest else end, kind)
+            if not self._is_impersonal(string, start, whole.end):
+                yield whole
 
     def _is_impersonal(self, text: str, start: int, end: int) -> bool:
         if self._thing.match(text, end) or self._dose.match(text, end):
             return True
+        if _LONE_LATIN_WORD.fullmatch(text, start, end):  # Far more often a drug or an eponym.
+            return not self._introduces.search(text, max(start - 10, 0), start)
         return end - start > 1 and bool(self._names_nobody.fullmatch(text, start, end))
 
     def _settled(self, text: str, named: list[Identifier]) -> Findings:

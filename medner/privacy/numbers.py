@@ -44,14 +44,27 @@ _LABELLED_NUMBER = (
     rf"(?:{{labels.numbered}} ?号|{_WORD_EDGE}{{labels.number}}{_WORD_EDGE}){_AFTER_LABEL}"
     rf"{_NO_QUANTITY}(?P<it>(?:[一-鿿]{{1,3}}字)?{_CODE})"
 )
-_LABELLED_BED = r"床号[ :]*(?P<it>(?:[一-鿿]{1,2}(?<![号龄])-?)?\d{1,3})(?![\d岁A-Z-])"
+_AFTER_ANY_LABEL = (
+    r"(?:号(?<=[一-鿿]号)(?<![一二三四五六七八九十挂]号)码?|(?<![A-Z])NO\.)[ :为是(]{0,3}"
+    rf"{_NO_DATE}(?P<it>(?:[一-鿿]{{1,3}}(?=\d{{4}}[\d-]))?(?=[A-Z\d_-]{{4}}){_CODE}){_NO_UNIT}"
+)
+# 第0316号, 某鉴〔2020〕临字第12号. The number of a house is left to its address.
+_OF_DOCUMENT = (
+    r"(?:[一-鿿]{0,4}[〔(\[【](?:19|20)\d\d[〕)\]】][一-鿿\d]{0,12}?\d+|第[A-Z\d-]{3,24}"
+    r"|(?<![路街道巷弄村里段A-Z\d.-])[A-Z]{0,3}\d{3,12})号(?![染线针])"
+)
+_LABELLED_BED = r"床[号位][ :]*(?P<it>(?:[A-Z]?[一-鿿]{1,2}(?<![号龄])-?)?\d{1,3})(?![\d岁张A-Z-])"
+_WARD = r"(?:{labels.bed}{1,2}科?[一二三四五六七八九十东西南北]?|\d\d?(?=病?区))(?:病?区)?-?"
 _BED = (
-    r"(?<![\dA-Z.])(?P<it>(?:{labels.bed}|\+|[A-Z]{1,4}-?)?\d{1,3}(?:-\d{1,2})?)"
-    r" ?(?:号?床(?![旁边上头])|号(?:暖箱|病房|房间|透析机))"
+    rf"(?<![\dA-Z.])(?P<it>(?:{_WARD}|\+|[A-Z]{{1,4}}-?)?\d{{1,3}}(?:-\d{{1,2}})?)"
+    r" ?(?:号?床(?![旁边上头])|号(?:暖箱|病[房床室]|房间|透析机))"
+)
+_ROOM = (
+    r"(?<![\dA-Z.:/元栋幢座楼号-])(?P<it>[A-Z]?\d{3,4})(?:病房|病室|房(?![颤扑早速室性缺间])|房间)"
 )
 _WARD_AND_BED = (
-    r"(?<![\dA-Z.-])(?:\d{1,2}[A-Z]-\d{2,3}(?:-\d)?(?= [一-鿿])|[A-Z]?[IC]CU-\d{1,3}(?![\d天日]))"
-    r"|(?<=床)[A-Z]{1,4}-\d{1,3}"
+    r"(?<![\dA-Z.-])(?:\d{1,2}[A-Z]-\d{2,3}(?:-\d)?(?= ?[一-鿿,。])"
+    r"|[A-Z]?[IC]CU-\d{1,3}(?![\d天日]))|(?<=床)[A-Z]{1,4}-\d{1,3}"
 )
 _HANDLE = r"(?<![\w.])@[A-Z][A-Z\d_.]{2,}[A-Z\d]"
 _CAR = (
@@ -73,11 +86,12 @@ _CERTAIN = (
     (CONTACT, (_MOBILE, _TAIWAN_MOBILE, _LANDLINE, _ABROAD, _SPELLED_OUT)),
     (CONTACT, (_LABELLED_PHONE, _ACCOUNT, _HANDLE)),
     (None, (_LOT_OR_MODEL,)),
-    (NUMBER, (_LABELLED_BED, _LABELLED_NUMBER, _BED, _WARD_AND_BED, _CAR)),
+    (NUMBER, (_LABELLED_BED, _LABELLED_NUMBER, _BED, _ROOM, _WARD_AND_BED, _CAR)),
+    (NUMBER, (_OF_DOCUMENT, _AFTER_ANY_LABEL)),
     (AGE, (_YEARS_OLD, _LABELLED_AGE, _AGE_AFTER_SEX)),
 )
 
-_SERIAL = r"(?<![A-Z\d_])(?<!\d\.)[A-Z\d]+(?:[-_][A-Z\d]+)*"
+_SERIAL = r"(?<![A-Z\d_\\])(?<!\d\.)[A-Z\d]+(?:[-_][A-Z\d]+)*"
 _SCIENCE = (
     r"{words.scientific}-?\d"
     r"|\d{1,6}[A-Z]{2,}$|\d+{words.units}|.*\d{words.units}(?:$|-|[QBT]|IV)"  # a dose: D1-1500MG
@@ -85,6 +99,8 @@ _SCIENCE = (
 )
 _NOT_PERSONAL = r"(?:{labels.impersonal}[ :]*|(?<![A-Z])[CGMP]\.|\d:|[<>≤≥=])\Z"
 """What stands before a lot, a variant, a titre or a limit."""
+_PADDED = re.compile(r"(?<!\d)0\d\d")
+"""No measurement is written with a leading zero."""
 _DIGITS = re.compile(r"\d+")
 _RANGE = re.compile(r"([1-9]\d{0,5}0|[1-9]\d{0,3})-([1-9]\d{0,5}0|[1-9]\d{0,3})")
 _LONGEST_COUNT = 6
@@ -97,6 +113,7 @@ class NumberFinder:
         self._serial = rules.regex(_SERIAL)
         self._names_a_thing = rules.regex("{words.eponymous}")
         self._no_unit = rules.regex(_NO_UNIT)
+        self._large_result = rules.regex("{words.large}[^。\n]*\\Z")
         self._science, self._not_personal = rules.regex(_SCIENCE), rules.regex(_NOT_PERSONAL)
 
     def certain(self, text: str) -> list[Identifier]:
@@ -120,7 +137,9 @@ class NumberFinder:
     def _is_serial(self, match: re.Match[str]) -> bool:
         code, text = match[0], match.string
         lengths = [len(digits) for digits in _DIGITS.findall(code)]
-        if max(lengths, default=0) < 4 or self._names_a_thing.match(text, match.end()):
+        is_padded = bool(_PADDED.search(code))
+        is_short = max(lengths, default=0) < 4 and not is_padded
+        if is_short or self._names_a_thing.match(text, match.end()):
             return False
         if (bounds := _RANGE.fullmatch(code)) and int(bounds[1]) < int(bounds[2]):
             return False
@@ -128,13 +147,21 @@ class NumberFinder:
             return False
         is_quantity = not self._no_unit.match(text, match.end())
         if code.isdigit():
-            is_round = code.endswith("000")
-            is_long = len(code) > _LONGEST_COUNT and not is_round
-            return len(code) > 10 or (not is_quantity and (is_long or code[0] == "0"))
+            is_long = len(code) > _LONGEST_COUNT and not code.endswith("000")
+            is_telling = is_long or is_padded or not self._may_be_result(match)
+            return len(code) > 10 or (is_telling and not is_quantity)
         if max(lengths) > _LONGEST_COUNT and not code.startswith(("RS", "NCT")):
             return not is_quantity or text[match.end()] == "/"
-        is_plain_result = code[0].isalpha() and code.isalnum() and sum(lengths) < 6
-        return not (is_quantity or is_plain_result or self._science.match(code))
+        if is_quantity or self._science.match(code):
+            return False
+        if is_padded or not (code[0].isalpha() and code.isalnum()) or sum(lengths) > 5:
+            return True
+        return sum(lengths) == 5 and not self._may_be_result(match)  # Not HCG52310 or CK1520.
+
+    def _may_be_result(self, match: re.Match[str]) -> bool:
+        """A round number, or one that follows a test whose results are large."""
+        near = self._large_result.search(match.string, max(match.start() - 40, 0), match.end())
+        return bool(near) or match[0].endswith("00")
 
 
 def number_finder() -> NumberFinder:

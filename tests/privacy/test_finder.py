@@ -34,6 +34,11 @@ def marked(text, known=None, is_prose=False):
         "基因检测c.2235_2249del，rs1801133，pT2N1M0，批号2311057A，拨打120。",
         "转{市一院|organisation}，手機{0912-345-678|contact}，{百|age}岁，审核：{wxy|name}",
         "{SICU-11|number}，{3|number}号暖箱，植入卡号{IDDS-0158|number}，内线{8-3306|contact}",
+        "{普外二区19|number}床，{心内-36|number}床，{602|number}病室，转回{7A-21|number}。",
+        "认定书{第4401-2025-0316号|number}，{某鉴〔2020〕临字第12号|number}，家系号{F-2021|number}",
+        "女 45岁 {238471|number}，记录{QX-017|number}，凭{K58213|number}取片",
+        "HCG 23411、45230，血小板85432，CK1520，BNP12876，费用12876，7号针头，型号ABC1234",
+        "{韩|name}主任同意，请主任看，Dr. {Patel|name}",
         "89岁，心率92次/分，体重95kg，卧床3天。",
     ],
 )
@@ -49,6 +54,8 @@ def test_patterns(sentence):
         "帕金森病10年，巴氏征阴性，库欣综合征，予杜仲10g、徐长卿15g。",
         "在当地医院就诊，上级医师查房，生于河北省。",
         "血压11075mHg，行Ilizarov骨搬运术，其姑母及长兄患糖尿病。",
+        "在{鸿昌物流园|place}摔倒，现住{幸福里7栋2单元501|place}。",
+        "Dix-Hallpike试验阳性，见Reed-Sternberg细胞，予依瑞奈尤单抗、Betamethasone。",
         "今晨{欧阳靖|name}与{买买提·艾力|name}发生争吵。",
     ],
 )
@@ -78,7 +85,9 @@ def test_a_text_gives_the_same_in_any_batch():
     assert together == [bundled_finder()(fold([text]))[0].identifiers for text in texts]
 
 
-@pytest.mark.parametrize("piece", ["1", "A", "1-", "王", "3月5日", "住院号1 "])
+@pytest.mark.parametrize(
+    "piece", ["1", "A", "1-", "王", "3月5日", "住院号1 ", "号", "12345 ", "骨", "村1号"]
+)
 def test_time_is_linear(piece):
     marked("", is_prose=True)
     started = process_time()

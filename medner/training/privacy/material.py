@@ -41,7 +41,7 @@ _PAIR_GRADES = (1, 3, 10, 50)
 _SURNAME_GRADES = (0.01, 6, 30, 200, 1000)
 _SHARE_GRADES = (0.01, 0.04, 0.12, 0.3)
 _HELD_OUT_NEWS = {"dev": 0, "test": 1}
-_VARIED_COPIES, _FRAMES, _REAL_SENTENCES = 3, 20_000, 4_000
+_VARIED_COPIES, _FRAMES, _REAL_SENTENCES = 3, 28_000, 4_000
 
 
 class Material:
@@ -80,19 +80,22 @@ class Material:
             if speech == "nr" and len(w) == 3 and surnames.get(w[0], 0) > 200
         ]
         given_names = [name[1:] for name in names * 5 + listed + [name[:2] for name in names * 3]]
+        divisions = [
+            row["name"] for row in _table(data, "names/divisions") if row["level"] != "province"
+        ]
         self.knowledge = Knowledge(
             _grades(
                 {name[0]: count for name, count in reversed(surnames.items())}, _SURNAME_GRADES
             ),
             _grades(_shares(given_names, [word for word, *_ in entries]), _SHARE_GRADES),
             _pair_grades([text for text in familiar if text]),
+            _pair_grades([name[:2] for name in divisions]) > 0,
         )
         self._planter = Planter(
             surnames=surnames,
             given_names=given_names,
-            divisions=[
-                row["name"] for row in _table(data, "names/divisions") if row["level"] != "province"
-            ],
+            divisions=divisions,
+            firms=_firms(self._news),
             plain_words=[
                 w
                 for w, speech, count in entries
@@ -131,7 +134,7 @@ def news(data: Path, part: str) -> list[Passage]:
             and not mention.startswith(provinces)
         ):
             return PLACE
-        return {"name": NAME, "position": "position"}.get(label, UNKNOWN)
+        return {"name": NAME, "company": ORGANISATION, "position": "position"}.get(label, UNKNOWN)
 
     passages = []
     for number, row in enumerate(_rows(data, "names/cluener")):
@@ -144,6 +147,13 @@ def news(data: Path, part: str) -> list[Passage]:
 
 def is_chinese_name(name: str, surnames: Iterable[str]) -> bool:
     return bool(re.fullmatch("[一-鿿]{2,3}", name)) and name[0] in surnames
+
+
+def _firms(passages: Sequence[Passage]) -> list[str]:
+    names = {
+        p.text[m.start : m.end] for p in passages for m in p.mentions if m.type == ORGANISATION
+    }
+    return sorted(name for name in names if re.fullmatch("[一-鿿]{2,12}", name))
 
 
 def _resumes(data: Path) -> Iterator[Passage]:

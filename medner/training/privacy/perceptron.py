@@ -32,8 +32,8 @@ _NOT_LABELLED = -1
 _EPOCHS = 10
 _MARGIN = 250.0
 _DROPOUT = 0.2
-_LEANING = 100.0
-"""Towards identifiers, for each character. Chosen on the dev notes."""
+_LEANINGS = (90.0, 160.0, 160.0)
+"""Towards each of KINDS, for each character. Chosen on training notes that were held out."""
 _PASSAGES_AT_A_TIME = 2_000
 
 
@@ -66,7 +66,7 @@ class Perceptron:
         scale = np.iinfo(np.int8).max / np.abs(mean[:SLOTS]).max()
         mean *= scale
         weights = mean[:SLOTS].round().astype(np.int8)
-        leaning = np.where(np.arange(TAGS) == OUTSIDE, 0, scale * _LEANING).astype(np.float32)
+        leaning = (scale * np.append(0, np.repeat(_LEANINGS, 4))).astype(np.float32)
         return IdentifierTagger(self._knowledge, weights, mean[SLOTS:].astype(np.float32), leaning)
 
 

@@ -11,7 +11,9 @@ from medner.training.bundled.labels import LABELS, Mention, Passage
 
 _SLOT = re.compile(r"\{(\w+)\}")
 _RANK_OF_DIVISION = re.compile(r"(?<=..)(?:自治[州县旗]|地区|[市县区旗盟])$")
-_KINDS = {"N": NAME, "S": NAME, "L": NAME, "G": NAME, "T": PLACE, "P": PLACE, "O": ORGANISATION}
+_KINDS = (
+    dict.fromkeys("NSLG", NAME) | dict.fromkeys("PTK", PLACE) | dict.fromkeys("OFH", ORGANISATION)
+)
 _TERMS = {
     "disease": "finding",
     "symptom": "finding",
@@ -20,6 +22,8 @@ _TERMS = {
     "procedure": "procedure",
 }
 _SHARE_OF_NEW_TERMS = 0.3
+_RARE = 3
+"""A surname's frequency."""
 
 
 class Planter:
@@ -30,16 +34,19 @@ class Planter:
         given_names: Sequence[str],
         divisions: Sequence[str],
         plain_words: Sequence[str],
+        firms: Sequence[str],
         terms: Mapping[str, Sequence[str]],
     ) -> None:
         self._random = Random(0)
         self._own = tomllib.loads((LABELS / "identifier_frames.toml").read_text("utf-8"))
         cues = words()["cues"]
-        self._lists = {**cues.lists, "staff": cues["title"] + cues["signer"], **terms, **self._own}
+        self._lists = {**cues.lists, **terms, **self._own, "word": plain_words, "firm": firms}
+        self._lists["staff"] = cues["title"] + cues["signer"]
         # The root flattens the counts, so that rare surnames are met too.
         self._surnames = list(surnames)
         self._surname_weights = list(accumulate(count**0.5 for count in surnames.values()))
         self._given_names, self._divisions, self._plain_words = given_names, divisions, plain_words
+        self._words_as_names = [word for word in plain_words if surnames.get(word[0], 0) > _RARE]
 
     def framed(self, before: str, after: str) -> Passage:
         """A frame, filled in, between two stretches of text that hold no identifier."""
@@ -87,22 +94,28 @@ class Planter:
                 return _RANK_OF_DIVISION.sub("", self._random.choice(self._divisions))
             case "P":
                 return self._place()
+            case "K":
+                return self._stem() + self._filled("landmarks")
             case "O":
-                owner = self._random.choice(self._divisions) if self._is(0.3) else self._stem()
-                trade = self._filled("word") if self._is(0.2) else ""
-                return (
-                    owner
-                    + trade
-                    + self._filled("organisations" if self._is(0.8) else "institution")
-                )
+                return self._organisation()
+            case "F":
+                return self._filled("firm") if self._is(0.6) else self._stem() + self._maybe("word")
+            case "H" if self._is(0.4):
+                return self._maybe("T") + self._stem()
+            case "H":
+                owner = self._filled("T")
+                return owner[: number(1, 3)] + self._filled("short_hospitals")
+            case "generic":
+                return self._spelled("brand_syllables", number(2, 3)) + self._filled("drug_endings")
+            case "latin_drug":
+                stem = self._filled("latin_names") + self._filled("english")[:3]
+                return stem + self._filled("latin_drug_endings")
             case "brand" if self._is(0.5):  # New drugs are spelled with the characters of old ones.
                 return "".join(self._filled("drug")[number(0, 1)] for _ in range(number(3, 4)))
             case "brand":
                 return self._spelled("brand_syllables", 2 if self._is(0.2) else 3)
             case "eponym":
                 return self._filled("latin_names") if self._is(0.5) else self._filled("brand")
-            case "word":
-                return self._random.choice(self._plain_words)
             case "age":
                 return f"{number(1, 99)}岁"
             case "number":
@@ -126,9 +139,10 @@ class Planter:
             return choice(["小", "老", "阿"]) + choice(
                 [self._surname(), choice(self._given_names)[-1]]
             )
-        if share < 0.24:  # Many a name is a word too.
-            word = choice(self._plain_words)
-            return word if word[0] in self._surnames else self._surname() + word
+        if share < 0.24:  # Many a name is a word, or ends in one.
+            return choice(self._words_as_names)
+        if share < 0.30:
+            return self._surname() + self._filled("word")
         given = self._given_name() if self._is(0.5) else choice(self._given_names)
         is_spaced = len(given) == 1 and self._is(0.06)
         second = self._surname() if self._is(0.02) else ""
@@ -139,7 +153,7 @@ class Planter:
         parts = self._random.sample(self._own["latin_names"], self._random.choice([2, 2, 3]))
         made_up = ("".join(self._random.sample(part, len(part))).title() for part in parts)
         first, *rest = made_up if self._is(0.5) else parts
-        return f"{first} {self._random.choice(' -').join(rest)}"
+        return first if self._is(0.1) else f"{first} {self._random.choice(' -').join(rest)}"
 
     def _given_name(self) -> str:
         first, second = self._random.choices(self._given_names, k=2)
@@ -165,6 +179,13 @@ class Planter:
         pool = self._divisions if share < 0.75 else self._given_names
         return "".join(choice(choice(pool)[:2]) for _ in range(choice([2, 2, 2, 3])))
 
+    def _organisation(self) -> str:
+        if self._is(0.08):
+            return self._filled("firm")
+        owner = self._random.choice(self._divisions) if self._is(0.3) else self._stem()
+        ending = self._filled("organisations" if self._is(0.7) else "institution")
+        return self._maybe("T") + owner + self._maybe("word") + ending
+
     def _place(self) -> str:
         levels, choice = self._own["places"], self._random.choice
         if self._is(0.1):
@@ -172,6 +193,9 @@ class Planter:
         chosen = sorted(self._random.sample(range(len(levels)), choice([1, 1, 2, 2, 3, 4])))
         place = "".join(self._stem() + choice(levels[level]) for level in chosen)
         return re.sub("#", lambda _: str(self._random.randint(1, choice([9, 30, 900]))), place)
+
+    def _maybe(self, slot: str) -> str:
+        return self._filled(slot) if self._is(0.2) else ""
 
     def _is(self, chance: float) -> bool:
         return self._random.random() < chance
