@@ -20,6 +20,8 @@ _UNICODE = ("utf-8", "utf-8-sig", "utf-16")
 _ENCODINGS = (*_UNICODE, "gb18030", "big5", "utf-16-le", "utf-16-be")
 # Plain ASCII looks alike in most encodings.
 _TELLING_BYTE = re.compile(rb"[\0\x80-\xff]")
+# What a database leaves of a character in UTF-8 when it cuts a field.
+_CUT_CHARACTER = re.compile(rb"[\xe3-\xef](?<=[\xe3-\xef][\x80-\xbf]{2}.)[\x80-\xbf]?(?=[\t-,|])")
 _BLOCK_BYTES = 256
 _SEARCHED_BLOCKS = 65_536
 # Few, because one invalid byte in its sample makes chardet rule an encoding out.
@@ -41,6 +43,7 @@ def open_text(stream: BinaryIO, encoding: str | None = None) -> io.TextIOWrapper
     """The same for a seekable stream. Plain Unicode is read as such, whatever `encoding` says."""
     blocks = islice(iter(lambda: stream.read(_BLOCK_BYTES), b""), _SEARCHED_BLOCKS)
     sample = b"".join(islice(filter(_TELLING_BYTE.search, blocks), _SAMPLE_BLOCKS))
+    sample = _CUT_CHARACTER.sub(b"", sample)
     told = chardet.detect(
         sample, include_encodings=_UNICODE if encoding else _ENCODINGS, no_match_encoding=None
     )

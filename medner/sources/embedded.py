@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import replace
 from html import unescape
+from itertools import filterfalse
 from typing import BinaryIO
 
 from medner.errors import UsageError
@@ -102,6 +103,12 @@ def base64_text(encoded: str) -> str:
     return attachment_text(binascii.a2b_base64(encoded + "=="))
 
 
+def is_unchosen(item: object) -> bool:
+    """Whether an item of a JSON list is an option such as {"label": "高血压", "checked": false}."""
+    fields = item.items() if isinstance(item, dict) else ()
+    return any(has_role(key, "chosen") and has_role(str(value), "false") for key, value in fields)
+
+
 def _json_text(cell: str) -> str:
     """A note's parts, stored as an object. Chinese names and those of sections are headings."""
     try:
@@ -117,7 +124,7 @@ def _strings(value: object, name: str = "") -> Iterator[tuple[str, str]]:
         for key, inner in value.items():
             yield from _strings(inner, name if has_role(key, "text") else key)
     elif isinstance(value, list):
-        for number, inner in enumerate(value):
+        for number, inner in enumerate(filterfalse(is_unchosen, value)):
             yield from _strings(inner, "" if number else name)
     elif text := as_string(value):
         yield name, text

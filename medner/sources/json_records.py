@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from medner.sources.columns import expected_names, has_role, heading_of, is_prose, name_key
+from medner.sources.embedded import is_unchosen
 from medner.sources.fields import kind_of
 from medner.sources.records import ReadOptions, as_string
 
@@ -17,14 +18,19 @@ def flatten(record: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
     for name, value in record.items():
         if isinstance(value, str):
             fields[prefix + name] = value
+        elif isinstance(value, dict) and heading_of(name) and _is_form(value):
+            answers = (
+                f"{key}：{as_string(answer)}" for key, answer in value.items() if as_string(answer)
+            )
+            fields[prefix + name] = "\n".join(answers)
         elif isinstance(value, dict):
             fields |= flatten(value, f"{prefix}{name}.")
         elif not isinstance(value, list):
             fields[prefix + name] = as_string(value)
         elif sections := _as_sections(value):
             fields |= sections
-        elif (heading_of(name) or has_role(name, "text")) and all(lines := [*map(_line, value)]):
-            fields[prefix + name] = "\n".join(lines)
+        elif (heading_of(name) or has_role(name, "text")) and all(map(_line, value)):
+            fields[prefix + name] = "\n".join(_line(i) for i in value if not is_unchosen(i))
         else:
             fields[prefix + name] = json.dumps(value, ensure_ascii=False, default=str)
     return fields
@@ -115,6 +121,14 @@ def _as_sections(items: list[Any]) -> dict[str, str]:
         sections[heading or f"section {len(sections) + 1}"] = text or ""
     names_parts = any(heading_of(name) and not has_role(name, "also_a_value") for name in sections)
     return sections if names_parts and any(sections.values()) else {}
+
+
+def _is_form(section: dict[str, Any]) -> bool:
+    """Whether a section holds answers to questions, as {"高血压": false} does."""
+    is_question = (
+        not (key.isascii() or heading_of(key) or has_role(key, "text")) for key in section
+    )
+    return all(is_question) and not any(isinstance(v, dict | list) for v in section.values())
 
 
 def _line(item: Any) -> str:

@@ -18,6 +18,7 @@ BLOCK_TAG = re.compile(
 # XML forbids these, but they get into notes, and exporters write them out all the same.
 _CONTROL_CHARACTER = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f]|&#x0*(1?[0-8bcefBCEF]|1[9adAD]);")
 _CELL_END = "\0"  # Unlike a tab, it is not stripped from the start of a line.
+_MOST_SPANNED = 1000
 _SPACES = re.compile(r"[ \t\r\n]+")
 # A line wrap in HTML's source shows as a space, but not within Chinese.
 _WRAP_IN_CHINESE = re.compile(r"(?<=[\u3000-\uffef])[ \t]*\n\s*(?=[\u3000-\uffef])")
@@ -46,6 +47,11 @@ def tag_of(element: Element) -> str:
     return str(element.tag).rpartition("}")[2]
 
 
+def spanned(count: str) -> int:
+    """How many rows or columns a cell takes, by the attribute that says so."""
+    return min(max(int(count), 1), _MOST_SPANNED) if count.strip().isdecimal() else 1
+
+
 def shown_text(root: Element, *, html: bool = False) -> str:
     """An element's text, with a line for each block and a tab between cells."""
     pieces: list[str] = []
@@ -59,7 +65,8 @@ def shown_text(root: Element, *, html: bool = False) -> str:
             pieces.append("\n")
         elif tag in ("td", "th") and element is not root:
             if starts:  # Word puts a paragraph in each cell, which must not end the row.
-                pieces.append(shown_text(element, html=html) + _CELL_END)
+                ends = _CELL_END * spanned(element.get("colspan", ""))
+                pieces.append(shown_text(element, html=html) + ends)
                 walk.skip_subtree()
             elif element.tail:
                 pieces.append(element.tail.strip())

@@ -1,5 +1,6 @@
 """Documents from the text layer of PDFs."""
 
+import ctypes
 import math
 import re
 from collections import Counter
@@ -28,6 +29,8 @@ _PAGE_NUMBER = re.compile(
 _PRINT_TIME = re.compile(r"(?<=打印时间|打印日期)[\d\s:：/.年月日-]+")
 _MARGIN_LINES = 5
 _BOX = re.compile("[□☐☑☒■√✓✔]")
+_MAY_BE_MICRO = re.compile(r"m ?(?:[glLm]|I?U)")
+_SYMBOL_FONT = re.compile(rb"(?:\w+\+)?Symbol(?:MT)?(?:[-,]\w+)?")
 _SPACE_IN_HEIGHTS = 0.15
 
 
@@ -57,6 +60,8 @@ def _page_texts(pdf: pdfium.PdfDocument) -> Iterator[str | None]:
         with closing(page):
             letters = page.get_textpage()
             text = letters.get_text_bounded()
+            if _MAY_BE_MICRO.search(text):
+                text = _with_micro_signs(text, letters)
             if _BOX.search(text):
                 text = _with_boxes_in_place(text, letters)
             pictures = page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE])
@@ -64,6 +69,20 @@ def _page_texts(pdf: pdfium.PdfDocument) -> Iterator[str | None]:
         characters += len(text)
         if characters > 2 * limits.MAX_DOCUMENT_CHARACTERS:
             raise UnreadableError("too_large", "The PDF has too much text. Split the file.")
+
+
+def _with_micro_signs(text: str, letters: pdfium.PdfTextPage) -> str:
+    """In the Symbol font an m shows as μ, and 50μg must not become 50mg."""
+    search, font = letters.search("m", match_case=True), ctypes.create_string_buffer(128)
+
+    def shown(letter: re.Match[str]) -> str:
+        if not (found := search.get_next()):
+            return letter[0]
+        font.value = b""
+        pdfium.raw.FPDFText_GetFontInfo(letters, found[0], font, len(font), None)
+        return "μ" if _SYMBOL_FONT.fullmatch(font.value) else letter[0]
+
+    return re.sub("m", shown, text)
 
 
 def _with_boxes_in_place(text: str, letters: pdfium.PdfTextPage) -> str:

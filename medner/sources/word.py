@@ -9,7 +9,7 @@ from zipfile import ZipFile
 
 from medner.sources import limits
 from medner.sources.embedded import attachment_text, read_misnamed
-from medner.sources.markup import Element, parse_xml, tag_of
+from medner.sources.markup import Element, parse_xml, spanned, tag_of
 from medner.sources.office import open_package, refuse_password
 from medner.sources.pages import page_text
 from medner.sources.records import Document, Part, ReadOptions, Record, UnreadableError
@@ -114,7 +114,8 @@ class _Body:
                 return ""
         text = _SIGNS.get(tag, "") + "".join(map(self.text, element))
         if tag == "tc":
-            return text.strip() + "\t"
+            columns = _get(element.find("{*}tcPr/{*}gridSpan"))
+            return text.strip() + "\t" * spanned(columns)
         return text.rstrip("\t") + "\n" if tag in ("p", "tr") else text
 
     def _run(self, run: Element) -> str:

@@ -4,7 +4,6 @@ from medner.sources.columns import has_role, heading_of
 from medner.sources.markup import Element, shown_text
 
 _LONGEST_OPTION = 30
-_FALSE = ("", "false", "0", "n", "no", "否")
 
 
 def fill_in(note: Element) -> None:
@@ -40,4 +39,4 @@ def _is_chosen(element: Element) -> bool | None:
 def _state(element: Element, *names: str) -> bool | None:
     """What an attribute such as checked or IsChecked says, if there is one."""
     values = (value for key, value in element.items() if key.lower().removeprefix("is") in names)
-    return next((value.lower() not in _FALSE for value in values), None)
+    return next((bool(value) and not has_role(value, "false") for value in values), None)

@@ -18,6 +18,7 @@ from medner.text.edits import Edits, documents_at, edited, views_of
 
 _MAY_BE_MARKUP = character_class("<&#*_\\")
 _FOLLOWS_IN_MARKUP = character_class("/* #" + ascii_uppercase)
+_OPENS_EDITION = character_class("<[{=")
 _ENTITY = re.compile(r"&(?:AMP;)*(#?[A-Z0-9]{2,7});")
 
 
@@ -26,6 +27,7 @@ class Edition:
     """The file explains the fields."""
 
     sign: str
+    opening: str | None = None
     in_notes: bool = False
     mixes: bool = False
     has_entities: bool = False
@@ -52,6 +54,16 @@ def editions_of(folded: str, *, is_note: bool = False) -> list[Edition]:
     usable = (edition for edition in _editions() if edition.in_notes or not is_note)
     found = [edition for edition in usable if _compiled(edition.sign).search(folded)]
     return found[:1] + [edition for edition in found[1:] if edition.mixes]
+
+
+def find_editions(text: FoldedText) -> list[int]:
+    """The rows of the documents that open as only an edition of a book does."""
+    (rows,) = _OPENS_EDITION[text.codes[text.documents.start]].nonzero()
+    return [
+        row
+        for row, folded, _ in views_of(text, rows.tolist())
+        if any(each.opening and _compiled(each.opening).match(folded) for each in _editions())
+    ]
 
 
 def matches(patterns: list[str], folded: str) -> Iterator[re.Match[str]]:

@@ -1,6 +1,7 @@
 """Joins the lines of a note that only a margin broke, so that no term or denial is cut."""
 
 import re
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -14,12 +15,14 @@ from medner.text.words import modern_segmenter
 
 _ENDS = "。!?;:】"
 _ENDS_LINE = character_class(_ENDS)
-_PAGE_NUMBER = r"(?:第 ?\d+ ?页.{0,12}|共 ?\d+ ?页.{0,12}|-+ ?\d+ ?-+)"
-_LINE = re.compile(rf"^(?! *{_PAGE_NUMBER} *$)( *)(.*[^ \n])", re.MULTILINE)
+_MAY_BE_CUT_OFF = character_class("、见认伴及显")
+_PAGE_NUMBER = re.compile(r"第 ?\d+ ?页.{0,12}|共 ?\d+ ?页.{0,12}|-+ ?\d+ ?-+")
+_LINE = re.compile(r"^( *)(.*[^ \n])", re.MULTILINE)
 _NEW_ITEM = re.compile(
     r"[【\[#*|<•·□☐☑☒■●○①-⑳-]|[^,。、;:]{1,10}:(?!\d\d)|\(?(?:\d{1,2}|[一二三四五六七八九十])[、)]"
     r"|\d{1,2}\.(?!\d)|\d{4}[-/.年]\d"
 )
+_CUT_OFF = re.compile("(?:、|[,。;](?:未见|否认|不伴|未[闻触]及)(?:明显)?)$")
 _CLAUSE_MARK = re.compile("[,。、;]")
 _NEVER_STARTS_LINE = tuple(",。、;)”")
 _SHORTEST_LINE = 14
@@ -42,7 +45,7 @@ def without_note_wraps(text: FoldedText, is_note: Mask) -> FoldedText:
     if len(feeds) == len(is_note) or not is_note.any():
         return text
     is_open = (np.diff(feeds, prepend=-1) > _SHORTEST_LINE) & ~_ENDS_LINE[text.codes[feeds - 1]]
-    is_open |= text.codes[feeds - 1] == ord("、")
+    is_open |= _MAY_BE_CUT_OFF[text.codes[feeds - 1]]
     is_open[np.searchsorted(feeds, text.documents.end - 1)] = False
     rows = documents_at(text, feeds[is_open], is_note)
     edits = {row: Edits(folded, spelling) for row, folded, spelling in views_of(text, rows)}
@@ -52,7 +55,7 @@ def without_note_wraps(text: FoldedText, is_note: Mask) -> FoldedText:
 
 
 def _join_lines(edits: Edits) -> None:
-    lines = [_line(match, edits.spelling) for match in _LINE.finditer(edits.folded)]
+    lines = [_line(match, edits.spelling) for match in _own_lines(edits.folded)]
     widest = max((line.width for line in lines), default=0)
     longest = max((len(line.text) for line in lines), default=0)
 
@@ -64,7 +67,7 @@ def _join_lines(edits: Edits) -> None:
     breaks = [
         (line, following)
         for line, following in pairwise(lines)
-        if (is_full(line) or (line.text[-1] == "、" and not _NEW_ITEM.match(following.text)))
+        if (is_full(line) or (_CUT_OFF.search(line.text) and not _NEW_ITEM.match(following.text)))
         and _may_run_on(line, following, edits)
     ]
     # One line is always the longest, so it takes two to show a margin.
@@ -76,6 +79,17 @@ def _join_lines(edits: Edits) -> None:
                 edits.put(" ", line.end, following.start)
             else:
                 edits.dropped.append((line.end, following.start))
+
+
+def _own_lines(folded: str) -> Iterator[re.Match[str]]:
+    """Without page numbers, and the lines after one that repeat the first page's header."""
+    seen: set[str] = set()
+    is_margin = False
+    for line in _LINE.finditer(folded):
+        is_margin = bool(_PAGE_NUMBER.fullmatch(line[2])) or (is_margin and line[2] in seen)
+        seen.add(line[2])
+        if not is_margin:
+            yield line
 
 
 def _line(match: re.Match[str], spelling: str) -> _Line:

@@ -13,8 +13,8 @@ from medner.codes import Strings
 from medner.folding import FoldedText, fold
 from medner.settings import Profile
 from medner.text.books.reading import read_books
-from medner.text.editions import without_note_markup
-from medner.text.forms import with_forms_read
+from medner.text.editions import find_editions, without_note_markup
+from medner.text.forms.reading import with_forms_read
 from medner.text.note_wraps import without_note_wraps
 from medner.text.profiles import find_classical, find_tcm, find_tcm_passages
 from medner.text.sentences import split_sentences
@@ -34,6 +34,8 @@ def segment(
     """Fold the documents, choose each one's profile, and find sections, sentences and words."""
     text = fold(documents["text"])
     is_tcm = find_tcm(text) if profile == "auto" else np.full(len(documents), profile == "tcm")
+    if profile == "auto":
+        is_tcm[find_editions(text)] = True
     books = read_books(_without_layout(text, is_tcm), is_tcm)
     text = books.text
     sentences = split_sentences(text)

@@ -11,7 +11,7 @@ from medner.text.edits import Edits, documents_at, edited, layout_words, views_o
 
 _LINE = re.compile(".+")
 _GAP = re.compile("(?<=[^ ]) (?=[^ ])| (?= )")
-_SPACED_MARK = re.compile("[㐀-鿿] [,。、] [㐀-鿿]")
+_SPACED_MARK = re.compile(r"[^\W\dA-Z] [,。、] [^\W\dA-Z]")
 _FEWEST_PIECES = 5
 _LEAST_SINGLE_SHARE = 0.75
 _LONGEST_MEAN_WORD = 2.5

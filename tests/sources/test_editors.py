@@ -120,6 +120,11 @@ def test_whatever_is_called_xls_is_read(data):
     ("inner", "shown"),
     [
         ('<input type="radio" checked><input type="checkbox">', "☑☐"),
+        ('<input type="radio" title="有"><input type="radio" title="无" checked><br>', "☐有☑无\n"),
+        ('<i role="checkbox" aria-checked="false">肺癌</i>', "☐肺癌"),
+        ('<i class="is-checked"><input type="checkbox"></i>', "☑"),
+        ('<b class="list"><i class="item">肺癌</i></b><i class="item">肺炎</i>', "肺炎"),
+        ('<i class="d-none">肺癌</i>', ""),
         ("<select><option>有<option selected>无</select>", "无"),
         ("<select><option>否认<option>有</select>", "否认"),
         ("<select><option>肺癌<option>肺炎</select>", "☐"),
@@ -129,8 +134,17 @@ def test_whatever_is_called_xls_is_read(data):
     ],
 )
 def test_a_page_gives_its_form_as_it_is_filled_in(inner, shown):
-    style = "<style>.off, #b {display:none} @media print {.screen {display:none}}</style>"
+    style = (
+        "<style>.off, #b, .list .item {display:none} @media print {.screen {display:none}}</style>"
+    )
     assert texts_of("a.html", f"{style}<p>甲{inner}乙</p>") == [f"甲{shown}乙"]
+
+
+def test_cells_that_span_leave_the_others_in_their_columns():
+    page = "<table><tr><th colspan=2>病<th>无<tr><td rowspan=2>肺<td>咳<tr><td>喘<td>√</table>"
+    assert texts_of("a.html", page) == ["病\t\t无\n肺\t咳\n\t喘\t√"]
+    wide = f'<w:tc><w:tcPr><w:gridSpan w:val="2"/></w:tcPr>{run("病")}</w:tc>'
+    assert texts_of("a.docx", word(f"<w:tr>{wide}<w:tc>{run('无')}</w:tc></w:tr>")) == ["病\t\t无"]
 
 
 def test_a_pdf_keeps_its_running_lines_out_of_its_sentences():

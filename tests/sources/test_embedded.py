@@ -79,15 +79,9 @@ def cut_export(text, encoding):
     return f"id,text\n1,{text}痛".encode(encoding)[:-1] + f"\n2,{PAIN}\n".encode(encoding)
 
 
-@pytest.mark.parametrize(("encoding", "text"), [("gb18030", COUGH), ("utf-8", COUGH * 40)])
+@pytest.mark.parametrize(("encoding", "text"), [("gb18030", COUGH), ("utf-8", COUGH)])
 def test_a_field_cut_inside_a_character_spoils_only_itself(encoding, text):
     assert texts_of("a.csv", cut_export(text, encoding)) == [text + "\ufffd", PAIN]
-
-
-def test_utf8_that_is_damaged_near_its_start_must_be_named():
-    data = cut_export(COUGH, "utf-8")
-    assert reason_of("a.csv", data) == "not_text"
-    assert texts_of("a.csv", data, encoding="utf-8") == [COUGH + "\ufffd", PAIN]
 
 
 def test_the_encoding_is_told_after_any_amount_of_ascii():

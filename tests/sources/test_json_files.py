@@ -47,6 +47,18 @@ def test_a_bad_line_is_rejected_alone(bad):
     assert [reject["detail"].isascii() for reject in rejects] == [True]
 
 
+@pytest.mark.parametrize(
+    ("history", "text"),
+    [
+        ({"哮喘": False, "痛风": True, "肝炎": None}, "哮喘：false\n痛风：true"),
+        ([{"label": "哮喘", "checked": False}, {"label": "痛风", "checked": True}], "痛风"),
+    ],
+)
+def test_a_section_may_be_a_form(history, text):
+    data = json.dumps({"主诉": COUGH, "既往史": history})
+    assert texts_of("a.json", data) == [f"【主诉】\n{COUGH}\n【既往史】\n{text}"]
+
+
 def test_a_cut_off_list_keeps_its_whole_records():
     documents, rejects = read_file("a.json", json.dumps(NOTES)[:-9])
     assert (column(documents, "text"), column(rejects, "reason")) == ([COUGH], ["damaged"])

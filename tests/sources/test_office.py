@@ -56,6 +56,15 @@ def test_a_pdf_with_a_password_is_named_as_such():
     assert reason_of("a.pdf", as_pdf(COUGH, trailer=lock)) == "encrypted"
 
 
+def test_an_m_in_a_pdfs_symbol_font_is_a_micro_sign():
+    symbol = (
+        b"/Font<</S<</Type/Font/Subtype/TrueType/BaseFont/ABC+SymbolMT/Encoding/WinAnsiEncoding>>"
+    )
+    drawn = b"<0035006d00670036> Tj /S 10 Tf (m) Tj /F 10 Tf <0067> Tj"
+    data = as_pdf("某" * 30).replace(f"<{'67d0' * 30}> Tj".encode(), drawn.ljust(125))
+    assert texts_of("a.pdf", data.replace(b"/Font<<", symbol)) == ["5mg6μg"]
+
+
 def test_boxes_in_a_pdf_stand_where_they_are_drawn():
     words, boxes = (text.encode("utf-16-be").hex() for text in ("　哮喘　　痛风", "□　　　■"))
     # Both strings start at the same place, and the boxes fill the gaps between the words.

@@ -26,6 +26,11 @@ def test_a_page_number_inside_a_sentence_is_left_out():
     )
 
 
+def test_so_is_the_header_that_follows_it():
+    wrapped = "某院\n患者两周前劳累后出现胸闷,休息后缓解,病程中无\n第1页\n某院\n发热。"
+    assert view(wrapped).endswith("无发热。")
+
+
 @pytest.mark.parametrize(
     "text",
     [
@@ -47,6 +52,7 @@ def test_other_line_ends_spaces_and_signs_stay(text):
     [
         ("咳 嗽 两 天 ， 体 温 3 8 . 5 ℃\n无 痰", "咳嗽两天,体温38.5℃\n无痰"),
         ("患者 两 天 前 咳嗽 ， 无 发热 ， BP 120 / 80 。", "患者两天前咳嗽,无发热,BP 120/80。"),
+        ("心影正常，未见\n积液。<s>发热</s>", "心影正常,未见积液。"),
         ("## 主诉\n- **咳嗽**两天\n~~发热~~", "主诉\n咳嗽两天"),
         ("**体温**：**38.2**℃", "体温:38.2℃"),
         ("# 化验\n| 项目 | 结果 |\n|---|---|\n| 血钾 | 3.1 |", "化验\n项目 结果\n血钾 3.1"),

@@ -12,11 +12,8 @@ from medner.batch import Sections
 from medner.codes import NEWLINE
 from medner.folding import FoldedText
 from medner.spans import Spans
-from medner.text.books.kanripo import is_kanripo, read_kanripo
 from medner.text.books.layout import LONGEST_HEADING, Layout
-from medner.text.books.marked import read_marked
 from medner.text.books.repairs import repair
-from medner.text.books.tagged import read_tagged
 from medner.text.books.wraps import find_blanks, find_wraps
 from medner.text.editions import editions_of
 from medner.text.edits import edited, in_batch, views_of
@@ -58,6 +55,11 @@ def _read_layouts(text: FoldedText, is_book: Mask) -> dict[int, Layout]:
 
 
 def _read_layout(folded: str, spelling: str) -> Layout:
+    # Their patterns take a while to compile, and notes need none.
+    from medner.text.books.kanripo import is_kanripo, read_kanripo
+    from medner.text.books.marked import read_marked
+    from medner.text.books.tagged import read_tagged
+
     layout = Layout(folded, spelling)
     if is_kanripo(folded):
         read_kanripo(layout)

@@ -1,5 +1,6 @@
 import pytest
 
+from medner.text.segmentation import as_documents, segment
 from tests.text.books.helpers import book, sections, view
 
 JICHENG = (
@@ -35,6 +36,12 @@ def test_every_edition_gives_the_same_book(source):
     ]
     (row,) = book(source).documents.to_pylist()
     assert (row["title"], dict(row["meta"])["author"]) == ("試驗方", "張三")
+
+
+@pytest.mark.parametrize("opening", ["<book>\n书名=甲\n</book>", "{{header|title=甲}}"])
+def test_an_editions_front_matter_makes_a_book(opening):
+    documents = segment(as_documents([f"{opening}\n咳嗽三天。", "<b>咳嗽</b>三天。"])).documents
+    assert documents["profile"].to_pylist() == ["tcm", "emr"]
 
 
 def test_a_book_without_line_breaks_keeps_its_chapters():

@@ -1,41 +1,19 @@
-"""Reads a form as it was filled in: 既往史:□高血压 ☑糖尿病 becomes 既往史:糖尿病.
-
-Options that nobody chose are no part of a note, and nor is a question that nobody answered.
-"""
+"""Reads questions with boxes, and leaves the options that are ticked."""
 
 import re
 from itertools import pairwise
 
-from medner.arrays import Mask
-from medner.codes import character_class
-from medner.folding import FoldedText
-from medner.text.boxes import SIGNS, Option, find_options
-from medner.text.edits import Edits, documents_at, edited, layout_words, views_of
-from medner.text.grids import read_grids
+from medner.text.edits import Edits, layout_words
+from medner.text.forms.boxes import Option, find_options
 
-_MAY_BE_BOX = character_class(SIGNS + "[")
-# In a book, squares stand for lost characters.
-_SURE_FORM = re.compile(r"[☐☑☒]|□√|\(√\)|[■√][㐀-鿿]{1,8} □[㐀-鿿]|□[㐀-鿿]{1,8} [■√][㐀-鿿]")
 _LABEL = re.compile(r"[^\s,。;:?]{1,40}[\s:?]*$")
 _SUBJECT = re.compile(r" *[㐀-鿿、]+(?=[,。;]| *$)")
 _LONGEST_LABEL = 50
 
 
-def with_forms_read(text: FoldedText, is_book: Mask) -> FoldedText:
-    (signs,) = _MAY_BE_BOX.take(text.codes).nonzero()
-    if not len(signs):
-        return text
-    is_box = (text.codes[signs] != ord("[")) | (text.codes[signs + 1] == ord("X"))
-    is_box &= (text.codes[signs] != ord("□")) | ~is_book[text.document_of(signs)]
-    edits = {}
-    for row, folded, spelling in views_of(text, documents_at(text, signs[is_box])):
-        if not is_book[row] or _SURE_FORM.search(folded):
-            edits[row] = Edits(folded, spelling)
-            in_grids = read_grids(edits[row])
-            for start, end, options in find_options(folded):
-                if start not in in_grids:
-                    _read_line(edits[row], start, end, options)
-    return edited(text, edits)
+def read_boxes(edits: Edits) -> None:
+    for start, end, options in find_options(edits.folded):
+        _read_line(edits, start, end, options)
 
 
 def _read_line(edits: Edits, start: int, end: int, options: list[Option]) -> None:

@@ -11,24 +11,25 @@ from medner.text.edits import layout_words
 
 State = Literal["ticked", "empty", "crossed"]
 
-SIGNS = "□☐☑☒■●◉⊙▣✅√✓✔✗✘£"
-"""A form has one of these, or [X]."""
-
 _BOX = re.compile(
-    r"""(?P<ticked> [(\[【]\ ?[√✓✔]\ ?[)\]】] | \[X\] | [□☐][√✓✔] | [√✓✔][□☐]? | [☑■●◉⊙▣✅☒]
+    r"""(?P<ticked> [(\[【]\ ?[√✓✔V]\ ?[)\]】] | \[[X*]\] | [□☐][√✓✔] | [√✓✔][□☐]? | [☑■◼●◉⊙▣✅☒◎◆Þ]
           | (?<![^\n\ :])R(?=[㐀-鿿]) )
-      | (?P<crossed> [(\[【]\ ?[×✗✘]\ ?[)\]】] | [□☐][×✗✘] | [✗✘] | (?<=[㐀-鿿])×(?=[\ ,;。\n]) )
-      | (?P<empty> [□☐○◯£] | [(\[【]\ *[)\]】]
-          | (?<![^\n\ :])口(?![干苦渴腔唇服臭角齿周眼淡黏腻中舌咽鼻]) )""",
+      | (?P<crossed> [(\[【]\ ?[×✗✘]\ ?[)\]】] | \(X\) | [□☐][×✗✘] | [✗✘❌]
+          | (?<=[㐀-鿿])×(?=[\ ,;。\n]) )
+      | (?P<empty> [□☐○◯◇£¨] | [(\[【]\ *[)\]】]
+          | (?<![^\n\ :])[口囗](?![干苦渴腔唇服臭角齿周眼淡黏腻中舌咽鼻]) )""",
     re.VERBOSE,
 )
-_TICK = re.compile(r"[☑☒■▣✅√✓✔]|\[X\]")
-_TICK_IN_BRACKETS = re.compile(r"[(\[【] ?[√✓✔] ?[)\]】]|\[X\]")
+_TICK = re.compile(r"[☑☒■◼▣✅√✓✔]|\[X\]")
+# A list of tasks in Markdown, or a row of brackets, may have no tick at all.
+_FORM_IN_BRACKETS = re.compile(r"[(\[【] ?[√✓✔] ?[)\]】]|\[[X* ]\]")
 # Other squares stand for characters that were lost or masked.
 _FREE_SQUARE = re.compile(r"(?<![^\n :])□(?!□)|(?<!□)□(?=[ \n])")
 _ROW_OF_SQUARES = re.compile(r"(?<![^\n :])□[^□\n,。]{1,12}□(?!□)")
 _WORDS_AFTER = re.compile(r" *((?:\([^()\n]{0,60}\)|:(?=[^ \n])|[^\s,。;:?])*:?)")
 _WORDS_BEFORE = re.compile(r"(?:\([^()\n]{0,60}\)|[^\s,。;:?、])(?:[^\s,。;:?]){0,40}(?= *$)")
+# These are boxes only on a line that has their counterpart.
+_BULLETS = {"○": "●◉⊙◎", "◯": "●◉⊙◎", "◎": "○◯", "◇": "◆", "◆": "◇"}
 _YES_OR_NO = ("否认", "无", "有", "是", "否")
 _LONGEST_OPTION = 60
 
@@ -44,37 +45,40 @@ class Option:
 
     @property
     def is_answer(self) -> bool:
-        return self.words.partition("(")[0].partition(":")[0].rstrip("_") in layout_words("answer")
+        bare = self.words.partition("(")[0].partition(":")[0].rstrip("_")
+        return (bare or self.words) in layout_words("answer")
 
 
 def find_options(folded: str) -> Iterator[tuple[int, int, list[Option]]]:
     """The bounds and the options of each line of a document that has any."""
     squares_count = bool(_TICK.search(folded) or _ROW_OF_SQUARES.search(folded))
     squares_count |= len(_FREE_SQUARE.findall(folded)) > 1
-    brackets_count = bool(_TICK_IN_BRACKETS.search(folded))
+    brackets_count = bool(_FORM_IN_BRACKETS.search(folded)) or ("(V)" in folded and "( )" in folded)
     has_tick = bool(re.search("[☑√✓✔]", folded))
-    # Text copied from Word has R and £ for the boxes of Wingdings. Typists put 口 for a square.
-    has_wingdings = bool(re.search("£[㐀-鿿]", folded))
+    # Text copied from Word has letters for the boxes of Wingdings. Typists put 口 for a square.
+    has_wingdings = bool(re.search(r"[£¨Þ][^\W\d_A-Z]", folded))
     counts_anywhere = {
         "□": squares_count,
-        "×": has_tick,
-        "R": has_wingdings,
-        "£": has_wingdings,
-        "口": has_tick and not re.search("[□☐]", folded),
+        **dict.fromkeys(("×", "(X)"), has_tick),
+        **dict.fromkeys("R£¨Þ", has_wingdings),
+        **dict.fromkeys("口囗", has_tick and not re.search("[□☐]", folded)),
+        **dict.fromkeys(("(V)", "[V]", "【V】", "[*]"), brackets_count),
     }
 
-    def state_of(box: re.Match[str], has_dot: bool) -> State | None:
+    def state_of(box: re.Match[str], line: str) -> State | None:
         sign = box[0]
         if sign == "☒" and has_tick:
             return "crossed"
-        counts = has_dot if sign in "○◯" else counts_anywhere.get(sign, True)
-        if box["empty"] and len(sign) > 1:
+        if sign in _BULLETS:
+            counts = any(other in line for other in _BULLETS[sign])
+        elif box["empty"] and len(sign) > 1:
             counts = brackets_count
+        else:
+            counts = counts_anywhere.get(sign, True)
         return cast(State, box.lastgroup) if counts else None
 
     for line in _lines().finditer(folded):
-        has_dot = bool(re.search("[●◉⊙]", line[0]))
-        found = ((box, state_of(box, has_dot)) for box in _BOX.finditer(folded, *line.span()))
+        found = ((box, state_of(box, line[0])) for box in _BOX.finditer(folded, *line.span()))
         boxes = [(state, box.span()) for box, state in found if state]
         if boxes:
             read = _options_before if _boxes_follow(folded, boxes, line.end()) else _options_after
@@ -84,7 +88,7 @@ def find_options(folded: str) -> Iterator[tuple[int, int, list[Option]]]:
 @cache
 def _lines() -> re.Pattern[str]:
     """A line of nothing but answers belongs to the question above it."""
-    answers = rf"(?: *[□☐☑☒■●○√] ?(?:{'|'.join(layout_words('answer'))}))+ *$"
+    answers = rf"(?: *[□☐☑☒■●○√] ?(?:{'|'.join(map(re.escape, layout_words('answer')))}))+ *$"
     return re.compile(rf".+(?:\n{answers})*", re.MULTILINE)
 
 
@@ -93,12 +97,14 @@ def _boxes_follow(folded: str, boxes: list[tuple[State, tuple[int, int]]], end: 
     if all(folded[start:stop] == "☐" for _, (start, stop) in boxes) and len(boxes) == 1:
         before, after = folded[boxes[0][1][0] - 1], folded[boxes[0][1][1]]
         return before.isalnum() and not after.isalnum()
-    lean = sum(_is_word(folded[start - 1]) - _is_word(folded[stop]) for _, (start, stop) in boxes)
+    lean = sum(
+        _is_word(folded[start - 1], ")") - _is_word(folded[stop], "(") for _, (start, stop) in boxes
+    )
     return lean > 0 if lean else not any(map(str.isalnum, folded[boxes[-1][1][1] : end]))
 
 
-def _is_word(character: str) -> bool:
-    return character.isalnum() or character == ")"
+def _is_word(character: str, bracket: str) -> bool:
+    return character.isalnum() or character == bracket
 
 
 def _options_after(

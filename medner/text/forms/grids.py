@@ -1,4 +1,7 @@
-"""Reads tables in which a tick answers its row with the heading of its column: 有 or 无."""
+"""Reads tables in which a tick answers its row with the heading of its column: 有 or 无.
+
+Also those with a row of questions above a row of answers.
+"""
 
 import re
 from collections.abc import Iterator
@@ -11,27 +14,44 @@ _CELL = re.compile(r"(?:^|(?<=[\t|]))[^\t|]*")
 _BORDER = re.compile(r"[\t|]")
 _WORD = re.compile(r"\S+")
 _RULE = re.compile(r"[|: -]+")
-_TICK = re.compile("[☑☒■●◉⊙▣✅√✓✔]")
+_TICK = re.compile("[☑☒■◼●◉⊙▣✅√✓✔]|^[V×X+]$")
 _BOX = re.compile(f"[□☐○◯]|{_TICK.pattern}")
-_YES = {"有", "是", "阳性", "存在"}
-_NO = {"无", "否", "阴性", "没有", "否认"}
+_YES = {
+    "有",
+    "是",
+    "阳性",
+    "存在",
+    "轻",
+    "中",
+    "重",
+    "轻度",
+    "中度",
+    "重度",
+    "偶尔",
+    "有时",
+    "经常",
+}
+_NO = {"无", "否", "阴性", "没有", "否认", "从不"}
 
 Cell = tuple[int, int]
 
 
-def read_grids(edits: Edits) -> set[int]:
-    """Turn each row into 高血压:有 or 高血压:无, or drop it. Gives where those rows start."""
-    folded, rows = edits.folded, set()
+def read_grids(edits: Edits) -> None:
+    """Turn each row into 高血压:有 or 高血压:无, or drop it."""
+    folded = edits.folded
     answers: dict[int, str] = {}
+    above: list[Cell] = []
     for line in _LINE.finditer(folded):
+        if _RULE.fullmatch(line[0]):
+            continue
         cells = list(_cells(edits, *line.span()))
         words = [folded[start:end].strip() for start, end in cells]
         if folded[line.start() - 2 : line.start()] == "\n\n":
-            answers = {}
+            answers, above = {}, []
+        if len(above) == len(cells):
+            edits.dropped += _denied_above(folded, above, words)
         if _is_header(words):
-            answers = {n: word for n, word in enumerate(words) if word in layout_words("answer")}
-        elif _RULE.fullmatch(line[0]):
-            continue
+            answers = {n: word for n, word in enumerate(words) if word in _answers()}
         elif answers and _is_row(words, answers):
             # Between spaces, as in a PDF, an empty cell vanishes and a tick has no column.
             if len(cells) <= max(answers) and not _BORDER.search(edits.spelling, *line.span()):
@@ -39,10 +59,26 @@ def read_grids(edits: Edits) -> set[int]:
             else:
                 for columns in _groups(answers):
                     _read_answer(edits, cells, words, columns)
-            rows.add(line.start())
         else:
             answers = {}
-    return rows
+        above = cells
+
+
+def _answers() -> set[str]:
+    return {*layout_words("answer"), *_YES, *_NO}
+
+
+def _denied_above(folded: str, above: list[Cell], words: list[str]) -> list[Cell]:
+    """The questions that a row of answers denies. There is no room beside them to say so."""
+    questions = [folded[start:end].strip() for start, end in above]
+    is_answered = [
+        word in _YES | _NO and len(question) > 1 and question not in _answers()
+        for question, word in zip(questions, words, strict=True)
+    ]
+    if not any(map(all, pairwise(is_answered))):
+        return []
+    cells = zip(above, words, is_answered, strict=True)
+    return [cell for cell, word, answered in cells if answered and word in _NO]
 
 
 def _cells(edits: Edits, start: int, end: int) -> Iterator[Cell]:

@@ -1,0 +1,1 @@
+"""Forms, read as they were filled in."""
