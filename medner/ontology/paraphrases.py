@@ -15,6 +15,7 @@ _BEFORE_KIND = re.compile(r"(?<=[病症炎癌常竭全乱齐])-+")
 # ICD-10 files these apart from the disease that they name, or they are only about it.
 _FILED_ELSEWHERE = re.compile("先天|新生儿|产后|妊娠期|瘢痕|后遗症.|家族|风险|筛查|抗体")
 _COURSE = re.compile(r"(?:[急慢]性|闭合性|开放性|混合型|[左右两双]侧?肺(?=肺|间质))+(?=...)")
+_IN_DRUG = re.compile(r"^[\d.]+%|^\[.*?\]|/|(?<=...)(?:二钠|磷酸钠|钠(?=.))|(?<=...)氯化钠")
 _FORMS = ("汤", "散", "丸", "饮", "丹", "煎", "饮子", "膏")
 _PROCESSED = "炒炙焦生酒制煨煅川"
 _LINKS_QUALITIES = re.compile(r"[而且兼带、,]|略|稍|俱|皆|甚")
@@ -53,6 +54,12 @@ def _around_brackets(term: str) -> list[str]:
     return [_BRACKETED.sub("", term), *(inside.strip("()") for inside in _BRACKETED.findall(term))]
 
 
+def _drugs(term: str) -> list[str]:
+    """20%甘露醇 is 甘露醇, and 哌拉西林钠/他唑巴坦钠 is 哌拉西林他唑巴坦."""
+    plain = _IN_DRUG.sub("", term)
+    return [*_around_brackets(term), *([plain] if plain != term else [])]
+
+
 def _diagnoses(term: str) -> Iterator[str]:
     """Of a compound such as 右肺癌伴肺不张, the first part is the main one."""
     if "-" in term and len(parts := _BEFORE_KIND.split(term)) > 1:
@@ -80,7 +87,8 @@ def _diagnoses(term: str) -> Iterator[str]:
 PARAPHRASERS: dict[str, Callable[[str], Iterable[str]]] = {
     **dict.fromkeys(["disease", "symptom", "term"], _diagnoses),
     **dict.fromkeys(["lab_test", "exam", "imaging", "procedure", "treatment"], _around_brackets),
-    **dict.fromkeys(["drug", "herb", "acupoint"], _around_brackets),
+    **dict.fromkeys(["herb", "acupoint"], _around_brackets),
+    "drug": _drugs,
     "formula": _with_form,
     "pulse": _pulses,
     "tongue": _tongues,

@@ -152,7 +152,7 @@ def test_skos(read):
         ("code,name\n", ".csv", "no concepts"),
         ("", ".tsv", "no concepts"),
         ("", ".obo", "no concepts"),
-        (bytes(range(256)), ".tsv", "not text|invalid bytes"),
+        (bytes(range(256)), ".tsv", "binary|invalid bytes"),
         ("{}", ".json", "not supported"),
     ],
 )
