@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from medner.arrays import Mask
 from medner.batch import Batch
 from medner.rules.lazy import LazyPatterns, pattern
 from medner.rules.pack import RulePack
@@ -27,6 +28,8 @@ class Allergy(NamedTuple):
     is_named: bool
     assertion: str
     reaction: _Span | None = None
+    was_given: bool = False
+    """Whether the text tells of the dose that caused it: 输注紫杉醇时过敏."""
 
 
 @dataclass(frozen=True)
@@ -53,12 +56,23 @@ def read_allergies(batch: Batch, rules: RulePack) -> Batch:
     return batch.with_reading(Allergies(allergies, spans.overlaps(therapies).tolist()))
 
 
+def are_allergens(batch: Batch) -> Mask | None:
+    """Which entities are named only as what a patient is allergic to. None if there is none.
+
+    No cue reaches the 青霉素 of 青霉素、海鲜过敏 where the tagger has taken 海鲜过敏 whole.
+    """
+    reading = batch.reading(Allergies)
+    names = [each[:2] for each in reading.found if not each.was_given] if reading else []
+    return batch.entities.spans.overlaps(Spans(*np.array(names, np.int64).T)) if names else None
+
+
 class _Reader(LazyPatterns):
     # Before the word 过敏
-    _warned = pattern("{cues.conditional_before}|{cues.informing}|是否|有无|询问")
+    _warned = pattern("{cues.conditional_before}|{cues.informing}|防(?!接种)|是否|有无|询问")
     _denial = pattern("(?<![A-Z])(?!{allergy.like_openings}){cues.denied_before}(?![A-Z])|不\\Z")
     _in_denied_list = pattern("[及和与或]|.*{allergy.other_histories}.*[、及和]{allergy.classes}+$")
     _doubt = pattern("{allergy.doubts}")
+    _giving = pattern("{allergy.giving}")
     _own_start = pattern(
         r".*(?:过敏(?:反应)?史?[、 ]?|但|\d[、.]|(?<=:[无有否]) ",
         "|[、 ](?!{allergy.like_openings})(?=有|对|自[述诉]|否认|无))",
@@ -91,7 +105,9 @@ class _Reader(LazyPatterns):
     _class = pattern(r"(?<![他它余种中痛炎生菌醉压糖疗])类?(?:药物|食物|抗生素)\Z")
     _classes = pattern("{allergy.classes}")
     _only_classes = pattern("{allergy.classes}{2,}")
-    _no_allergen = pattern(r"{allergy.other_histories}|[史病症]\Z|\A(?:{allergy.no_allergens}|\d)")
+    _no_allergen = pattern(
+        r"{allergy.other_histories}|[史病症]\Z|\A(?:{allergy.no_allergens}|{allergy.reactions}\Z|\d)"
+    )
 
     def __init__(self, rules: RulePack) -> None:
         super().__init__(rules)
@@ -121,9 +137,10 @@ class _Reader(LazyPatterns):
         is_vague = not names or (len(names) == 1 and self._classes.search(text, *names[0]))
         if is_vague and not is_denied and (specifics := self._specifics.match(text, end)):
             names = self._names(text, *specifics.span("names")) or names  # 药物过敏史(青霉素)
+        was_given = not names or bool(self._giving.search(text, first, start))
         if not names and assertion != "absent":
             names = _last_therapy(therapies, sentence_start(text, start), start)
-        yield from (Allergy(*name, True, assertion, reaction) for name in names)
+        yield from (Allergy(*name, True, assertion, reaction, was_given) for name in names)
         # 未见过敏反应 is about one dose, and no history.
         if not names and text[end] == "史" and (is_denied or text[start - 1] == "有"):
             yield Allergy(start, end + 1, False, assertion)
@@ -149,8 +166,10 @@ class _Reader(LazyPatterns):
             if not kinds:
                 yield Allergy(word[0], max(is_no.end() if is_no else stop, at), False, assertion)
         elif "过敏" not in text[at:stop] and not self._unknown.match(text, at):
-            assertion = "absent" if self._denial.match(text, at) else "present"
+            is_denied = self._denial.match(text, at)
             for start, end in self._names(text, at, stop):
+                is_absent = is_denied or self._denied_after.match(text, end)
+                assertion = "absent" if is_absent else "present"
                 yield Allergy(start, end, True, assertion, self._reaction_at(text, end))
 
     def _names(self, text: str, start: int, end: int) -> list[_Span]:

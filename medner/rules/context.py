@@ -10,12 +10,13 @@ import pyarrow as pa
 from medner.arrays import Ints, Mask
 from medner.batch import Batch
 from medner.entities import Annotations
+from medner.rules.allergies import are_allergens
 from medner.rules.columns import take
 from medner.rules.cue_words import CueWords
 from medner.rules.dates.events import Events
 from medner.rules.pack import RulePack
 from medner.rules.roles import CLAUSE_ENDS, Role
-from medner.rules.scope import Scope, View
+from medner.rules.scope import ALLERGENS, Scope, View
 from medner.rules.scopes import ASSERTION, STATUS, SUBJECT, TEMPORALITY
 from medner.rules.tokens import Reach, Tokens
 from medner.rules.views import over_items
@@ -76,11 +77,13 @@ class _Claims:
         self._tokens = tokens
         self._words = rules.compiled(_compile_names)
         self._events = events
+        self._allergens = are_allergens(batch)
         self._roles_in_use = int(np.bitwise_or.reduce(tokens.roles))
         self._names_in_use = {
             *tokens.cue_words.lists_of(tokens.word[tokens.listed]),
             *(batch.sections.kind.unique().to_pylist() if len(batch.sections.kind) else ()),
             *(events.are if events else ()),
+            *(() if self._allergens is None else (ALLERGENS,)),
         }
         self._claims: dict[Scope, list[_Claim]] = {}
         self._views: dict[View | None, Tokens] = {None: tokens}
@@ -118,6 +121,9 @@ class _Claims:
         if self._events and scope.dated in self._events.are:
             (rows,) = (self._events.are[scope.dated] & self._allowed(scope)).nonzero()
             yield rows, len(self._words) + len(self._batch.sections.kind) + self._events.time[rows]
+        if scope.holds_allergens and self._allergens is not None:
+            (rows,) = (self._allergens & self._allowed(scope)).nonzero()
+            yield rows, np.full(len(rows), MISSING)
         tokens = self._tokens
         for reach in self._reaches(scope):
             rows, cues = tokens.entities_in(reach, self._allowed(scope))

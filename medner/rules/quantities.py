@@ -14,6 +14,8 @@ Place = tuple[int, int]
 _IDENTIFIER = r"(?:86[ -]?)?1[3-9]\d[ -]?\d{4}[ -]?\d{4}|0\d\d\d?-\d{7}|\d{12}"
 """A telephone's or an identity card's number is never a quantity."""
 NUMBER = rf"(?!{_IDENTIFIER})(?:\d{{1,3}}(?:,\d{{3}})+(?![\d/])|\d+)(?:\.\d+)?"
+SPACED_NUMBER = r"[1-9]\d?[ ]\d{3}(?:\.\d+)?(?=[ ][A-ZΜ])"
+"""As journals set thousands before a unit: 12 560 ng/L."""
 TO = "(?:--?|~|—|–|至|到)"
 COUNT = f"(?:{NUMBER}(?:(?:{TO}|/){NUMBER})?|[{NUMERALS}两半数几]{{1,4}})"
 
@@ -34,7 +36,7 @@ def one_of(words: Iterable[str]) -> str:
 
 def value_of(number: str) -> float | None:
     """The value of -3.2, 1,200 or 十二. A range has none, nor has a row of digits past belief."""
-    digits = number.replace(",", "").removeprefix("-")
+    digits = number.replace(",", "").replace(" ", "").removeprefix("-")
     value = read_number(digits) if digits else None
     if value is None or not math.isfinite(value) or value >= 1e15:
         return None

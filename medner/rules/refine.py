@@ -32,6 +32,7 @@ def refine_bundled(batch: Batch, rules: RulePack) -> Batch:
     found = found[found.spans.length > 0]
     entities = Entities.merge(found, _from_dictionary(batch), _sites_in_findings(batch, rules))
     dropped = _in_headings(batch, entities.spans) | _are_normal_results(batch, entities, rules)
+    dropped |= _are_fragments(batch, entities.spans, rules)
     for name, declared in batch.types.entities.items():
         if declared.never_inside:
             rows = np.flatnonzero(entities.is_type(name))
@@ -110,6 +111,14 @@ def _in_headings(batch: Batch, spans: Spans) -> Mask:
 def _are_normal_results(batch: Batch, entities: Entities, rules: RulePack) -> Mask:
     listed = rules["normal_results"].lexicon.lookup(batch.text.codes, entities.spans) != MISSING
     return listed & entities.is_type("symptom", "disease")
+
+
+def _are_fragments(batch: Batch, spans: Spans, rules: RulePack) -> Mask:
+    """Which spans are the first character of a word that names nothing: the 胃 of 胃纳."""
+    found = spans.length == 1
+    pairs = Spans(spans.start[found], spans.end[found] + 1)
+    found[found] = rules["no_entities"].lexicon.lookup(batch.text.codes, pairs) != MISSING
+    return found
 
 
 def _before_number(codes: Codes, spans: Spans) -> Mask:

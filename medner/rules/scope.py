@@ -14,6 +14,7 @@ View: TypeAlias = Callable[[Tokens, Batch], Ints]
 
 LIST = ENTITY | LIST_MARKS | Role.LIST_ENDS
 STATEMENT_ENDS = CLAUSE_ENDS | Role.CONTRASTS
+ALLERGENS = "allergens"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -43,6 +44,8 @@ class Scope:
     """What shows that the writer has left such a section without a new heading."""
     dated: Literal["long_ago", "ahead", ""] = ""
     """The time of the events that get the label without a cue."""
+    holds_allergens: bool = False
+    """Whether the names in a statement of allergy get the label without a cue."""
     only: tuple[str, ...] = ()
     never: tuple[str, ...] = ()
     """Types or traits. A label that medner doesn't know counts as a finding's."""
@@ -57,5 +60,6 @@ class Scope:
     @cached_property
     def names(self) -> frozenset[str]:
         """Of the lists, kinds of section and times that it goes by."""
-        grounds = (self.before, self.after, self.dated, *self.sections)
+        allergens = self.holds_allergens and ALLERGENS
+        grounds = (self.before, self.after, self.dated, allergens, *self.sections)
         return frozenset(ground for ground in grounds if isinstance(ground, str))

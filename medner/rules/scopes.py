@@ -77,6 +77,7 @@ _ALLERGEN = Scope(
     reach_back=4,
     sections=("allergies",),
     section_ends=views.after_a_field,
+    holds_allergens=True,
     only=("drug", "remedy"),
 )
 _TESTED = Scope(

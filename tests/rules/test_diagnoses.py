@@ -46,6 +46,10 @@ def cells(text, *columns):
         ("诊断：肺栓塞不能排除", "肺栓塞"),
         ("其母3年前诊断：乳腺癌。", ""),
         ("诊断：CKD stage 3", "CKD"),
+        ("诊断：{CAD|disease} with {CHF|disease}", "CAD CHF"),
+        ("诊断：伴有幻觉的抑郁发作", "伴有幻觉的抑郁发作"),
+        ("诊断：胃溃疡伴出血，肺炎伴感染性休克", "胃溃疡伴出血 肺炎 感染性休克"),
+        ("诊断：主动脉夹层Stanford A型", "主动脉夹层"),
         ("诊断：胃癌肝转移", "胃癌 肝转移"),
         ("诊断：冠心病 心律失常-房颤 心功能Ⅲ级", "冠心病 心律失常 房颤"),
         ("诊断：冠心病不稳定型心绞痛", "冠心病 不稳定型心绞痛"),
@@ -88,6 +92,11 @@ def test_doubt_rank_and_code():
 def test_a_complication_of_diabetes_has_the_type_in_its_list():
     assert cells("诊断：2型糖尿病 糖尿病肾病", "code") == ["E11", "E11.2"]
     assert cells("诊断：糖尿病肾病", "code") == ["E14.2"]
+    assert cells("诊断：2型糖尿病 双眼糖尿病视网膜病变", "code") == ["E11", "E11.3"]
+
+
+def test_only_a_tumour_keeps_its_code_after_an_operation():
+    assert cells("诊断：阑尾炎术后，直肠癌术后", "code") == ["Z98.8", "C20"]
 
 
 def test_a_row_cites_its_words_and_its_entity():

@@ -33,6 +33,11 @@ ORDERS = {
     "8-8-8u三餐前皮下注射": (8, "U", "tid", "subcutaneous"),
     "由20mg/d逐渐减至5mg/d": (5, "mg", "qd", None),
     " 左眼 每日3次，每次1滴": (1, "滴", "tid", None),
+    "2 mg/（kg·d）静脉滴注": (2, "mg/(kg·d)", None, "intravenous"),
+    "（首剂100 mg，后50 mg，1次/12 h）": (50, "mg", "q12h", None),
+    "止痛，起始剂量10mg，每8 h 1次": (10, "mg", "q8h", None),
+    "1 000 mg/早": (1000, "mg", "qm", None),
+    "d1150mgivgtt": (150, "mg", None, "intravenous"),
     "早20mg，晚10mg": (None, "mg", "bid", None),
 }
 SHARED = {
@@ -41,6 +46,7 @@ SHARED = {
     "{甲|drug}1mg+{乙|drug}5mg 雾化 bid": [("bid", "inhaled")] * 2,
     "{甲|drug}、{乙|drug}静滴": [(None, "intravenous")] * 2,
     "{甲|drug}100mg、{乙|drug}5000U皮下注射 qd": [(None, None), ("qd", "subcutaneous")],
+    "{甲|drug}抗炎治疗，每日雾化吸入{乙|drug}": [(None, None), (None, "inhaled")],
     "服用降糖药“{甲|drug}、{甘精胰岛素|drug}”": [(None, "oral"), (None, None)],
 }
 COURSES = {
@@ -51,6 +57,8 @@ COURSES = {
     "予TP方案化疗四个疗程。具体为：{甲|drug}240mg d1，{乙|drug}40mg d1-3": [("TP", 4)] * 2,
     "行第2周期GP方案：{甲|drug}1.6g": [("GP", None)],
     "{甲|drug}+{乙|drug}化疗6次": [(None, 6)] * 2,
+    "改为{甲|drug}2g+{乙|drug}500mg，化疗4次": [(None, 4)] * 2,
+    "行化疗3周期，方案“{甲|drug}240mg”": [(None, 3)],
 }
 
 
@@ -82,6 +90,9 @@ def test_a_regimen_without_drugs_is_told_on_its_treatment():
         ("{碳酸锂早|drug}0.3g", [("碳酸锂", 0.3)]),
         ("静推20mg{呋塞米|drug}", [("呋塞米", 20)]),
         ("{多西他赛|drug}注射液({泰索帝|drug})120mg", [("多西他赛", 120)]),
+        ("服{心舒宁片|formula}2片，{四物汤|formula}", [("心舒宁片", 2)]),
+        ("对{青霉素|drug}、芒果及{海鲜过敏|disease}", []),
+        ("输注{紫杉醇|drug}时出现{过敏反应|symptom}", [("紫杉醇", None)]),
         ("饮酒平均100克每天，尿量800ml/日", []),
         ("口服{降压药物|drug}，对{青霉素|drug}过敏", []),
     ],

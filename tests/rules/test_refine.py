@@ -37,6 +37,7 @@ def refined(marked, profile):
         ("血糖7.8，血糖稳定", "{血糖|lab_test}7.8，血糖稳定"),
         ("CK20", "CK20"),
         ("心{律齐|symptom}，瞳孔{正大等圆|symptom}", "心律齐，瞳孔正大等圆"),
+        ("{胃|body_part}纳可，{律|exam}齐，{胃|body_part}大", "胃纳可，律齐，{胃|body_part}大"),
         ("心{律不齐|symptom}，胸廓{不对称|symptom}", "心{律不齐|symptom}，胸廓{不对称|symptom}"),
         ("{输血|treatment}史：否认{输血|treatment}史", "输血史：否认{输血|treatment}史"),
         ("一、{查体|exam}：{血压|exam}高", "一、查体：{血压|exam}高"),

@@ -33,6 +33,13 @@ NUMBERS = {
         ("血红蛋白", None, 80, "g/L"),
     ],
     "{发热|symptom}3天，最高39.2℃": [("体温", None, 39.2, "℃")],
+    "{高血压|disease}20年，最高190/110mmHg": [("血压", None, None, "mmHg")],
+    "{发热|symptom}至38.4℃": [("体温", None, 38.4, "℃")],
+    "{血糖|lab_test}控制欠佳，最高18mmol/L": [("血糖", None, 18, "mmol/L")],
+    "{肠鸣音|exam}正常，4次/分": [("肠鸣音", None, 4, "次/分")],
+    "{铁蛋白|lab_test}12 560 μg/L": [("铁蛋白", None, 12560, "μg/L")],
+    "{AFP|lab_test}：（12.14）235ng/ml": [("AFP", None, 235, "ng/mL")],
+    "{血糖|lab_test}分别为8.9、10.2mmol/L": [("血糖", None, n, "mmol/L") for n in (8.9, 10.2)],
     "复查胱抑素1.9mg/L": [("胱抑素", None, 1.9, "mg/L")],
     "γ{-谷氨酰转肽酶|lab_test}88U/L": [("Γ-谷氨酰转肽酶", None, 88, "U/L")],
     "{CRP56|lab_test}mg/L": [("CRP", None, 56, "mg/L")],
@@ -64,6 +71,7 @@ NO_ROW = [
     "{血常规|lab_test}未见异常",
     "如{体温|exam}超过38.5℃请就诊",
     "建议{血压|exam}控制在130/80mmHg以下",
+    "{血小板|lab_test}低于20×10^9/L时输注",
     "{体重|exam}下降4kg",
     "{体重下降|symptom}约4kg",
     "每日测{血压|exam}2次，予{葡萄糖|lab_test}250ml",
@@ -128,6 +136,21 @@ def test_dated_tables(table):
 def test_each_eye_has_a_row(written):
     marked = "{视力|exam}" + written
     assert measured(marked, "side", "value") == [("视力", "right", 0.8), ("视力", "left", 0.6)]
+
+
+def test_each_arm_has_a_row():
+    rows = measured("{血压|exam}145/93mmHg（R）、142/90mmHg（L）", "side", "systolic", "flag")
+    assert rows == [("血压", "right", 145, None), ("血压", "left", 142, None)]
+
+
+def test_a_reference_may_repeat_its_exponent():
+    marked = "{白细胞|lab_test}12.5×109/L（参考值3.5×109~9.5×109/L）"
+    assert measured(marked, "low", "high") == [("白细胞", 3.5, 9.5)]
+
+
+def test_a_denial_before_the_name_is_part_of_the_result():
+    rows = measured("未检测到BRAF基因V600E突变。无{血糖|lab_test}升高", "value_text", "flag")
+    assert rows == [("BRAF", "未检测到BRAF基因V600E突变", None), ("血糖", "无血糖升高", None)]
 
 
 def test_stains_and_genes():

@@ -6,13 +6,22 @@ from typing import NamedTuple
 
 from medner.rules.dates.periods import LAST, PRESENTATION, TODAY, Interval, Time
 from medner.rules.dates.scanning import NUMERALS, OPENS_PHRASE
-from medner.rules.dates.spellings import DATE, MONTH_AND_DAY, SHORT_DATE, read_date
+from medner.rules.dates.spellings import (
+    BEFORE_ENGLISH_YEAR,
+    DATE,
+    LONE_YEAR,
+    MONTH_AND_DAY,
+    SHORT_DATE,
+    read_date,
+    read_english_date,
+)
 from medner.rules.lazy import LazyPatterns, pattern
 from medner.rules.pack import RulePack
 from medner.rules.patterns import read_number
 
 _WEEKDAYS = "一二三四五六日天"
 _LONGEST_PREFIX = 6
+_LONGEST_ENGLISH_DAY = len("September 22nd, ")
 _ENDS_PREFIX = "前后的第约近去每/Q孕隔期娠"
 _COUNT = r"\d{1,3}(?:\.\d)?|[一二三四五六七八九十两廿卅]{1,3}|[半数几多]|数十|十[数几]"
 
@@ -26,6 +35,8 @@ class Expression(NamedTuple):
 class Expressions(LazyPatterns):
     _date = pattern(DATE)
     _short_date = pattern(SHORT_DATE)
+    _lone_year = pattern(LONE_YEAR)
+    _before_english_year = pattern(BEFORE_ENGLISH_YEAR)
     _opens_short = pattern(r"(?<![大小等少多低高约位升降增减加量]){dates.before_short}\Z")
     _closes_short = pattern(" ?{dates.after_short}")
     # No measurement is written as 05-03, nor as 3/12 before a word of its own.
@@ -79,6 +90,8 @@ class Expressions(LazyPatterns):
         return expressions
 
     def _numeric(self, text: str, at: int, floor: int) -> Expression | None:
+        if text[at - 1] in " ,/-" and (english := self._english_date(text, at, floor)):
+            return english
         interval = self._interval.match(text, at)
         if interval and (interval["ago"] or interval["unit"] not in "年月日"):
             return self._counted(interval, floor)
@@ -88,6 +101,13 @@ class Expressions(LazyPatterns):
             return self._counted(interval, floor)
         age = self._age.match(text, at)
         return Expression(at, age.end(), Time(PRESENTATION, is_distant=True)) if age else None
+
+    def _english_date(self, text: str, at: int, floor: int) -> Expression | None:
+        """Mar 3, 2021 is found by its year, since OCT and MAY alone are other words."""
+        if not (year := self._lone_year.match(text, at)):
+            return None
+        found = self._before_english_year.search(text, max(at - _LONGEST_ENGLISH_DAY, floor), at)
+        return found and Expression(found.start(), year.end(), read_english_date(found, year[0]))
 
     def _led_short_date(self, text: str, at: int, floor: int) -> re.Match[str] | None:
         is_led = text[at - 1] in self._ends_opening and self._opens_short.search(

@@ -177,6 +177,10 @@ class NoteReader:
         if label == "compared":
             clause = self._words.clause_end.search(text, at, limit)
             return clause.start() if clause else limit
+        if expression.time.anchor == LAST and (
+            closing := self._words.rest_of_bracket.match(text, at, limit)
+        ):
+            return closing.end()  # 氯吡格雷(1年后停用)、阿托伐他汀
         # The date of a visit holds for its diagnosis, but that of an onset doesn't.
         passed = 0 if expression.time.anchor == PRESENTATION else ARRIVAL
         if text[expression.start - 1] == "\n" and text[at] in ":\n ":  # It heads a line.
@@ -226,6 +230,8 @@ class NoteReader:
         if not (stretch := self._lasting(duration)):
             return
         text = self._text
+        if text.endswith(("每次", "每次发作"), 0, stretch[0]):
+            return
         is_history = "史" in text[stretch[1] : max(stretch[1] + len("病史"), duration.start)]
         if not is_history and (visit := self._visit(duration, next_point)):
             period = shifted(self._timeline.period_of(visit), duration.time.shift)

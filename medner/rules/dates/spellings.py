@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from medner.rules.dates.periods import Time
-from medner.rules.patterns import read_number
+from medner.rules.patterns import any_of, read_number
 
 _ONES = "一二三四五六七八九"
 _YEAR = r"(?:19|20)\d\d"
@@ -40,6 +40,22 @@ _SHORT_DATES = (
 )
 DATE, SHORT_DATE = (f"(?P<date>{'|'.join(forms)}){_CLOCK}" for forms in (_DATES, _SHORT_DATES))
 
+_ENGLISH_MONTHS = (
+    *("JANUARY", "FEBRUARY", "MARCH", "APRIL", "MAY", "JUNE", "JULY", "AUGUST"),
+    *("SEPTEMBER", "OCTOBER", "NOVEMBER", "DECEMBER"),
+)
+_MONTH_NUMBERS = {
+    name[:length]: number
+    for number, name in enumerate(_ENGLISH_MONTHS, 1)
+    for length in (3, 4, len(name))
+}
+BEFORE_ENGLISH_YEAR = (
+    r"(?<![A-Z\d])(?:(?P<day>\d\d?)(?:ST|ND|RD|TH)?[ /-])?"
+    rf"(?P<month>{any_of(_MONTH_NUMBERS)})\.?"
+    r"(?:[ /-](?P<later_day>\d\d?)(?:ST|ND|RD|TH)?)?(?:, ?|[ /-])\Z"
+)
+LONE_YEAR = rf"{_YEAR}(?![\d年]|[-./]\d)"
+
 _PART = re.compile(rf"(\d+|[〇○零O十廿卅元{_ONES}]+) ?([年月日号]?)")
 _AS_DIGITS = str.maketrans(f"〇○零O元{_ONES}", "00001123456789")
 _FIRST_YEAR_OF_REPUBLIC = 1912
@@ -59,6 +75,12 @@ def read_date(words: str, is_of_republic: bool = False) -> Time:
         numbers = ["", "", *numbers] if units[0] in ("日", "号") else ["", *numbers]
     year, month, day, *_ = *numbers, "", ""
     return Time(year=_year(year, is_of_republic), month=_number(month), day=_number(day))
+
+
+def read_english_date(before: re.Match[str], year: str) -> Time:
+    """From a match of BEFORE_ENGLISH_YEAR."""
+    day = _number(before["later_day"] or before["day"] or "")
+    return Time(year=int(year), month=_MONTH_NUMBERS[before["month"]], day=day)
 
 
 def _year(words: str, is_of_republic: bool) -> int | None:

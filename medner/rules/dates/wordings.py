@@ -34,6 +34,7 @@ class Wordings(LazyPatterns):
     ends_complaint = pattern(r'[,。;"”\n]|入院|就诊|于|为主诉')
     history = pattern("病?病?史")
     last_bracket = pattern(r"[^()。\n]{0,12}\)(?=[,。;\n])")
+    rest_of_bracket = pattern(r"[^()。\n]{0,12}\)")
     subject = pattern(r"[:\n ]*(?:,? ?(?:患者|患儿|病人)|,)?")
     ongoing = pattern("{dates.ongoing}")
     clause_end = pattern(r"[,。;:\n]")

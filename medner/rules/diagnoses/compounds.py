@@ -16,9 +16,12 @@ _STAGE = (
     r"(?:心功能|KILLIP|NYHA|FIGO|CHILD(?:-PUGH)?| ){0,3}"
     r"(?:[IVⅡⅢⅣ1-5一二三四][-~]?){1,4}[ABC]?\d? ?[级期]"
     r"|[YRCP]{0,2}T[0-4X][A-D]?\d? ?N[0-3X][A-C]? ?M+[01X][A-C]?期?|G[1-4]|STAGE ?[IV1-5]+[ABC]?"
+    r"|(?:STANFORD|DEBAKEY|GARDEN|IG) ?[A-Z]{1,3}型"
 )
 _BEFORE_METASTASIS = r"(?:(?<=癌)|(?<=癌术后)|(?<=癌晚期))(?=[^术晚转_伴并].{0,30}转移)"
 _GAP = r"(?<![A-Z])[ -]|[ -](?![A-Z])"  # but not between English words
+_JOIN = r"(?>{diagnosis_words.joins})(?!{diagnosis_words.features}(?![一-鿿]))"
+_ENGLISH_JOIN = r"(?: |(?<![A-Z]))(?:WITH|AND|ON|S/P) "
 _ELECTROLYTE = "[高低][钾钠氯钙镁磷]"
 _BRACKETS = r"\([^()]*\)?"
 _PATTERN_IN_BRACKETS = re.compile(r"\(([^()]{2,})\)")
@@ -59,7 +62,7 @@ class Findings:
 class Splitter:
     def __init__(self, rules: RulePack) -> None:
         self._join = rules.regex(
-            rf"(?:{{diagnosis_words.joins}}|[:—①-⑳]|{_GAP})+|(?<=\?)|(?<=待查)"
+            rf"(?:{_JOIN}|[:—①-⑳]|{_ENGLISH_JOIN}|{_GAP})+|(?<=\?)|(?<=待查)"
             rf"|{_BEFORE_METASTASIS}|(?<={_ELECTROLYTE})(?={_ELECTROLYTE})"
         )
         doubts = "{diagnosis_words.doubt_after}|{diagnosis_words.unexplained}"
@@ -67,7 +70,7 @@ class Splitter:
         self._head = rules.regex(
             r"(?:[ \"“”\\①-⑳]|(?P<doubt>{diagnosis_words.doubt_before})|{diagnosis_words.lead_in}"
             r"|(?P<excluded>{diagnosis_words.excluded})"
-            r"|{diagnosis_words.joins})*"
+            rf"|{_ENGLISH_JOIN}|{{diagnosis_words.joins}}(?![^,]{{1,10}}的))*"  # not 伴有幻觉的抑郁
         )
         marks = r"[ \"“”\\—\-]"
         self._closing = rules.regex(rf"(?:{doubts}|{marks})+\Z")

@@ -7,22 +7,31 @@ from typing import NamedTuple
 
 from medner.rules.pack import RulePack
 from medner.rules.patterns import any_of
-from medner.rules.quantities import COUNT, NUMBER, Place, Units, moved, one_of, value_of
+from medner.rules.quantities import (
+    COUNT,
+    NUMBER,
+    SPACED_NUMBER,
+    Place,
+    Units,
+    moved,
+    one_of,
+    value_of,
+)
 from medner.rules.sheet import REMEMBERED
 
 _TIMES_A_DAY = {"qd": 1, "bid": 2, "tid": 3, "qid": 4, "q12h": 2, "q8h": 3, "q6h": 4, "q4h": 6}
 _DAILY_CODES = {1: "qd", 2: "bid", 3: "tid", 4: "qid"}
 _MOST_PIECES = 6
 """More tablets than this after a strength are a pack, not a dose."""
-# d1, d1,8, d1-14, 第1天, ×3天
+# d1, d1,8, d1-14, 第1天, ×3天, and the d1 of d1150mg
 _DAYS = (
-    r"(?:D[ ]?\d\d?(?:[-~,、]D?\d\d?(?![\d.]|[次/]|MG))*"
+    r"(?:D[ ]?\d(?:\d(?!\d|MG))?(?:[-~,、]D?\d\d?(?![\d.]|[次/]|MG))*"
     r"|第[-~,、\d]+[天日]|[×X*连用共]+\d+[天日周D])"
 )
 _INSULIN_MIX = r"(?:25|30|50|70/30)R?(?![\d.])"
 _BY_MEAL = r"\d\d?(?:[-、]\d\d?){2,3}(?=[ ]?(?:I?U|单位))"
 _DIGIT = re.compile(r"\d")
-_PERIOD = re.compile(r"每?(\d*)个?(小时|[HDW日天周])")
+_PERIOD = re.compile(r"每?(\d*)[个 ]?(小时|[HDW日天周])")
 
 
 class Amount(NamedTuple):
@@ -91,20 +100,23 @@ class DosageReader:
             re.VERBOSE,
         )
         self._part = re.compile(
-            rf"""(?P<change>{words["changes"]}[ ]?(?=\d))
+            rf"""(?P<change>{words["changes"]}[ ]?(?=\d)
+              | (?<=,){words["later_doses"]}[ ]?(?=[\d.]+[ ]?(?:[MUΜ]?G|I?U|[片粒])))
             | (?P<divided>分(?:早晚|(?P<times>{COUNT})?次))
-            | (?!{words["daily_totals"]}[ :]?(?>{COUNT})(?![ ]?(?:次|小时|剂))) (?P<frequency>
+            | (?!{words["daily_totals"]}[ :]?(?>{COUNT})(?![ ]?(?:次|小时|剂)))
+              (?!(?<=,)每[日天晚][^\d次,。;\n]{{1,4}}\Z)  # the next drug's: ，每日吸入乙
+              (?P<frequency>
                 {frequency} (?![ ]?{COUNT}次 | (?<=[A-Z])(?!{latin})[A-Z]
                   | (?<=/D)\d | (?<=[痛作热适]时)(?!{route})[^用,。;\s] )  # not 发作时间
               | Q\d\d?[HDW]
-              | [每1一]?\d?\d?(?:小时|[日天周月])(?P<a_period>{COUNT})次
-              | {COUNT}次/\d*(?:小时|\w) | (?P<a_day>[1-4])日(?={route})
+              | [每1一]?\d?\d?(?:小时|[日天周月]|[ ]?H[ ]?)(?P<a_period>{COUNT})次
+              | {COUNT}次/(?:\d+[ ]?)?(?:小时|\w) | (?P<a_day>[1-4])日(?={route})
               | 日(?P<of_day>[一二三四])(?![次片粒丸袋支]) )
             | (?P<after_comma>(?<=,))?+ (?P<route>{route})
               (?(after_comma)(?![一-鿿](?<![每日一治])))  # not ，口服其他药物
               (?!(?<=[A-Z])(?!{latin})[A-Z])
             | (?:(?:(?P<when>{words["times_of_day"]}) | (?P<total>{words["daily_totals"]}))[ :]?)?
-              (?P<amount>(?P<count>{_BY_MEAL} | {COUNT})
+              (?P<amount>(?P<count>{_BY_MEAL} | {SPACED_NUMBER} | {COUNT})
                 (?: [ ]? (?P<unit>{unit}) (?=[^A-Z] | $ | [DXQ] | {latin})
                   | (?<=\d) (?=  # 0.5 tid
                       (?:[ ]|(?<=\.\d),)? (?:{frequency}|(?:\d日)?{route}|D\d) ) ) )

@@ -1,6 +1,7 @@
 """Drugs that the tagger missed or cut, found by the order that follows them."""
 
 import re
+from collections.abc import Iterator
 
 from medner.rules.drugs.dosage import Dosage, DosageReader
 from medner.rules.layouts import Known, Layout, Name
@@ -21,6 +22,7 @@ _REACH = 28
 def find_ordered_drugs(layout: Layout, rules: RulePack) -> None:
     """A name vouches for itself before a dose and a frequency or route, or by its ending."""
     _drop_parts_of_orders(layout, rules)
+    layout.add(_patent_medicines(layout, rules))
     text, (units, _) = layout.text, layout.find(rules.compiled(_dose_units))
     for start, end in zip(units.start.tolist(), units.end.tolist(), strict=True):
         last = start - (text[start - 1] == " ")
@@ -39,6 +41,18 @@ def find_ordered_drugs(layout: Layout, rules: RulePack) -> None:
         name = rules.compiled(_Finder).before(text, dose, layout.known("drug"))
         if name and not layout.known("remedy").last_in(name.start, name.end):
             layout.add([name])
+
+
+def _patent_medicines(layout: Layout, rules: RulePack) -> Iterator[Name]:
+    """In a note's passage of TCM, 麝香保心丸 is tagged as a formula, though it is dispensed."""
+    formulas, matches = layout.known("formula").spans, layout.batch.matches
+    if len(formulas):
+        listed = Known(matches, matches.is_type("drug"))
+        forms = tuple(rules["drugs"]["manufactured_forms"])
+        for start, end in zip(formulas.start.data, formulas.end.data, strict=True):
+            is_made = listed.has(start, end) or layout.text.endswith(forms, start, end)
+            if is_made and layout.is_in_note(start):
+                yield Name(start, end, "drug")
 
 
 def _drop_parts_of_orders(layout: Layout, rules: RulePack) -> None:

@@ -9,7 +9,7 @@ from medner.rules.quantities import Place, value_of
 
 _REACH = 40
 _CUE = re.compile("方案|周期|程(?<!过程)|化疗")
-_ENDS_COURSE = re.compile(r"[。;\n]|,(?!共|\d\d?个?(?:周期|疗程))")
+_ENDS_COURSE = re.compile(r"[。;\n]|,(?!共|化疗\d\d?[个次周疗程]|\d\d?个?(?:周期|疗程))")
 _DAY = re.compile(r"D\d[\d-]*")
 _MOST_CYCLES = 99
 _DIGIT = rf"[\d{NUMERALS}两]"
@@ -49,7 +49,7 @@ class CourseReader:
         name = earlier[-1] if earlier else next((n for n in names if n.start() - end < 6), None)
         # The count stands in the clause of the regimen's name or in that of the drugs.
         clause = max(first, text.rfind(",", first, min(name.start(), start) if name else start) + 1)
-        if not name and self._details.search(text, clause, start):
+        if not name and self._details.search(text, clause - 1, start):
             clause = first
         cycles = self._cycles(text, clause, start) or self._cycles(text, start, last)
         regimen = name and name["name"]

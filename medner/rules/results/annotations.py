@@ -59,7 +59,7 @@ def _measurements(batch: Batch, rules: RulePack, reports: list[Report]) -> Itera
             continue  # In 白细胞(WBC)12 the first name has the result.
         for result in results:
             if not (result.may_be_aim and selector.is_aim(text, start, origin + result.end)):
-                yield start, end, origin, result
+                yield start, end, origin, selector.with_denial(text, start, origin, result)
 
 
 def _fill(sheet: Sheet, row: int, origin: int, results: Results) -> None:

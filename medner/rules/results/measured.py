@@ -1,5 +1,6 @@
 """Tells measurements from the other results, which stay in `entities`."""
 
+from dataclasses import replace
 from functools import lru_cache
 
 from medner.rules.pack import RulePack
@@ -19,6 +20,7 @@ class Selector:
     def __init__(self, rules: RulePack) -> None:
         words = rules["results"]
         self._panels, self._not_measured = tuple(words["panels"]), tuple(words["not_measured"])
+        self._denials = tuple(words["denials"])
         self._signs = {*words["signs"]}
         self._aim = rules.regex(r"{results.aims}[^,。;\n]*\Z")
         self._is_measured = lru_cache(REMEMBERED)(self._decide)
@@ -28,8 +30,15 @@ class Selector:
         return self._is_measured(name, is_exam, is_figure, result.is_description, result.unit)
 
     def is_aim(self, text: str, start: int, end: int) -> bool:
-        """建议血压控制在130/80mmHg以下."""
-        return self._aim.search(text, max(start - _AIM_REACH, 0), end) is not None
+        """建议血压控制在130/80mmHg以下, or a threshold: 血小板低于20时输注."""
+        return text[end] == "时" or bool(self._aim.search(text, max(start - _AIM_REACH, 0), end))
+
+    def with_denial(self, text: str, start: int, origin: int, result: Result) -> Result:
+        """The words of 未检测到BRAF突变 begin before the name, or they would say the opposite."""
+        if result.is_number or not text.endswith(self._denials, 0, start):
+            return result
+        length = max(len(word) for word in self._denials if text.endswith(word, 0, start))
+        return replace(result, words=(start - length - origin, result.words[1]), direction=None)
 
     def _decide(
         self, name: str, is_exam: bool, is_figure: bool, is_description: bool, unit: str | None

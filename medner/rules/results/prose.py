@@ -21,9 +21,9 @@ _GRADE = (
 )
 _BARE_GRADE = re.compile(rf"[ :]*((?:{_ROMAN}|[0-6][ABC]|[ABC])|E\dV[\dT]M\d)(?![A-Z\d])")
 _SLASH = re.compile(r"/[ ]?[<>]?\d")
-_BETWEEN_SHARES = re.compile(r"[ ]?(?:[/、,]|和|及)[ ]?")
+_BETWEEN_SHARES = re.compile(r"[ ]?(?:[/、,]|和|及)[ ]?|(?<=\)) ")
 _PARTED_PRESSURES = re.compile(r"(?<=\d\d) (?=\d{2,3} ?MM)")
-_BEFORE_PEAK = re.compile(r"最高|^[,(]?(?=[高可]?达|\d\d)")
+_BEFORE_PEAK = re.compile(r"最高|峰值|^[,(]?(?=[高可]?[达至]|\d\d(?![余多+]?[年月周天日个小]))")
 _SCALE = re.compile("(?:评分|量表|分级|分类|指数)$")
 _MARKER = re.compile("(?:基因|染色)$")
 _PRESSURE = re.compile("血压|收缩压|舒张压|眼压|分压|查体$")
@@ -47,6 +47,7 @@ class ProseReader:
         lists = {**rules["values"].lists, **rules["results"].lists}
         self._words = words = {name: one_of(listed) for name, listed in lists.items()}
         self._stains = StainReader(words)
+        self._telling_units = {self._numbers.units.standard.get(unit) for unit in lists["units"]}
         self._lead = re.compile(rf"""[ :=]++ | {words["links"]} | [()\[\]]""", re.VERBOSE)
         telling = (*lists["outcomes"], *lists["flags"], *lists["results"], *"级类度期光手+-±—–−")
         self._may_tell = re.compile(rf"[\d{re.escape(''.join(word[-1] for word in telling))}]")
@@ -67,6 +68,9 @@ class ProseReader:
         self._change = re.compile(rf"[ ]?(?:逐[渐步]|迅速|[渐已再又])?{words['changes']}[ ]?(?=\d)")
         self._usual = re.compile(
             rf"(?:左右)?,(?:{words['other_times']}|\D{{0,5}}后(?=复查|[升降]至)|复查)"
+        )
+        self._after_remark = re.compile(
+            rf"[^,\d]{{1,8}},(?={words['other_times']})|{words['results']},(?=\d)"
         )
         self._listed = {
             **dict.fromkeys(lists["scales"], self._scale),
@@ -124,7 +128,8 @@ class ProseReader:
             return (stain,)
         charge = _CHARGE.match(tail)
         start = charge.end() if charge else int(tail.startswith(","))
-        if not (first := self._first(tail, start)) or (start and not first.has_unit):
+        first = self._number_after_remark(tail) or self._first(tail, start)
+        if not first or (start and not first.has_unit):
             return () if start else self._description(tail)
         results = [first]
         while following := self._next(tail, results[-1]):
@@ -132,8 +137,16 @@ class ProseReader:
         _share_unit(results)
         return tuple(results)
 
+    def _number_after_remark(self, tail: str) -> Result | None:
+        """血压高于正常，最高达200/110mmHg."""
+        found = self._after_remark.match(tail) if "," in tail else None
+        result = found and self._first(tail, found.end())
+        return result if result and result.unit in self._telling_units else None
+
     def _pressure(self, tail: str) -> Results:
         tail = _PARTED_PRESSURES.sub("/", tail)
+        if "(R)" in tail:  # Its (L) is the other arm, and no flag.
+            tail = tail.replace("(R)", "(右)").replace("(L)", "(左)")
         results = self._test(tail)
         for result in results:
             result.take_as_pressure(tail)
@@ -143,7 +156,11 @@ class ProseReader:
         """After a fever or a high blood pressure the name is left out: 发热3天，最高39℃."""
         found = _BEFORE_PEAK.search(tail)
         results = self._pressure(" " * found.start() + tail[found.start() :]) if found else ()
-        return results if results and results[0].unit in IMPLIED_NAMES else ()
+        if not (found and results and results[0].unit in IMPLIED_NAMES):
+            return ()
+        # The date of 高血压20年 is that of the onset.
+        results[0].is_aside |= any(map(str.isdigit, tail[: found.start()]))
+        return results
 
     def _scale(self, tail: str) -> Results:
         if _BY_THE_MINUTE.match(tail):  # 1分钟8分，5分钟10分
@@ -177,7 +194,7 @@ class ProseReader:
                 at = aside.end()
             elif result := self._one(tail, at):
                 return _labelled(result, label)
-            elif aside and not self._one(tail, at + 1):  # (WBC), or a date
+            elif aside and not self._holds_result(tail, aside):  # (WBC), or a date
                 at = aside.end()
             elif side := self._side.match(tail, at):
                 at, label.side = side.end(), _SIDES[side[1]]
@@ -186,6 +203,9 @@ class ProseReader:
             else:
                 break
         return None
+
+    def _holds_result(self, tail: str, aside: re.Match[str]) -> bool:
+        return not tail[aside.end() :][:1].isdigit() and bool(self._one(tail, aside.start() + 1))
 
     def _is_label(self, label: Result, tail: str, aside: re.Match[str]) -> bool:
         """Notes in `label` what a bracket between a name and its number says."""
@@ -233,6 +253,8 @@ class ProseReader:
             following = self._numbers.read(tail, change.end())
             last.is_aside = following is not None
             return following
+        if "分别" in tail[: last.words[0]] and (between := _BETWEEN_SHARES.match(tail, last.end)):
+            return self._numbers.read(tail, between.end())
         if (usual := self._usual.match(tail, last.end)) and last.unit:
             following = self._first(tail, usual.end())
             if following and following.unit == last.unit:

@@ -8,7 +8,7 @@ from datetime import date
 
 from medner.rules.pack import RulePack
 from medner.rules.patterns import any_of
-from medner.rules.quantities import NUMBER, TO, Place, Units, value_of
+from medner.rules.quantities import NUMBER, SPACED_NUMBER, TO, Place, Units, value_of
 
 COMPARATORS = {
     **dict.fromkeys(("<", "小于", "低于", "不足", "不到", "&LT;"), "<"),
@@ -19,7 +19,7 @@ COMPARATORS = {
 SIGNS = r"[1-4]\+(?!级|\d=)|\+[1-4](?![\d.])|\+/?-|±|\+{1,4}(?:~\+{2,4})|\+{2,4}"
 LONE_SIGN = "[-+—–−]"
 REFERENCE = (
-    rf"(?:(?P<low>-?{NUMBER})%?[ ]?{TO}[ ]?(?P<high>[-+]?{NUMBER})"
+    rf"(?:(?P<low>-?{NUMBER})(?:%|[×X*]10\^?\d\d?(?:/L)?)?[ ]?{TO}[ ]?(?P<high>[-+]?{NUMBER})"
     rf"|(?P<limits>{any_of(COMPARATORS)})[ ]?(?P<limit>{NUMBER}))"
 )
 
@@ -30,9 +30,9 @@ _DATE_OR_ITEM_NUMBER = r"(?:19|20)\d\d[-./]\d\d?[-./]|\d\d?-\d\d?-\d\d?[日号]|
 _QUANTITY = re.compile(
     rf"""(?!{_DATE_OR_ITEM_NUMBER} | -?0\d)
     (?:(?P<comparator>{any_of(COMPARATORS)})[ ]?)?
-    (?P<number> 1:\d{{2,5}}(?![\d.:]) | \d\+\d=\d\d?
+    (?P<number> 1:\d{{2,5}}(?![\d.:]) | \d\+\d=\d\d? | {SPACED_NUMBER}
       | {NUMBER} (?=10[\^~*∧ˆE]?(?:6|9|12)/?L)  # 22010^9/L, which has lost its ×
-      | [-+]?{NUMBER} (?:(?:{_OVER}|%?{TO}|{_BY}){NUMBER}){{0,3}} (?:/-)? ) (?!\.\d)""",
+      | [-+]?{NUMBER} (?:(?:{_OVER}|%?{TO}[ ]?|{_BY}){NUMBER}){{0,3}} (?:/-)? ) (?!\.\d)""",
     re.VERBOSE,
 )
 _PLAIN = re.compile(

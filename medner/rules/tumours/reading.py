@@ -25,11 +25,12 @@ from medner.rules.tumours.staging import (
     find_tnm,
     is_counted,
     said_beside,
+    stage_beside,
     total_of,
 )
 
 _PATHOLOGY = re.compile("病理|病检|标本|肉眼|切面|切缘")
-_A_PART = re.compile("(?:部分|局灶|局部|灶性|伴)[^,。;]*$")
+_A_PART = re.compile("(?:部分|局灶|局部|灶性|伴|包含)[^,。;]*$")
 _OPERATED = re.compile("_{0,6}a")
 _OF_BLOOD = ("白血病", "骨髓瘤")
 _SYSTEMIC = (*_OF_BLOOD, "淋巴瘤")
@@ -132,7 +133,7 @@ def _add_staging(document: Spelled, primaries: list[Tumour], spread: list[Mentio
         if histologies := [mention.histology for mention in tumour.mentions if mention.histology]:
             tumour.cells["histology"] = max(histologies, key=partial(_fullness, document))
     for mention in spread:  # 胃癌伴肝转移，Ⅳ期
-        if stage := said_beside(document, mention.span).cells.get("stage"):
+        if stage := stage_beside(document.text, mention.span):
             _spoken_of(primaries, mention.span[0]).cells.setdefault("stage", stage)
 
 
@@ -173,6 +174,9 @@ def _add_lesions(document: Spelled, primaries: list[Tumour]) -> None:
                 size = sizes[best]
                 if best.site and (size or best.is_mass):
                     _narrow_site(document, tumour, [best.site])
+                if best.start < pathology:
+                    examined = [m for m in tumour.mentions if m.span[0] > pathology]
+                    size = next(_sizes_beside(document, examined), size)
         _set_size(document, tumour, [size] if size else _sizes_beside(document, tumour.mentions))
 
 
@@ -189,7 +193,7 @@ def _is_of(tumour: Tumour, lesion: Lesion, primaries: list[Tumour], pathology: i
     return is_unplaced and _spoken_of(primaries, lesion.start) is tumour
 
 
-def _sizes_beside(document: Spelled, mentions: list[Mention]) -> Iterator[Place | None]:
+def _sizes_beside(document: Spelled, mentions: list[Mention]) -> Iterator[Place]:
     """As in 腺癌,大小3×2cm."""
     for mention in mentions:
         end = mention.span[1]
@@ -199,8 +203,8 @@ def _sizes_beside(document: Spelled, mentions: list[Mention]) -> Iterator[Place 
             yield size
 
 
-def _set_size(document: Spelled, tumour: Tumour, sizes: Iterable[Place | None]) -> None:
-    if size := next(filter(None, sizes), None):
+def _set_size(document: Spelled, tumour: Tumour, sizes: Iterable[Place]) -> None:
+    if size := next(iter(sizes), None):
         tumour.cells |= {"size_text": size, "size_mm": millimetres(document[size])}
 
 

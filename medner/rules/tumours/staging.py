@@ -15,10 +15,13 @@ _TNM = re.compile(
     r"[ ,、]{0,2}(?:[PC]?M(?P<m>[01OX][A-D]?))?"
 )
 _LONE_T = re.compile(r"PT(?<![A-XZ]PT)(IS|[1-4][A-D]?|A)(?![A-Z\d.]|秒)")
-_STAGE = rf"(?P<stage>{_ROMAN}|[0-4](?=[ABC]?期)|[一二三四](?=期))(?P<part> ?[ABC][12]?)?"
-_STAGE_BESIDE = re.compile(
-    rf"(?:[ ,(\")”:]|术后|化疗后|FIGO|分期|临床|病理|[PC]){{0,6}}{_STAGE}(?: ?期|(?=[ ,)。]))"
+_STAGE = rf"(?P<stage>{_ROMAN}|[0-4](?=[ABC]?期)|[一二三四](?=期))(?P<part> ?[ABC][1-3]?)?"
+_LEADS_TO_STAGE = (
+    r'[ ,(")”:PC]|术后|化疗后|FIGO|分期|临床|病理|G[1-4]'
+    r"|\([^()]{1,24}\)|[^,。;()]{1,6}型|[^,。;()]{1,12}成分"
 )
+_STAGE_BESIDE = re.compile(rf"(?:{_LEADS_TO_STAGE}){{0,6}}?{_STAGE}(?: ?期|(?=[ ,)。]))")
+_STAGE_BEFORE = re.compile(rf"(?<![A-Z\d第]){_STAGE} ?期\Z")
 _STAGE_NAMED = re.compile(
     rf"(?:分期|FIGO|STAGE|CNLC|AJCC|ARBOR|ISS)[ :为]{{0,2}}{_STAGE}(?![A-Z\d])"
 )
@@ -79,7 +82,7 @@ def find_named(document: Spelled) -> Iterator[Said]:
 
 
 def said_beside(document: Spelled, mention: Place) -> Said:
-    """The grade in a tumour's name, and the grade or stage right after it."""
+    """The grade in a tumour's name, and the grade or stage beside it."""
     start, end = mention
     cells: dict[str, str | int | Place] = {}
     word = _GRADE_WORD.search(document.letters, start, end + 8)
@@ -87,9 +90,20 @@ def said_beside(document: Spelled, mention: Place) -> Said:
         cells["grade"] = word.span()
     elif grade := _GRADE_BESIDE.match(document.text, end):
         cells["grade"] = grade.span(1)
-    if (stage := _STAGE_BESIDE.match(document.text, end)) and stage[0].endswith("期"):
-        cells["stage"] = _stage(stage)
+    if stage := stage_beside(document.text, mention):
+        cells["stage"] = stage
     return Said(start, cells)
+
+
+def stage_beside(text: str, mention: Place) -> str | None:
+    """胃癌Ⅳ期, or Ⅳ期胃癌."""
+    start, end = mention
+    if text.find("期", max(start - 1, 0), end + _REACH) < 0:
+        return None
+    found = _STAGE_BESIDE.match(text, end)
+    if not (found and found[0].endswith("期")):
+        found = _STAGE_BEFORE.search(text, max(start - len("IIIC1期 "), 0), start)
+    return found and _stage(found)
 
 
 def count_nodes(document: Spelled) -> Iterator[tuple[int, int, int]]:

@@ -12,12 +12,15 @@ from medner.ontology.concepts import STARTER, icd_code
 from medner.rules.diagnoses.compounds import Diagnosis, Findings, Splitter
 from medner.rules.diagnoses.headings import DiagnosisList, ListFinder
 from medner.rules.diagnoses.items import ItemReader
+from medner.rules.pack import RulePack
 from medner.schemas import INTEGER, STRING
 from medner.spans import Spans
 from medner.tabulate.entities import ENTITIES
 from medner.tabulate.table import CITATION, Evidence, Rows, Table
 
 _DIABETES = re.compile(r"((?:[12一二ⅠⅡ]|II?)型)糖尿病")
+_UNTYPED_DIABETES = re.compile(r"(?:[左右双][侧眼]?)?(糖尿病.*)")
+_AFTER_SURGERY = "手术后状态"
 
 _Code = tuple[str | None, str | None]
 
@@ -65,7 +68,8 @@ def _rows(evidence: Evidence, listed: DiagnosisList, findings: Findings) -> Iter
 
 def _codes(evidence: Evidence, rows: list[_Row]) -> list[_Code]:
     """The code of each diagnosis's first wording that has one."""
-    wordings = [_wordings(evidence.batch.text.string, row) for row in rows]
+    string, operated = evidence.batch.text.string, evidence.rules.compiled(_operated)
+    wordings = [_wordings(string, row, operated) for row in rows]
     distinct = list(dict.fromkeys(chain.from_iterable(wordings)))
     terms, in_tcm = zip(*distinct, strict=True)
     links = evidence.linker.concepts_of(terms, type="disease", in_tcm=np.array(in_tcm))
@@ -76,17 +80,24 @@ def _codes(evidence: Evidence, rows: list[_Row]) -> list[_Code]:
     return [next(filter(None, map(codes.get, tried)), (None, None)) for tried in wordings]
 
 
-def _wordings(string: str, row: _Row) -> list[tuple[str, bool]]:
+def _operated(rules: RulePack) -> re.Pattern[str]:
+    """A disease that an operation has ended. A tumour keeps its code, as it is still followed."""
+    return rules.regex(r"(?!.*(?:[癌瘤]|转移|占位|肿物|CA)).*{diagnosis_words.endings}术后")
+
+
+def _wordings(string: str, row: _Row, operated: re.Pattern[str]) -> list[tuple[str, bool]]:
     """With the stage and then without, each with whether it is TCM's.
 
     A complication of diabetes is coded by the type that its list gives.
     """
     start, end, full_end, _ = row.diagnosis
     terms = [string[start:full_end], string[start:end]]
-    if terms[1].startswith("糖尿病") and (
+    if (untyped := _UNTYPED_DIABETES.match(terms[1])) and (
         typed := _DIABETES.search(string, row.listed.start, row.listed.limit)
     ):
-        terms.insert(0, typed[1] + terms[1])
+        terms.insert(0, typed[1] + untyped[1])
+    if terms[1].endswith("术后") and operated.fullmatch(terms[1]):
+        terms.insert(0, _AFTER_SURGERY)
     return [(term, row.listed.kind == "tcm") for term in terms]
 
 
