@@ -9,7 +9,7 @@ import numpy as np
 from medner.batch import Batch
 from medner.entities import Entities, Origin
 from medner.rules.books.herbs import HerbNames
-from medner.rules.books.outline import Span, books
+from medner.rules.books.outline import Span, outline_of
 from medner.rules.books.points import PointNames
 from medner.rules.books.properties import Aliases
 from medner.rules.pack import RulePack
@@ -31,7 +31,10 @@ class Entries:
 
 def add_entries(batch: Batch, rules: RulePack) -> Batch:
     """An entry vouches for its name and aliases, whatever the tagger made of them."""
-    if not batch.is_tcm.any() or not (entries := [*_entries(batch, rules)]):
+    if not batch.is_tcm.any():
+        return batch
+    batch = batch.with_reading(outline_of(batch))
+    if not (entries := [*_entries(batch, rules)]):
         return batch
     for type in ("herb", "acupoint"):
         names = [name for e in entries if e.type == type for name in (e.name, *e.aliases)]
@@ -42,7 +45,7 @@ def add_entries(batch: Batch, rules: RulePack) -> Batch:
 
 def _entries(batch: Batch, rules: RulePack) -> Iterator[Entry]:
     text, herbs, points = batch.text.string, HerbNames(batch, rules), PointNames(batch)
-    for _, book in books(batch):
+    for book in outline_of(batch).books.values():
         for chapter, herb_names in zip(book, herbs.of(book), strict=True):
             if not ((point_names := points.of(chapter)) or herb_names):
                 continue

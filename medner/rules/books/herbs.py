@@ -108,7 +108,7 @@ class HerbNames:
             return True
         is_short = 0 < chapter.body - chapter.start <= _BESIDE_NAME
         if is_short and (
-            self._tagged.touching(chapter.start, chapter.body)
+            self._tagged.touch(chapter.start, chapter.body)
             or self._listed.has(chapter.start, chapter.body - 1)
         ):
             return True
@@ -145,7 +145,7 @@ class HerbNames:
             return True
         first = self._statement(start, min(start + 2 * _BESIDE_NAME, end))
         is_near = first is not None and first < start + _BESIDE_NAME
-        return is_near and not self._tagged.touching(start, first or start)
+        return is_near and not self._tagged.touch(start, first or start)
 
     def _statement(self, start: int, end: int) -> int | None:
         """Where the first on nature and flavour starts."""
@@ -195,7 +195,7 @@ class HerbNames:
                 is_word = found[0][0] != "。" and self._may_be_name(name)
                 is_entry = (
                     is_word
-                    and (found["enters"] is not None or not self._others.touching(*name))
+                    and (found["enters"] is not None or not self._others.touch(*name))
                     and self._opens_entry(found, chapter)
                 )
             if is_entry:

@@ -80,11 +80,13 @@ class Openings:
 
     def of_cases(self, chapter: Chapter, is_casebook: bool) -> set[int]:
         """Where the chapter's cases begin. Among cases, one sign less will do."""
+        first, stop = (
+            bisect_left(self._starts, chapter.body),
+            bisect_left(self._starts, chapter.end),
+        )
         found = [
             (self._starts[at], how)
-            for at in range(
-                *(bisect_left(self._starts, end) for end in (chapter.body, chapter.end))
-            )
+            for at in range(first, stop)
             if (how := self._introduction(at, chapter, is_casebook)) is not None
         ]
         if self._is_named_in_heading(chapter) and not (found and found[0][0] == chapter.body):
@@ -99,7 +101,7 @@ class Openings:
 
     def _is_told(self, start: int, end: int, how: Introduction, is_among_cases: bool) -> bool:
         text, near = self._text, min(end, start + _REACH_OF_FINDING)
-        if not (self.findings.touching(start, near) or _IS_ILL.search(text, start, near)):
+        if not (self.findings.touch(start, near) or _IS_ILL.search(text, start, near)):
             return False
         if how is Introduction.HINTED and not (
             is_among_cases or self._signs.has_teller(start, end)
@@ -107,7 +109,7 @@ class Openings:
             return False
         first = text[start : min(start + _FIRST_SENTENCE, end)].partition("\n")[0]
         needed = how + 2 * bool(how and _GENERAL.search(first)) - is_among_cases
-        return self._signs.count(start, end) + bool(self.remedies.touching(start, end)) >= needed
+        return self._signs.count(start, end) + self.remedies.touch(start, end) >= needed
 
     def _introduction(self, at: int, chapter: Chapter, is_casebook: bool) -> Introduction | None:
         text, wordings, start = self._text, self._wordings, self._starts[at]
@@ -150,6 +152,4 @@ class Openings:
         if not found or _DOSE.search(found[0]) or self._text[start - 1] not in "\n○":
             return False
         end = found.end()
-        return self._terms.first_start(start, end) == end and not self.remedies.touching(
-            end, end + 2
-        )
+        return self._terms.first_start(start, end) == end and not self.remedies.touch(end, end + 2)

@@ -37,8 +37,16 @@ class Chapter(NamedTuple):
     """The headings of its volume and its own, joined."""
 
 
-def books(batch: Batch) -> Iterator[tuple[int, list[Chapter]]]:
-    """The row of each tcm document, and its chapters."""
+class Outline(NamedTuple):
+    books: dict[int, list[Chapter]]
+    """The chapters of each tcm document, by its row."""
+
+
+def outline_of(batch: Batch) -> Outline:
+    return batch.reading(Outline) or Outline(dict(_books(batch)))
+
+
+def _books(batch: Batch) -> Iterator[tuple[int, list[Chapter]]]:
     text, (starts, paths) = batch.text, _headings(batch)
     for document in np.flatnonzero(batch.is_tcm).tolist():
         first, last = int(text.documents.start[document]), int(text.documents.end[document])
@@ -99,6 +107,11 @@ class Marks:
     def touching(self, start: int, end: int) -> memoryview:
         """The rows of those that share a character with a span."""
         return self._rows[bisect_right(self._ends, start) : bisect_left(self._starts, end)]
+
+    def touch(self, start: int, end: int) -> bool:
+        """Whether any does, in half the time."""
+        at = bisect_right(self._ends, start)
+        return at < len(self._starts) and self._starts[at] < end
 
     def within(self, start: int, end: int) -> Iterator[tuple[int, int, int]]:
         """The row, start and end of each that starts in a span."""

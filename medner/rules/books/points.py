@@ -59,7 +59,7 @@ class PointNames:
         """Names that head a chapter or open a sentence, with the place right after them."""
         text, span = self._text, (chapter.start, chapter.end)
         is_needled = text.find("壮", *span) >= 0 and _is_needled(text, *span)
-        if not (is_needled or self._tagged.touching(*span)):
+        if not (is_needled or self._tagged.touch(*span)):
             return []
         found = [*self._heading(chapter), *self._known(chapter)]
         if is_needled or len(found) > 1:
@@ -131,7 +131,7 @@ class PointNames:
         text = self._text
         for found in _NAME.finditer(text, max(chapter.body - 1, 0), chapter.end):
             name = found.span("name")
-            if _NO_NAME.search(found["name"]) or self._others.touching(*name):
+            if _NO_NAME.search(found["name"]) or self._others.touch(*name):
                 continue
             is_called = found["count"] or found["alias"]
             is_set_off = found["at"] or (found["gap"] in (" ", "\n") and is_among_points)

@@ -58,7 +58,7 @@ class Records:
                 is_taken = True
             elif COMMENT.match(text, passage.start):
                 start = None
-            elif start is None and self._findings.touching(passage.start, passage.end):
+            elif start is None and self._findings.touch(passage.start, passage.end):
                 start = passage.start
 
     def _weighed(self, start: int, herbs: Passage) -> _AboveList:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from medner.batch import Batch
 from medner.rules.books.openings import Openings
-from medner.rules.books.outline import Chapter, books
+from medner.rules.books.outline import Chapter, outline_of
 from medner.rules.books.passages import Passage, Passages
 from medner.rules.books.records import Records
 from medner.rules.books.signs import Signs
@@ -34,7 +34,7 @@ def find_visits(batch: Batch, rules: RulePack) -> list[Visit]:
     text = batch.text.string
     chosen = [
         (row, book)
-        for row, book in books(batch)
+        for row, book in outline_of(batch).books.items()
         if book and _MAY_HOLD_CASE.search(text, book[0].start, book[-1].end - 1)
     ]
     if not chosen:
@@ -67,8 +67,8 @@ class _Reader:
         return visits
 
     def _may_hold_records(self, chapter: Chapter) -> bool:
-        is_examined = self._records.examined.touching(chapter.body, chapter.end)
-        return bool(is_examined) and self._passages.has_list(chapter)
+        is_examined = self._records.examined.touch(chapter.body, chapter.end)
+        return is_examined and self._passages.has_list(chapter)
 
     def _read(
         self, chapter: Chapter, cases: set[int], is_casebook: bool, visits: list[Visit]
@@ -103,7 +103,7 @@ class _Reader:
             return (
                 last.number + 1 if is_record and SEQUEL.match(self._text, passage.start) else None
             )
-        if found["bare"] and not self._openings.remedies.touching(last.start + 1, last.end):
+        if found["bare"] and not self._openings.remedies.touch(last.start + 1, last.end):
             return None  # A date below the patient's name is that of the first visit.
         if found["also"] and not after_list:
             return None  # In prose, 又 with a comma only means "also".
@@ -120,7 +120,7 @@ class _Reader:
             return False
         if passage.is_list or (after_list and end - start < _LONGEST_DIRECTIONS):
             return True
-        is_treated = self._openings.remedies.touching(visit.start + 1, visit.end)
+        is_treated = self._openings.remedies.touch(visit.start + 1, visit.end)
         return not is_treated or self._signs.count(start, end) > 0
 
 

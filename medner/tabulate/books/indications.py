@@ -86,12 +86,11 @@ def _of_volumes(evidence: Evidence, places: Ints) -> tuple[Ints, pa.Table]:
     nothing = places[:0], _TERMS.empty_table()
     if not len(batch.sections.path):
         return nothing
-    section = batch.section_of(places)
-    paths = take(batch.sections.path, section)
-    distinct = pc.binary_join(paths, "/").fill_null("").dictionary_encode()
+    paths = pc.binary_join(take(batch.sections.path, batch.section_of(places)), "/").fill_null("")
     # From the chapter inwards, headings are text, and have been read as such.
-    volumes = pc.replace_substring_regex(distinct.dictionary, "/?[^/]*$", "")
-    text = fold(volumes)
+    volumes = pa.array([path.rpartition("/")[0] for path in paths.to_pylist()], STRING)
+    distinct = volumes.dictionary_encode()
+    text = fold(distinct.dictionary)
     matches = evidence.ontology.match(text)
     spans = matches.spans[matches.is_type(*batch.types.names("indication"))].outermost()
     volume = text.document_of(spans.start)

@@ -72,7 +72,9 @@ def _compositions(herbs: pa.Table, count: int) -> list[_Herbs]:
     """The herbs proper of each prescription: their concepts, or the terms of those without one."""
     is_proper = pc.not_equal(herbs["role"], "adjunct")
     herbs = herbs.select(["prescription", "concept_id", "herb"]).filter(is_proper)
-    keys = pc.coalesce(herbs["concept_id"], herbs["herb"]).to_pylist()
+    encoded = pc.coalesce(herbs["concept_id"], herbs["herb"]).combine_chunks().dictionary_encode()
+    # One string for each herb is far cheaper to make and to hash than one for each mention.
+    keys = encoded.dictionary.to_numpy(zero_copy_only=False)[encoded.indices.to_numpy()].tolist()
     offsets = offsets_of(np.bincount(herbs["prescription"].to_numpy(), minlength=count))
     return [frozenset(keys[start:end]) for start, end in pairwise(offsets.tolist())]
 
