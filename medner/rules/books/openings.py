@@ -11,7 +11,7 @@ from medner.batch import Batch
 from medner.codes import NEWLINE, character_class
 from medner.rules.books.outline import Chapter, Marks
 from medner.rules.books.signs import Signs
-from medner.rules.books.wordings import ANY_HEADER, PREFACE, Wordings
+from medner.rules.books.wordings import ANY_HEADER, COMMENT, PREFACE, Wordings
 from medner.rules.columns import holds
 from medner.rules.pack import RulePack
 from medner.rules.patterns import NUMERALS
@@ -121,7 +121,7 @@ class Openings:
             return None
         if _MAY_BE_PLAIN.search(head) and wordings.plain.search(head):
             return Introduction.PLAIN
-        if not self._are_stories[at] or _SPEAKS.search(head, 0, 7):
+        if not self._are_stories[at] or _SPEAKS.search(head, 0, 7) or COMMENT.match(head):
             return None
         if wordings.named.match(head):
             return Introduction.NAMED

@@ -127,7 +127,7 @@ class Aliases:
         if (listed := text.find("【释名】", start, end)) >= 0:
             at = listed + len("【释名】")
             while (found := _LISTED_ALIAS.match(text, at, end)) and found[0]:
-                if len(found["name"].strip()) > 1:
+                if len(found["name"].strip()) > 1 and not found["name"].startswith("见"):
                     yield found.span("name")
                 at = found.end()
 

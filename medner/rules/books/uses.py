@@ -26,6 +26,8 @@ _ENDS_FORMULA = character_class("汤丸散丹饮膏")
 _OPENING = 100
 """This near the name, a finding needs no verb to be an indication."""
 _GAP_IN_LIST = 12
+_REACH_OF_WARNING = 10
+"""Since text without punctuation has no clauses."""
 
 
 def relate_entries(batch: Batch, rules: RulePack) -> Annotations:
@@ -64,7 +66,7 @@ def name_row(entry: Entry, remedies: Marks) -> int:
 def uses_of(entries: list[Entry], batch: Batch, rules: RulePack) -> dict[str, tuple[Ints, Ints]]:
     """By type of relation: entries, each beside the row of an effect or an indication of it."""
     bodies = Spans(*np.array([(entry.name[1], entry.end) for entry in entries]).T)
-    asides = _asides(entries, batch.text.string, rules)
+    asides, fields = _parts(entries, batch.text.string, rules)
     is_effect = batch.are("effect")
     rows = np.flatnonzero(is_effect | batch.are("indication"))
     starts = batch.entities.spans.start[rows]
@@ -73,7 +75,8 @@ def uses_of(entries: list[Entry], batch: Batch, rules: RulePack) -> dict[str, tu
     entry = bodies.containing(spans.start)
 
     has_verb, is_barred = _read_sentences(spans, bodies, batch, rules)
-    is_given = ~is_barred & ~is_effect & (has_verb | (spans.start < bodies.start[entry] + _OPENING))
+    is_placed = (spans.start < bodies.start[entry] + _OPENING) | spans.within(fields)
+    is_given = ~is_barred & ~is_effect & (has_verb | is_placed)
     # A list goes on, through stops and brackets.
     opens_list = (spans.start - preceding(spans.end, 0) > _GAP_IN_LIST) | is_barred
     opens_list |= entry != preceding(entry, -1)
@@ -103,25 +106,24 @@ def _read_sentences(
     # In 治头痛,虚者忌之 the warning is of its own clause alone.
     clause_end = np.minimum(first_after(commas, spans.start, size), end)
     is_warned = (caution >= start) & (caution > verb - 4)
-    is_warned |= holds(Spans(spans.end, np.where(has_verb, clause_end, end)), cautions)
+    reach = np.where(has_verb, np.minimum(clause_end, spans.end + _REACH_OF_WARNING), end)
+    is_warned |= holds(Spans(spans.end, reach), cautions)
     # A name without its form, such as 补中益气, may be an effect.
     formulas = batch.entities.spans.end[batch.are("formula")] - 1
     formulas = np.sort(formulas[_ENDS_FORMULA[batch.text.codes[formulas]]])
     return has_verb, is_warned | holds(Spans(start, end), formulas)
 
 
-def _asides(entries: list[Entry], text: str, rules: RulePack) -> Spans:
-    """The parts under a label such as 【集解】."""
-    names, found = rules["monograph_words"]["asides"], []
+def _parts(entries: list[Entry], text: str, rules: RulePack) -> list[Spans]:
+    """Those under a label such as 【集解】, and those under one such as 【主治】."""
+    found: list[tuple[str, int, int]] = []
     for entry in entries:
         labels = [*_LABEL.finditer(text, entry.name[1], entry.end)]
         ends = [*(label.start() for label in labels[1:]), entry.end]
-        found += [
-            (one.start(), end)
-            for one, end in zip(labels, ends, strict=False)
-            if one["label"] in names
-        ]
-    return Spans(*np.array(found, np.int64).reshape(-1, 2).T)
+        found += [(one["label"], one.start(), end) for one, end in zip(labels, ends, strict=False)]
+    words = rules["monograph_words"]
+    parts = ([at for label, *at in found if label in words[kind]] for kind in ("asides", "uses"))
+    return [Spans(*np.array(part, np.int64).reshape(-1, 2).T) for part in parts]
 
 
 def _foes(entry: Entry, text: str, remedies: Marks, rules: RulePack) -> Iterator[tuple[str, int]]:

@@ -25,7 +25,8 @@ _NAME = f"{{surnames.plain}}{_IN_NAME}{{1,3}}"
 # The three ways to introduce a patient in a story, from the plainest
 _PLAIN = (
     _SOMEONE,
-    f"[余予愚曾尝又昔]治{_ONE}|有{_PERSON}[患病年于]|^有人|^[余予][久素偶忽]?患",  # 余治一暑湿证
+    f"[余予愚曾尝又昔]治{_ONE}|^[余予][久素偶忽]?患",  # 余治一暑湿证
+    f"有{_PERSON}(?:[患病年于]|$)|^[曾昔尝近]?有人",
     "^.{0,6}?{surnames}(?:[姓某×]|氏{patients})",  # 常州伍某, 黄氏妇
     f"^.{{0,6}}?{_NAME}(?:,?患(?!者)|[之乃令]{{patients}}[,。患病])",  # 周子朝患…, 胡产祥之妻
     f"^一(?:{_NAME}[,。]|..之{{patients}})",  # 一蔡爱山, 一稳婆之女
@@ -41,10 +42,13 @@ _NAMED = (
     f".?{{ranks}}{_WORD}{{2,3}}(?:[,。]|$)",  # and with a rare surname
     "{relatives.own}{1,2}.?{patients}",  # 先母, 予族侄
     f"又?治?{_ONE}{_WORD}{{1,3}}[,。患病]",  # 一星士
+    # Anybody who falls ill, but for a kind of patient or a season: 柴完我,久患
+    f"(?!{{patients}}|病?人|.{{0,2}}[春夏秋冬]|[今近]世){_IN_NAME}{{2,10}}"
+    "[, ]{0,2}[素久忽偶骤]?患(?![者处也])",
 )
 # 朱少湖,仲冬夜…; 丙辰春初; 余在吴江
 _HINTED = (
-    f"{_IN_NAME}{{0,4}}?{_NAME}(?:[,。患病素因亦]|$)"
+    f"{_IN_NAME}{{0,4}}?{_NAME}(?:[,。患病素因亦屡]|$)"
     f"|{_WORD}{{0,3}}[甲乙丙丁戊己庚辛壬癸][子丑寅卯辰巳午未申酉戌亥]|[余予][在于昔尝曾往]"
 )
 # 汪(五八), 王右, 刘 痰火, 安昌娄 阳不交阴, 陈小孩(二月)

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from medner.arrays import Ints
+from medner.arrays import Ints, Mask
 from medner.codes import to_string
+from medner.rules.books.wordings import LATER_VISIT
 from medner.rules.columns import NONE, following, holds, pick
 from medner.rules.pack import RulePack
 from medner.rules.prescriptions.page import NOTE, Page
@@ -17,6 +18,9 @@ from medner.spans import Spans, in_order, is_at, last_before
 _REACH_OF_NAME = 40
 _REACH_OF_CHANGE = 20
 """From a base to its first 加, past a note that may stand between them."""
+_LONGEST_LEAD = 2
+"""The 即于 of 即于前方加."""
+_LONGEST_STATEMENT = 80
 
 
 class Derivation(NamedTuple):
@@ -42,10 +46,10 @@ class _Wording:
 
 
 def _compile(rules: RulePack) -> _Wording:
-    marks = f"[、,。: {NOTE}]*"
+    marks = f"(?:[、,。 {NOTE}]|:\n?)*"
     change = "(?:{derivations.adds}|{derivations.removes})"
     return _Wording(
-        step=rules.regex(f"(?:原?方)?[内中]?{marks}(?:[再更又]?{change}{marks})?"),
+        step=rules.regex(f"(?:原?方|一料)?[内中]?{marks}(?:[再更又]?{change}{marks})?"),
         naming=rules.regex(f"{marks}{{derivations.names}}{marks}"),
         removes=rules.regex("{derivations.removes}"),
         adds=rules.regex("{derivations.adds}"),
@@ -55,18 +59,16 @@ def _compile(rules: RulePack) -> _Wording:
 def find_derivations(
     page: Page, rules: RulePack, recipes: Recipes, *, formulas: Spans, titles: Spans
 ) -> list[Derivation]:
-    """Only those that are given as a formula of their own: after 即 or a title, or with a name."""
+    """Only those that stand by themselves: after 即 or a title, with a name, or at a visit."""
     table = rules["derivations"]
     cues = page.cues(table, names=formulas)
     if not len(changes := cues("adds", "removes").start):
         return []
-    bases = in_order(formulas, cues("earlier"))
+    bases = in_order(formulas, cues("earlier", "last"))
     bases = bases[holds(Spans(bases.end, bases.end + _REACH_OF_CHANGE), changes)]
     is_defined = is_at(bases.start - (page.body[bases.start - 1] == ord("前")), cues("defines").end)
-    title_end = last_before(titles.end, bases.start - 1)
-    is_defined |= (bases.start - title_end <= 2) & (
-        title_end > last_before(page.breaks, bases.start)
-    )
+    is_defined |= _are_titled(page, bases, titles, recipes.spans)
+    is_defined |= _are_revisions(page, bases, cues("last"), recipes.spans)
     is_candidate = is_defined | Spans(bases.end, bases.end + _REACH_OF_NAME).overlaps(cues("names"))
     if not is_candidate.any():
         return []
@@ -93,6 +95,25 @@ def find_derivations(
             found.append(derivation)
     is_free = ~_spans(found).overlaps(recipes.spans)
     return [derivation for derivation, free in zip(found, is_free, strict=True) if free]
+
+
+def _are_titled(page: Page, bases: Spans, titles: Spans, lists: Spans) -> Mask:
+    """Which follow a title, or open a line where the title's list would stand."""
+    start = bases.start
+    title = last_before(titles.end, start - 1)
+    is_open = title > np.maximum(last_before(page.breaks, start), last_before(lists.start, start))
+    opens_line = (start - page.line_of(start).start <= _LONGEST_LEAD) & ~bases.overlaps(titles)
+    return is_open & (start - title <= np.where(opens_line, _LONGEST_STATEMENT, _LONGEST_LEAD))
+
+
+def _are_revisions(page: Page, bases: Spans, words: Spans, lists: Spans) -> Mask:
+    """Which are the 前方 of a later visit, or of a line of its own below a prescription."""
+    is_revision = is_at(bases.start, words.start)
+    is_revision &= last_before(lists.start, bases.start) >= last_before(page.chapters, bases.start)
+    lines = page.line_of(bases.start).start
+    for row in np.flatnonzero(is_revision & (bases.start - lines > _LONGEST_LEAD)).tolist():
+        is_revision[row] = LATER_VISIT.match(page.text.string, lines[row]) is not None
+    return is_revision
 
 
 @dataclass(frozen=True)

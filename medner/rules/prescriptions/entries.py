@@ -6,6 +6,7 @@ import numpy as np
 
 from medner.arrays import Ints, Mask
 from medner.batch import Batch
+from medner.codes import character_class
 from medner.rules.columns import NONE, following, holds, pick, preceding
 from medner.rules.prescriptions.page import BREAK, Cues, Mentions, Page
 from medner.spans import Spans, first_after, is_at, last_before
@@ -18,6 +19,7 @@ _LONGEST_INLINE_STATEMENT = 60
 _LONGEST_SEQUEL = 150
 _LONGEST_CREDIT = 12
 """From the start of a line to its 治, as in 《圣惠》又治."""
+_LEADS_TO_NAME = character_class(",宜用服与")
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,9 +90,12 @@ def _statements(
     last_finding = last_before(findings.start, start)
     anchor = np.where(is_named, heads.start, np.maximum(last_finding, floor))
     line = page.line_of(anchor).start
+    # A name that is marked as a heading may still end the sentence above it.
+    line = page.line_of(line - (is_named & _LEADS_TO_NAME[page.body[line - 2]])).start
     is_inline = (page.line_of(start).start == line) & ~_opens_with_treats(cues, line)
     reach = np.where(is_inline, _LONGEST_INLINE_STATEMENT, _LONGEST_STATEMENT)
-    opening = np.maximum.reduce([floor, line, anchor - reach])
+    item = last_before(np.flatnonzero(page.body == ord("○")), np.minimum(anchor, last_finding))
+    opening = np.maximum.reduce([floor, line, item, anchor - reach])
 
     # In a paragraph with commas, a full stop ends the statement before. Many books have none.
     commas = np.flatnonzero(page.body == ord(","))
@@ -122,7 +127,9 @@ def _sequels(page: Page, cues: Cues, bodies: Spans, heads: Spans) -> Spans:
     is_opening = is_at(line.end, announces) | is_at(line.end - 1, announces)
     is_sequel = (on_own_line | on_next_line) & ~is_opening & (cue < next_break) & (cue < next_start)
 
-    end = np.minimum(line.end, cue + _LONGEST_SEQUEL)
+    reasons = cues("explains", "comments").start
+    reasoning = first_after(reasons[page.body[reasons - 1] == ord("。")], cue, len(page))
+    end = np.minimum.reduce([line.end, cue + _LONGEST_SEQUEL, reasoning])
     sentence_end = first_after(page.sentence_ends, cue, len(page))
     end = np.where(next_start < line.end, np.minimum(sentence_end, next_start), end)
     return _where(is_sequel, Spans(cue, end))

@@ -7,7 +7,7 @@ from medner.codes import character_class
 from medner.rules.columns import NONE, Groups, pick, preceding
 from medner.rules.prescriptions.names import FILLER, Names
 from medner.rules.prescriptions.page import Page
-from medner.rules.prescriptions.tokens import Kind, Tokens
+from medner.rules.prescriptions.tokens import Kind, Tokens, beside
 from medner.spans import Spans, is_at, last_before, runs
 
 _LONGEST_PREAMBLE = 600
@@ -39,7 +39,7 @@ def find_heads(page: Page, names: Names, lists: Spans, tokens: Tokens) -> Ints:
     is_announced = is_adjacent & _ANNOUNCES[page.body[spans.end[nearest]]]
 
     # Directions before the list mean that an earlier name's own prescription has gone by.
-    directions = tokens.starts(Kind.DIRECTION)
+    directions = _directions(page, tokens)
     directions = directions[spans.containing(directions) == NONE]  # The 水丸 of 导水丸.
     floor = np.maximum(floor, last_before(directions, lists.start))
     # Under a formula's name, 李侍郎方 only says whose it is.
@@ -61,6 +61,15 @@ def find_heads(page: Page, names: Names, lists: Spans, tokens: Tokens) -> Ints:
     return np.where(has_head, combined.first[combined.of[head]], NONE)
 
 
+def _directions(page: Page, tokens: Tokens) -> Ints:
+    """Where they start. Amid prose such a word is part of a statement: 治风痫，先用此药."""
+    (rows,) = (tokens.kind == Kind.DIRECTION).nonzero()
+    start = tokens.spans.start[rows]
+    return start[
+        (beside(tokens.kind, rows, -1) != Kind.PROSE) | (page.line_of(start).start == start)
+    ]
+
+
 def _is_adjacent(page: Page, names: Names, rows: Ints, lists: Spans) -> Mask:
     """Whether only punctuation, numbers and words such as 主之 part each list from a name."""
     is_text = ~FILLER.take(page.body) & ~names.cues("links", "prescribed").mask(len(page))
@@ -79,7 +88,10 @@ def _is_adjacent(page: Page, names: Names, rows: Ints, lists: Spans) -> Mask:
 def find_titles(page: Page, names: Names, recipes: Spans, floor: Ints) -> Ints:
     """For each recipe, the row of the name that stands over it at or after `floor`, or NONE."""
     spans = names.spans
-    rows = np.flatnonzero(names.is_title | names.has_form & _ANNOUNCES[page.body[spans.end]])
+    next_word = spans.end + (page.body[spans.end] == ord(","))
+    is_defined = (page.body[next_word] == ord("即")) & is_at(next_word + 1, recipes.start)
+    is_announced = is_defined | _ANNOUNCES[page.body[spans.end]]
+    rows = np.flatnonzero(names.is_title | names.has_form & is_announced)
     row = pick(rows, np.searchsorted(spans.end[rows], recipes.start, side="right") - 1, NONE)
     floor = np.maximum(floor, recipes.start - _LONGEST_RECIPE_PREAMBLE)
     for marks in (page.breaks, names.cues("others").start):

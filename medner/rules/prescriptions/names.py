@@ -19,8 +19,8 @@ _LONGEST_PLAIN_TITLE = 6
 _LONGEST_DESCRIPTION = 10
 _REACH_OF_STATEMENT = 8
 FILLER = character_class(f" ,。、;:.\n)】”」{NOTE}第{NUMERALS}0123456789")
-_BEFORE_TITLE = character_class(f"\n{BREAK}〕】》○【[")
-_AFTER_TITLE = character_class(f"\n{BREAK}{NOTE} :方】]")
+_BEFORE_TITLE = character_class(f"\n{BREAK}〕】》○【[(")
+_AFTER_TITLE = character_class(f"\n{BREAK}{NOTE} :方】])")
 _COUNTS_PILLS = character_class(f"{NUMERALS}数余两")
 _DESCRIBES = character_class("方药")
 

@@ -22,6 +22,8 @@ _HEADED_SECTIONS = ("chapter", "formula", "subheading")
 # A page turn, or the 处方： after a formula's name, starts nothing new.
 _RUNNING_SECTIONS = ("page", "prescription")
 _LONGEST_NOTE = 400
+_LONGEST_TITLE = 12
+_ENDS_NAME = character_class("汤散丸丹膏饮")
 _FEWEST_DOSES = 3
 _WEIGHS, _COUNTS = character_class("两钱"), character_class("一二三四五六七八九半")
 _VERSE_LINE, _FEWEST_VERSE_LINES = 7, 4
@@ -193,7 +195,15 @@ class Page:
             return notes
         notes = Spans(notes.start - (self.body[notes.start - 1] == ord("各")), notes.end)
         notes = notes[~is_at(notes.start, self.headings.start)].outermost()
-        return notes[~self._are_recipes(notes)]
+        return notes[~self._are_recipes(notes) & ~self._are_titles(notes)]
+
+    def _are_titles(self, notes: Spans) -> Mask:
+        """Some books open an entry with its name in brackets: (化毒汤)治疮豆."""
+        body = self.body
+        is_name = (notes.length <= _LONGEST_TITLE) & _ENDS_NAME[body[notes.end - 2]]
+        is_alias = body.take(notes.start + 2, mode="clip") == ord("名")
+        opens_line = body[notes.start - 1] <= ord(BREAK)
+        return is_name & ~is_alias & opens_line & IS_HAN[body[notes.end]]
 
     def _are_recipes(self, notes: Spans) -> Mask:
         """Books of verses give the prescription itself in brackets, after the last full stop."""

@@ -44,6 +44,7 @@ class Parts:
         self.is_dosed = self.is_list | (pick(herbs.dose, self.herb, NONE) != NONE)
         taking = cues("taking", "applying", "taken_with")
         self.is_taking = self.is_word & is_at(spans.start, taking.start)
+        self.is_serving = self.is_word & is_at(spans.start, cues("serving").start)
         self.opens_directions = self.is_word & is_at(spans.start, opening.start)
 
         self.section = last_before(page.breaks, spans.start)

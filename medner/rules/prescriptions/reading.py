@@ -84,8 +84,12 @@ def _with_herbs(page: Page, batch: Batch, rules: RulePack, names: Names, tokens:
     spoken_for = in_order(herbs.spans, formulas[is_formula], page.headings, page.verses)
     all_herbs = herbs.with_others(tagged[~tagged.overlaps(spoken_for)])
     is_named = head_of_list != NONE
-    recipes = find_recipes(page, tokens, rules, lists=lists, is_named=is_named, herbs=all_herbs)
-    recipes, derivations = _with_derived(page, rules, recipes, names, formulas)
+    is_second = is_at(names.spans.start - 1, names.spans.end)
+    titles = names.spans[names.is_title & ~is_second]
+    recipes = find_recipes(
+        page, tokens, rules, lists=lists, is_named=is_named, herbs=all_herbs, titles=titles
+    )
+    recipes, derivations = _with_derived(page, rules, recipes, formulas[names.has_form], titles)
 
     head = _heads(page, names, recipes, head_of_list)
     for row, derivation in derivations.items():
@@ -102,11 +106,9 @@ def _with_herbs(page: Page, batch: Batch, rules: RulePack, names: Names, tokens:
 
 
 def _with_derived(
-    page: Page, rules: RulePack, recipes: Recipes, names: Names, formulas: Spans
+    page: Page, rules: RulePack, recipes: Recipes, formulas: Spans, titles: Spans
 ) -> tuple[Recipes, dict[int, Derivation]]:
-    is_second = is_at(names.spans.start - 1, names.spans.end)
-    titles = names.spans[names.is_title & ~is_second]
-    found = find_derivations(page, rules, recipes, formulas=formulas[names.has_form], titles=titles)
+    found = find_derivations(page, rules, recipes, formulas=formulas, titles=titles)
     if not found:
         return recipes, {}
     recipes, rows = with_derivations(recipes, found)

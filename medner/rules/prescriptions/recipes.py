@@ -10,6 +10,7 @@ from functools import cache
 import numpy as np
 
 from medner.arrays import Ints, Mask
+from medner.codes import SPACE
 from medner.rules.columns import NONE, Groups, holds, pick, previous
 from medner.rules.pack import RulePack
 from medner.rules.prescriptions.doses import Remarks
@@ -30,6 +31,8 @@ _LONGEST_CLOSE = 8
 _REACH_OF_CHANGE = 6
 _REACH_OF_COLON = 3
 """From 加 to a herb on the next line."""
+_LONGEST_STATEMENT = 80
+"""Between a title and its first herb."""
 _FEWEST_UNDOSED = 3
 """So many herbs after 用 are a prescription even without doses or directions."""
 
@@ -57,7 +60,14 @@ class Recipes:
 
 
 def find_recipes(
-    page: Page, tokens: Tokens, rules: RulePack, *, lists: Spans, is_named: Mask, herbs: Herbs
+    page: Page,
+    tokens: Tokens,
+    rules: RulePack,
+    *,
+    lists: Spans,
+    is_named: Mask,
+    herbs: Herbs,
+    titles: Spans,
 ) -> Recipes:
     """`herbs` are all of the page's, in lists or not. `is_named` has a row for each list."""
     if not len(herbs.spans):
@@ -74,7 +84,7 @@ def find_recipes(
     is_adjunct = parts.is_dosed & ~is_main & ~is_change
 
     is_wanted = chains.count(parts.is_list & is_main) > 0
-    is_wanted |= _are_recipes(parts, chains, is_main)
+    is_wanted |= _are_recipes(parts, chains, is_main, _are_titled(page, parts, titles))
     row_of_chain = np.where(is_wanted, np.cumsum(is_wanted) - 1, NONE)
     row = np.where(is_main | is_adjunct, row_of_chain[chains.of], NONE)
     part = _part_of_each_herb(parts, herbs, len(lists))
@@ -183,20 +193,32 @@ def _are_repeated(page: Page, herbs: Herbs, parts: Parts, chains: Groups) -> Mas
     return is_repeated
 
 
-def _are_recipes(parts: Parts, chains: Groups, is_main: Mask) -> Mask:
+def _are_titled(page: Page, parts: Parts, titles: Spans) -> Mask:
+    """Which herbs stand where the list of a formula's title would."""
+    start = parts.spans.start
+    title = last_before(titles.end, start)
+    is_first = title > np.maximum(last_before(start[~parts.is_word], start - 1), parts.section)
+    is_placed = parts.is_led | (page.body[start - 1] <= SPACE)
+    return is_first & is_placed & (start - title <= _LONGEST_STATEMENT)
+
+
+def _are_recipes(parts: Parts, chains: Groups, is_main: Mask, is_titled: Mask) -> Mask:
     """Which chains prescribe their herbs, rather than discuss them."""
     size, dosed = chains.count(is_main), chains.count(is_main & parts.is_dosed)
     has_begun = chains.so_far(is_main)
+    first = chains.first_of(is_main)
     is_taken = chains.count(parts.is_taking & has_begun) > 0
+    # 蜜为丸，每服十丸 is all that is left of a damaged prescription.
+    is_taken |= (chains.count(parts.is_serving & has_begun) > 0) & ~parts.is_binder[first]
     is_made = chains.count(parts.is_word & ~parts.is_taking) > 0
 
-    is_led = parts.is_led[chains.first_of(is_main)]
+    is_led = parts.is_led[first]
     is_enumerated = is_main & previous(is_main) & (parts.distance <= 1)
     is_row = chains.count(is_enumerated) + 1 >= _FEWEST_UNDOSED
     is_row &= chains.count(is_main & parts.is_example) == 0
 
     with_doses = (dosed > 1) | (dosed > 0) & (is_taken | is_made)
-    without_doses = is_taken & (is_made | is_led) | is_led & is_row
+    without_doses = is_taken & (is_made | is_led) | is_led & is_row | is_titled[first] & is_made
     without_doses |= chains.count(is_main & parts.is_applied) > 0
     without_doses &= chains.count(is_main & parts.is_discussed) == 0
     # Ginger or wine alone is more often what is left of another prescription's directions.

@@ -46,7 +46,8 @@ class Bases:
                 self._last_named, self._last_listed = {}, NONE
             if derivation := found.derivations.get(row):
                 self._inherited[row] = self._inherit(row, derivation)
-            elif name or not found.is_recipe[row]:
+            # A visit's change builds on the last visit's, but a named variant on the original.
+            if (not name) if derivation else (name or not found.is_recipe[row]):
                 self._last_listed = row
             self._last_named[name] = row
         return [herb for herbs in self._inherited.values() for herb in herbs]
@@ -68,20 +69,22 @@ class Bases:
         formula = self._entity_at(start, "formula")
         if formula is None:
             return self._listed(self._last_listed) if self._means_last_list(start) else []
-        if formula["term"] in self._last_named:
-            return self._listed(self._last_named[formula["term"]])
-        names = _herb_names(self._evidence.ontology)
+        listed = self._listed(self._last_named.get(formula["term"], NONE))
         ids = sorted(formula_herbs().get(formula["concept_id"], ()))
+        if len(listed) > 1 or not ids:  # One herb may be all that is left of a damaged list.
+            return listed
+        names = _herb_names(self._evidence.ontology)
         return [{"herb": names[id], "concept_id": id, "concept_name": names[id]} for id in ids]
 
     def _means_last_list(self, start: int) -> bool:
         """前方 does, but under a new heading 此方 is the heading's own."""
         page, lists = self._found.page, self._found.lists
         word = page.text.string[start : start + 2]
-        if self._last_listed == NONE or word not in self._evidence.rules["derivations"]["earlier"]:
+        kind = self._evidence.rules["derivations"].name_of.get(word)
+        if self._last_listed == NONE or kind not in ("earlier", "last"):
             return False
         between = Spans(lists.end[[self._last_listed]], np.array([start + 1]))
-        return word[0] in "前上" or not holds(between, page.chapters)[0]
+        return kind == "last" or not holds(between, page.chapters)[0]
 
     def _listed(self, row: int) -> list[Herb]:
         if self._inherited.get(row) == []:

@@ -106,7 +106,8 @@ def _outcome(text: str, visit: Visit, rules: RulePack) -> dict[str, Any]:
 
 
 def _outcomes(rules: RulePack) -> re.Pattern[str]:
-    return rules.regex("{outcomes}(?![甚加剧])")
+    """Not 愈甚, nor a hope such as 可痊愈."""
+    return rules.regex("{outcomes}(?![甚加剧])(?<!可.)(?<!可..)(?<!有不.)")
 
 
 CASES = Table(

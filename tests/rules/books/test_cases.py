@@ -69,6 +69,8 @@ def test_theory_is_no_case():
         ("患者，女，42岁。", "female", 42),
         ("同乡张兄，其夫人患", "female", None),
         ("张某，男，45岁。", "male", 45),
+        ("一妊娠五月，", "female", None),
+        ("邻村蓟若和，久患", None, None),
     ],
 )
 def test_the_many_ways_to_name_a_patient(opening, sex, age):
@@ -97,6 +99,11 @@ def test_a_heading_may_name_the_patient_or_a_later_visit():
 def test_records_are_told_from_formulas_without_a_title():
     assert len(visits(f"{{脘闷|symptom}}，{{脉弦|pulse}}。\n{LIST}" * 3)) == 3
     assert visits(f"治{{脘闷|symptom}}，{{脉弦|pulse}}。\n{LIST}" * 3) == []
+
+
+def test_a_hope_is_no_outcome():
+    (row,) = visits("一人{泄泻|symptom}。余诊之，与{理中汤|formula}，谓三剂可痊愈。")
+    assert row["outcome"] is None
 
 
 def test_a_pulse_keeps_its_qualities():

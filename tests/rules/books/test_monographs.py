@@ -83,6 +83,18 @@ def test_a_warning_takes_only_its_own_clause_from_a_list():
     assert row["indications"] == ["头痛", "目赤"]
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        "【气味】甘平。" + "其叶如艾。" * 25 + "【主治】{腰痛|symptom}。",
+        "味甘平治{腰痛|symptom}不可转侧",
+        "味甘平治{腰痛|symptom}二月八月采根阴干百日虚人勿服",
+    ],
+)
+def test_an_indication_that_no_warning_reaches(body):
+    assert entries(chapter("{菊花|herb}", body))[0]["indications"] == ["腰痛"]
+
+
 def test_entries_in_a_text_without_headings():
     rows = entries("{黄柏|herb}\n气味苦寒。\n{天雄|herb}\n远志为之使。\n辛，热。")
     assert [(row["name"], row["natures"]) for row in rows] == [("黄柏", ["寒"]), ("天雄", ["热"])]

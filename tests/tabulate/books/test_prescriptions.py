@@ -62,6 +62,10 @@ def test_a_named_list():
         ("泻诸火。（连翘一钱，大黄二钱，甘草一钱。水煎服。）", ["连翘 大黄 甘草"]),
         ("用马鞭草为末，每服以荆芥、薄荷汤调下。", ["马鞭草"]),
         ("脐湿，枯矾敷之。", ["枯矾"]),
+        ("治口渴，用知母为末，蜜丸，每服十丸。", ["知母"]),
+        ("捣匀，以山药为衣，每服十丸。", []),
+        ("\\x独行散\\x\n黄柏一味，炒焦研细。", ["黄柏"]),
+        ("黄柏一味，炒焦研细。", []),
         ("用木瓜、乌梅、紫苏，煎服。", ["木瓜 乌梅 紫苏"]),
         ("黄连 枯矾（各一钱） 捣匀，加冰片一分，敷之。", ["黄连 枯矾 冰片"]),
         ("黄连 黄柏（各一钱）\n水煎。渴者加麦冬一钱。", ["黄连 黄柏"]),
@@ -105,6 +109,8 @@ def test_another_recipe_takes_the_indications_of_its_entry_but_not_of_another_ch
         (f"<篇名>杂方\n内容：（治泄泻。）\n{FOUR}", ["泄泻"]),
         ("一人患泄泻，医用木瓜、紫苏、陈皮，服之愈甚。", []),
         ("治泄泻，用木瓜为末服，不愈再服。", ["泄泻"]),
+        (f"泄泻，腹痛，\\x养中汤\\x。\n{FOUR}", ["泄泻", "腹痛"]),
+        (f"养中汤\n{FOUR}治泄泻。盖气虚则湿盛。", ["泄泻"]),
         (f"治鬼舐头方\n{FOUR}", ["鬼舐头"]),
     ],
 )
@@ -148,6 +154,9 @@ def test_a_formula_is_its_herbs():
     ("text", "name", "herbs"),
     [
         ("\\x养中散\\x 即四君子汤加陈皮一钱。", "养中散", "人参 白术 茯苓 甘草 陈皮"),
+        ("异功散，即四君子汤加陈皮。", "异功散", "人参 白术 茯苓 甘草 陈皮"),
+        ("养中散\n治泄泻。\n于四君子汤方内，去白术。", "养中散", "人参 茯苓 甘草"),
+        (f"{FOUR}二诊 前方去茯苓，加干姜。\n三诊 上方去甘草。", None, "人参 白术 干姜"),
         (f"养中汤\n{FOUR}本方去茯苓，加干姜，名温中汤。", "温中汤", "人参 白术 甘草 干姜"),
         (
             "四君子汤\n人参 黄芪（各一两）\n\\x养中散\\x 即四君子汤加陈皮。",
@@ -161,6 +170,15 @@ def test_a_derived_prescription_has_the_herbs_of_its_base(text, name, herbs):
     assert (row["name"], row["kind"]) == (name, "derived")
     assert {herb["herb"] for herb in row["ingredients"]} == set(herbs.split())
     assert row["composition_id"] == read(f"{herbs}（各一两）")[0]["composition_id"]
+
+
+def test_a_change_on_some_condition_is_no_prescription():
+    assert len(read(f"{FOUR}若腹痛者，前方加木香。")) == 1
+
+
+@pytest.mark.parametrize("title", ["养中汤\n治泄泻，先用此药，每服三钱。", "（养中汤）治泄泻。"])
+def test_a_title_holds_over_its_statement(title):
+    assert read(f"{title}\n{FOUR}")[-1]["name"] == "养中汤"
 
 
 def test_an_unknown_base_gives_no_composition():
