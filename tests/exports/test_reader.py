@@ -14,7 +14,11 @@ from tests.exports.outputs import AWKWARD, PRESENT, sample_rows
 def add_facts(rows):
     rows.document("n5", "2019年患肺炎，予头孢。", patient_id="p1", record_id="15")
     rows.entity(
-        "肺炎", "disease", event_date=date(2019, 1, 1), event_date_precision="year", **PRESENT
+        "肺炎",
+        "disease",
+        event_date=date(2019, 1, 1),
+        event_date_precision="year",
+        **PRESENT,
     )
     rows.fact("medications", rows.entity("头孢", "drug", **PRESENT), name="头孢", status="stopped")
 
@@ -89,7 +93,7 @@ def test_a_book_has_chapters_cards_and_a_picture_but_no_markup(page):
 
 def test_a_patients_facts_lead_to_their_words_and_filters_survive_a_reload(page):
     follow(page, "p1")
-    expect(page.locator("#timeline tr").last).to_have_text("2019肺炎disease")
+    expect(page.locator("#timeline tr").last).to_have_text("2019肺炎")
     assert page.inner_text("#medications").split()[-2:] == ["头孢", "stopped"]
     follow(page, "头孢")
     expect(page.locator(".cited")).to_have_text("头孢")
@@ -116,6 +120,14 @@ def test_markup_in_a_note_stays_text(page):
     page.click("#found-patients a:has-text('script')")
     follow(page, "13")
     assert page.inner_text("article mark >> nth=0").replace("\r", "") == AWKWARD.replace("\r", "")
+
+
+def test_an_edition_finds_the_patients_who_have_a_concept_but_not_who_deny_it(browser, forms):
+    with opened(browser, forms["edition"]) as page:
+        page.fill("#search", "胸痛")
+        expect(page.locator(".patients")).to_have_text("p2")
+        follow(page, "p2")
+        expect(page.locator(".cited")).to_have_text(["胸", "痛"])
 
 
 def test_a_concepts_page_goes_by_dynasty(browser, forms):

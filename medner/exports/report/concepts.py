@@ -11,6 +11,7 @@ from medner.exports.report.shelf import Item
 
 _PAGES_A_TYPE = 600
 _LISTED_A_DYNASTY = 12
+_LISTED_PATIENTS = 100
 
 _COMMON = f"""
 CREATE TABLE mentioned AS
@@ -72,6 +73,19 @@ FROM (
 LEFT JOIN (SELECT concept_id, synonyms FROM concepts) USING (concept_id)
 GROUP BY ALL ORDER BY count DESC, id
 """
+_OF_PATIENTS = f"""
+SELECT concept_id AS id, min(had.name) AS name, any_value(synonyms[:12]) AS synonyms,
+    count(*) AS total, min_by(place, (patient_id, key), {_LISTED_PATIENTS}) AS places
+FROM (
+    SELECT concept_id, key, patient_id, min(concept_name) AS name, arg_min(
+        [key, doc_id, start_char || '-' || end_char], (date, doc_id, start_char)
+    ) AS place
+    FROM entities JOIN shelf USING (doc_id)
+    WHERE NOT is_book AND concept_id IS NOT NULL AND assertion = 'present' AND subject = 'patient'
+    GROUP BY ALL
+) had LEFT JOIN (SELECT concept_id, synonyms FROM concepts) USING (concept_id)
+GROUP BY concept_id ORDER BY total DESC, id
+"""
 _CARDS = """
 SELECT DISTINCT ON (key, card.name) card.name, key, start_char, end_char FROM (
     SELECT doc_id, name, start_char, end_char FROM prescriptions
@@ -106,6 +120,7 @@ def concept_shards(database: Database, items: list[Item]) -> Iterator[Shard]:
                 if passage.heading
             ],
             "cards": [[*row.values()] for row in database.rows(_CARDS)],
+            "ofPatients": [*database.rows(_OF_PATIENTS)],
         },
     )
 

@@ -33,12 +33,15 @@ def item_shards(database: Database, items: list[Item]) -> Iterator[Shard]:
 
 def _shards(item: Item, documents: "_Documents") -> Iterator[Shard]:
     """The first passages lie in the item's own shard, so that a patient takes one file."""
-    runs = [*_runs(item.held, _SHARD_CHARACTERS, lambda passage: passage.end - passage.start)]
+    # Front matter that is all markup would be an empty page.
+    held = [p for p in item.held if p.heading or documents.shows_words(p)] or item.held
+    runs = [*_runs(held, _SHARD_CHARACTERS, lambda passage: passage.end - passage.start)]
     names = [item.key, *(f"{item.key}-{number}" for number in range(1, len(runs)))]
     outline = [
         {**p._asdict(), "shard": name} for name, run in zip(names, runs, strict=True) for p in run
     ]
-    whole = {"outline": outline, "passages": len(item.passages)} | documents.overview(item)
+    passages = len(item.passages) - len(item.held) + len(held)
+    whole = {"outline": outline, "passages": passages} | documents.overview(item)
     for name, run in zip(names, runs, strict=True):
         yield name, documents.contents(run) | (whole if name == item.key else {})
 
@@ -99,6 +102,11 @@ class _Documents:
         }
         tables["timeline"].sort(key=lambda row: row["event_date"])
         return {"facts": tables}
+
+    def shows_words(self, passage: Passage) -> bool:
+        codes, source_index = self._texts[passage.doc]
+        own = codes[slice(*source_index.searchsorted((passage.start, passage.end)))]
+        return bool((own > SPACE).any())
 
     def contents(self, passages: list[Passage]) -> dict[str, Any]:
         """The passages by `doc:start`. Their entities are numbers: start, end and description."""

@@ -24,11 +24,15 @@ _SAMPLED_CHARACTERS = 150_000
 _AROUND_A_TERM = 60
 
 # A note that names no patient stands alone. Keys are hashes, so their order gives a fair sample.
+# Books that share a title, as the volumes of one do, are told apart by their files.
 _SHELF = """
 CREATE TABLE shelf AS
 SELECT d.doc_id, b.doc_id IS NOT NULL AS is_book, length(text) AS characters, date, patient_id,
     left(md5(coalesce('of ' || patient_id, d.doc_id)), 16) AS key,
-    left(coalesce(d.title, record_id, parse_filename(source)), 80) AS name,
+    left(coalesce(d.title, record_id, parse_filename(source)), 80) || if(
+        is_book AND d.title IS NOT NULL AND count(*) OVER (PARTITION BY is_book, d.title) > 1,
+        ' · ' || left(coalesce(record_id, parse_filename(source, true)), 40), ''
+    ) AS name,
     left(b.author, 40) AS author, left(coalesce(books.dynasty, b.dynasty), 20) AS dynasty,
     dynasty_from, year_to, if(is_book, NULL, left(text, 40)) AS opening
 FROM documents d LEFT JOIN book_documents b USING (doc_id) LEFT JOIN books USING (doc_id)

@@ -36,6 +36,7 @@ function say(name, ...numbers) {
 
 /** A cell of a table: a code such as `stopped` in words, and anything else as it is. */
 function spelled(cell) {
+  if (typeof cell === "boolean") return cell ? "✓" : "";
   if (Array.isArray(cell)) return cell.join("、");
   return /^[a-z_]{3,}$/.test(cell) && Object.hasOwn(index.words, cell) ? say(cell) : String(cell ?? "");
 }
@@ -59,7 +60,7 @@ const link = (fields, ...children) => make("a", { href: address(fields) }, child
 const section = (title, ...children) => make("section", { class: "card" }, make("h2", {}, title), children);
 const note = (text) => make("p", { class: "quiet" }, text);
 const aside = (text) => text && make("small", {}, text);
-const itemOf = (key) => index.items.find((item) => item.key === key);
+const itemOf = (key) => (index.byKey ??= new Map(index.items.map((item) => [item.key, item]))).get(key);
 
 /** Where a fact or a card has its words. It carries no filter, which could hide them. */
 const wordsOf = (key, row) => ({ read: key, doc: row.doc_id, at: `${row.start_char}-${row.end_char}` });

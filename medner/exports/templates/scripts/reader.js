@@ -102,7 +102,15 @@ function factsView(key, tables) {
     return [make("h3", {}, say(title)), make("div", { class: "facts", id: title, lang: "zh" }, make("table", {}, header, body))];
   };
   const filled = Object.entries(tables).filter(([, rows]) => rows.length);
-  return filled.length ? filled.map(table) : note(say("none"));
+  return filled.length ? filled.map((pair) => (pair[0] === "timeline" ? timelineView(key, pair[1]) : table(pair))) : note(say("none"));
+}
+
+/** A row for each date, so that the fact tables stay in sight. */
+function timelineView(key, events) {
+  const event = (row) => make("a", { href: address(wordsOf(key, row)), class: "type", title: say(row.type), style: `--hue:${index.types[row.type]}` }, row.name);
+  const day = (date) => make("tr", {}, make("td", {}, date), make("td", {}, events.filter((row) => row.event_date === date).map(event)));
+  const days = [...new Set(events.map((row) => row.event_date))].map(day);
+  return [make("h3", {}, say("timeline")), make("div", { class: "facts", id: "timeline", lang: "zh" }, make("table", {}, days))];
 }
 
 /** As wide as a telephone's screen, so that its labels are never scaled down. */

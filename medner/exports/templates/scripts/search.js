@@ -21,7 +21,7 @@ function listView(title, rows, show, most = MOST_LISTED) {
   return section([say(title), leftOut], make("div", { class: "list", id: `found-${title}`, lang: "zh" }, entries));
 }
 
-const itemView = ({ key, name, about, held }) => [held ? link({ read: key }, name) : name, aside(held ? about : say("not_held"))];
+const itemView = ({ key, name, about, held, characters }) => [held ? link({ read: key }, name) : name, aside(held ? about : say(characters ? "not_held" : "empty_text"))];
 const placeView = (key, start, end, name) => [link({ read: key, at: end ? `${start}-${end}` : start }, name), aside(itemOf(key).name)];
 
 function conceptLink({ name, type, shard, place: [key, start, end] }) {
@@ -49,7 +49,7 @@ async function conceptView({ concept }) {
     return make("div", {}, book, " ", kind === "prescriptions" ? (said ?? say("unnamed")) : said, aside(about));
   };
   const list = (kind, { total, rows }) => [
-    make("h3", {}, say(kind), " ", rows.length < total && say("first_shown", rows.length, total)),
+    make("h3", {}, say(kind), rows.length < total && aside(say("first_shown", rows.length, total))),
     make("div", { class: kind === "mentions" && "list", lang: "zh" }, rows.map(entry(kind))),
   ];
   const period = ({ dynasty, ...lists }) => section(dynasty ?? say("unknown_dynasty"), Object.entries(lists).map((pair) => list(...pair)));
@@ -71,14 +71,22 @@ async function searchView({ q }) {
 }
 
 async function searchEdition(has, hasId) {
-  const [concepts, { chapters, cards }] = await Promise.all([load("concepts"), load("search")]);
+  const [concepts, { chapters, cards, ofPatients }] = await Promise.all([load("concepts"), load("search")]);
   const shortestFirst = (rows) => rows.filter(([name]) => has(name)).sort((a, b) => a[0].length - b[0].length);
-  const found = concepts.filter(({ id, name, synonyms }) => has(name) || synonyms?.some(has) || hasId(id));
+  const isFound = ({ id, name, synonyms }) => has(name) || synonyms?.some(has) || hasId(id);
   return [
-    listView("concepts", found, conceptLink),
+    listView("concepts", concepts.filter(isFound), conceptLink),
     listView("cards", shortestFirst(cards), ([name, key, start, end]) => placeView(key, start, end, name)),
     listView("chapters", shortestFirst(chapters), ([name, key, start]) => placeView(key, start, 0, name)),
+    ...ofPatients.filter(isFound).slice(0, MOST_LISTED).map(patientsView),
   ];
+}
+
+/** Those of whom a concept is stated, and not denied. */
+function patientsView({ name, total, places }) {
+  const leftOut = total > places.length && aside(say("first_shown", places.length, total));
+  const patient = ([read, doc, at]) => make("div", {}, link({ read, doc, at }, itemOf(read).name));
+  return section([name, aside(say("patients_with", total)), leftOut], make("div", { class: "list patients" }, places.map(patient)));
 }
 
 /** A sample is small enough to go through: its headings, its cards, its entities and its text. */
