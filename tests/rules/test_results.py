@@ -37,6 +37,12 @@ NUMBERS = {
     "{发热|symptom}至38.4℃": [("体温", None, 38.4, "℃")],
     "{血糖|lab_test}控制欠佳，最高18mmol/L": [("血糖", None, 18, "mmol/L")],
     "{肠鸣音|exam}正常，4次/分": [("肠鸣音", None, 4, "次/分")],
+    "{肠鸣音|exam}正常(3次/分)": [("肠鸣音", None, 3, "次/分")],
+    "{P|exam}70次\\分，{BP|exam}130\\80mmHg": [
+        ("P", None, 70, "次/分"),
+        ("BP", None, None, "mmHg"),
+    ],
+    "{ANA|lab_test}1∶1 000": [("ANA", None, None, None)],
     "{铁蛋白|lab_test}12 560 μg/L": [("铁蛋白", None, 12560, "μg/L")],
     "{AFP|lab_test}：（12.14）235ng/ml": [("AFP", None, 235, "ng/mL")],
     "{血糖|lab_test}分别为8.9、10.2mmol/L": [("血糖", None, n, "mmol/L") for n in (8.9, 10.2)],

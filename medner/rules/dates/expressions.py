@@ -48,7 +48,8 @@ class Expressions(LazyPatterns):
         rf"(?P<count>{_COUNT})(?P<upto>[-~至到、]\d{{1,3}})?[余多来+]?个?(?P<half>半)?[余多+]? ?",
         r"(?P<unit>{time_units})(?![A-Z]|[期岁龄制经初底末份]|[上中下]旬)",
         r"(?P<and_half>半)?[余多+]?(?:左右|许)?",
-        r"(?:(?P<ago> ?[以之]?前(?![臂列])|以?来(?![院诊我])| AGO)|(?P<later>[以之]?后| LATER))?",
+        r"(?:(?P<ago> ?[以之]?前(?![臂列])|以?来(?![院诊我急门])| AGO)",
+        r"|(?P<later>[以之]?后| LATER))?",
     )
     _prefix = pattern(
         r"(?:(?P<event>{counted_from})(?:(?P<before>前)|(?P<after>以?后))?的?(?P<nth>第)?约?",

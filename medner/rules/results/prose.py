@@ -70,7 +70,7 @@ class ProseReader:
             rf"(?:左右)?,(?:{words['other_times']}|\D{{0,5}}后(?=复查|[升降]至)|复查)"
         )
         self._after_remark = re.compile(
-            rf"[^,\d]{{1,8}},(?={words['other_times']})|{words['results']},(?=\d)"
+            rf"[^,\d]{{1,8}},(?={words['other_times']})|{words['results']}[,(](?=\d)"
         )
         self._listed = {
             **dict.fromkeys(lists["scales"], self._scale),
@@ -139,7 +139,7 @@ class ProseReader:
 
     def _number_after_remark(self, tail: str) -> Result | None:
         """血压高于正常，最高达200/110mmHg."""
-        found = self._after_remark.match(tail) if "," in tail else None
+        found = self._after_remark.match(tail)
         result = found and self._first(tail, found.end())
         return result if result and result.unit in self._telling_units else None
 

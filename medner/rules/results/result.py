@@ -23,14 +23,14 @@ REFERENCE = (
     rf"|(?P<limits>{any_of(COMPARATORS)})[ ]?(?P<limit>{NUMBER}))"
 )
 
-_OVER = "[ ]?(?:MMHG)?[ ]?/[ ]?"
+_OVER = r"[ ]?(?:MMHG)?[ ]?[/\\][ ]?"
 _BY = r"[×X*](?![ ]?10[\d^~*E⁴-⁹∧ˆ])"
 _DATE_OR_ITEM_NUMBER = r"(?:19|20)\d\d[-./]\d\d?[-./]|\d\d?-\d\d?-\d\d?[日号]|\d[.、](?![\d\s])"
 # 7.8, <0.01, 3-5, 130/90, 2.5×3.0, 1:320
 _QUANTITY = re.compile(
     rf"""(?!{_DATE_OR_ITEM_NUMBER} | -?0\d)
     (?:(?P<comparator>{any_of(COMPARATORS)})[ ]?)?
-    (?P<number> 1:\d{{2,5}}(?![\d.:]) | \d\+\d=\d\d? | {SPACED_NUMBER}
+    (?P<number> 1[:∶](?:\d[ ]\d{{3}}|\d{{2,5}})(?![\d.:]) | \d\+\d=\d\d? | {SPACED_NUMBER}
       | {NUMBER} (?=10[\^~*∧ˆE]?(?:6|9|12)/?L)  # 22010^9/L, which has lost its ×
       | [-+]?{NUMBER} (?:(?:{_OVER}|%?{TO}[ ]?|{_BY}){NUMBER}){{0,3}} (?:/-)? ) (?!\.\d)""",
     re.VERBOSE,

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from medner.rules.quantities import Place
 from medner.rules.tumours.sites import (
     NODES,
+    REGION,
     SITE,
     SITES,
     SITES_BACKWARDS,
@@ -36,9 +37,24 @@ _CONCLUDED = re.compile("[xh_ ]{0,4}c")
 _LIKELY_BEFORE = re.compile("(?:考虑为?|可能为|倾向于?)[^,。;]{0,12}$")
 _OPEN_BEFORE = re.compile("(?:可疑|疑似|疑为?|不能?除外|不能?排除|待排除?|警惕)[^,。;]{0,10}$")
 _OPEN_AFTER = re.compile(
-    r"(?:性?肿瘤|性?病变)?(?:待排|待除|待查|可疑|尚?不能?(?:完全)?(?:除外|排除)|\?)"
+    r"(?:性?肿瘤|性?病变)?(?:待排|待除|待查|可疑|尚?不能?(?:完全)?(?:除外|排除|排外)|\?)"
 )
-_NOT_HAD = ("筛查", "早筛", "风险", "家族史", "可能性小", "可能性不大", "依据不足", "证据不足")
+_FROM_ELSEWHERE = re.compile(  # (肝)腺癌，符合肠癌转移
+    "(?:,结合[^,。]{1,10})?,(?:符合|考虑为?|倾向于?)(?:[^,。巴]{1,5}癌转移|转移(?:性[^淋]|[,。癌]))"
+)
+_NOT_HAD = (
+    "筛查",
+    "早筛",
+    "风险",
+    "家族史",
+    "可能性小",
+    "可能性不大",
+    "依据不足",
+    "证据不足",
+    "鉴别",
+    "相鉴别",
+    "融合基因",
+)
 _INVADES = ("累及", "浸润", "侵犯", "残留")
 _TAKEN_OUT = re.compile("_?e")
 _NUMBER_AFTER = re.compile(r"[ :-]?\d")
@@ -110,10 +126,13 @@ def _tumour(document: Spelled, head: Place) -> Mention | None:
     if not site and (is_offered or text[start] in "考倾" or document.follows(_CONCLUDED, first)):
         subject = subject_of(document, first)
         site = next(listed_sites(document, subject), None) if subject else None
-        site = site if site and site.organ not in (NODES, "region") else None
+        site = site if site and site.organ not in (NODES, REGION) else None
     if not (site or histology):
         return None
-    return Mention((min(first, site.span[0]) if site else first, end), head, site, histology)
+    span = min(first, site.span[0]) if site else first, end
+    if site and histology and _FROM_ELSEWHERE.match(text, end):
+        return Mention(span, head, site, is_spread=True)
+    return Mention(span, head, site, histology)
 
 
 def _site_in_name(document: Spelled, before: dict[str, Place], head: Place) -> Site | None:
@@ -122,7 +141,9 @@ def _site_in_name(document: Spelled, before: dict[str, Place], head: Place) -> S
     if site := site_in(document, before.get("inner")):  # 右侧中心型肺癌
         return site._replace(side=side_of(document[before["site"]])) if "site" in before else site
     if document.letters[head[0]] == "H" and not document[head].startswith("骨髓"):
-        return site_in(document, (head[0], head[0] + 1))  # 肝细胞癌, 骨肉瘤
+        first = next(iter(document.organs(head)), None)  # 肝细胞癌, 胸腺瘤
+        if first and first.start == 0 and first.name != REGION:
+            return Site((head[0], head[0] + len(first.word)), first.name, None)
     return None
 
 

@@ -34,6 +34,8 @@ _A_PART = re.compile("(?:部分|局灶|局部|灶性|伴|包含)[^,。;]*$")
 _OPERATED = re.compile("_{0,6}a")
 _OF_BLOOD = ("白血病", "骨髓瘤")
 _SYSTEMIC = (*_OF_BLOOD, "淋巴瘤")
+_NEIGHBOURS = ({"cervix", "uterus"}, {"liver", "biliary"})
+"""Organs that one tumour is said to be of."""
 _NOWHERE = re.compile("(?:[多发局部区域周围肿大及邻近分]|多[个枚处])*(?:淋巴结?|LN)+")
 _EXTENT_OF_OPERATION = re.compile("[远近]端|[左右]半")
 _JOINERS = re.compile("[、及和与]")
@@ -71,9 +73,10 @@ def _primaries(document: Spelled, mentions: list[Mention]) -> list[Tumour]:
     for mention in mentions:
         if not (site := mention.site):
             continue
-        if same := next((t for t in tumours if t.site and t.site.may_be(site)), None):
+        if same := next((t for t in tumours if _is_mention_of(document, mention, t)), None):
             same.mentions.append(mention)
-            same.site = _more_exact(document, same.site, site)
+            if same.site and same.site.may_be(site):
+                same.site = _more_exact(document, same.site, site)
         else:
             tumours.append(Tumour("primary", [mention], site))
     others: dict[str, Tumour] = {}
@@ -88,6 +91,16 @@ def _primaries(document: Spelled, mentions: list[Mention]) -> list[Tumour]:
         else:
             others[kind] = Tumour("primary", [mention], _origin(document, mention))
     return [*tumours, *others.values()]
+
+
+def _is_mention_of(document: Spelled, mention: Mention, tumour: Tumour) -> bool:
+    """A lymphoma is one tumour wherever it is found, and (子宫)鳞癌 is the 宫颈癌 before it."""
+    site, known = mention.site, tumour.site
+    if not (site and known):
+        return False
+    if known.may_be(site) or {known.organ, site.organ} in _NEIGHBOURS:
+        return True
+    return all(document[m.head].endswith("淋巴瘤") for m in (mention, tumour.mentions[0]))
 
 
 def _is_other_than(document: Spelled, tumour: Tumour, kind: str) -> bool:

@@ -11,24 +11,25 @@ from medner.rules.tumours.spelling import Spelled, Speller
 
 NODES = "nodes"
 """The organ of lymph nodes, wherever they lie."""
+REGION = "region"
+"""What stands for an organ in a site that names none: 颈, 腋窝."""
 SITE = "[op1]{1,24}"
 """Reads the same backwards. `site_in` settles its edges."""
 SITES = "(?:[op1nx&]|(?<=[&p])_{1,2}(?=[op]*[&n])){1,80}"
 SITES_BACKWARDS = "(?:[op1nx&]|(?<=[op])_{1,2}(?=[&p])){1,80}"
 """Lists, in which an item may hold a word that we don't know."""
 
-_ITEM = re.compile("[^&]+")
+_ITEM = re.compile("[^&,]+")
 _ONE_ORGAN = re.compile("[op1]+")
 _EDGES = re.compile("[op1n](?:.*[op1n])?")
 _NUMBERED = re.compile(r"(?:[左右双两]侧)?[CTL颈胸腰骶第]?[\d~-]+")
-_REGION = "region"
 _ONE_FOR_BOTH_SIDES = ("liver", "thyroid", "ovary", "prostate", "bladder", "nasopharynx", "throat")
 _BOWEL = {"bowel", "colon", "rectum", "small_bowel"}
-_WITH_UPPER_AND_LOWER = (_REGION, "lung", "mediastinum", "mouth", "bone", "peritoneum")
+_WITH_UPPER_AND_LOWER = (REGION, "lung", "mediastinum", "mouth", "bone", "peritoneum")
 _STRAY_START = re.compile(
-    r"(?:[后前部间]|\d+|[APR/~-])(?=[左右双两])|[\d~/-]+(?![\d胸腰颈椎肋前后])"
+    r"(?:[上下后前部间]|\d+|[APR/~-])(?=[左右双两])|[\d~/-]+(?![\d胸腰颈椎肋前后])"
 )
-_STRAY_END = re.compile(r"(?:[内区]|周围|(?<![S\d])[\dACLPRST~/-]+)$")
+_STRAY_END = re.compile(r"(?:[内区中第两]|周围|(?<![S\d])[\dACLPRST~/-]+)$")
 _CLAUSE = re.compile("[^, ]+")
 _SUBJECT = re.compile(f"(?:.*[THar]_?)?[_sc]{{0,4}}?(?P<sites>{SITES}+)(?![hgq]*[TH]|r)")
 
@@ -60,11 +61,11 @@ def _read_site(speller: Speller, words: str, one_organ: bool, may_end_a_word: bo
     if not (organs := speller.organs(words)):
         return None
     start, end = 0, len(words)
-    main = next((organ for organ in organs if organ.name != _REGION), organs[0])
+    main = next((organ for organ in organs if organ.name != REGION), organs[0])
     for later in organs[organs.index(main) + 1 :]:
         # 右肺下叶肺, 腰椎骨, or a neighbour: 左肺上叶胸膜下
         is_repeated = later.word in (main.word, "骨", "支气管")
-        if is_repeated or (one_organ and later.name not in (main.name, _REGION)):
+        if is_repeated or (one_organ and later.name not in (main.name, REGION)):
             end = later.start
             break
     if stray := _STRAY_START.match(words, start, organs[0].start + 1):
@@ -128,7 +129,7 @@ def _may_hold_nodes(document: Spelled, item: Place) -> bool:
         ("门", "旁", "周", "围", "区", "后", "间", "腔", "膜", "弯", "侧", "方", "R", "L")
     )
     is_beside &= not words.endswith(("胸膜", "腹膜", "网膜")) or words.endswith("后腹膜")
-    return is_beside or not organs or organs[-1].name in (_REGION, "mediastinum")
+    return is_beside or not organs or organs[-1].name in (REGION, "mediastinum")
 
 
 def _each(document: Spelled, items: list[Place]) -> Iterator[Site]:

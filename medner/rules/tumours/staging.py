@@ -72,11 +72,12 @@ def find_tnm(document: Spelled) -> Iterator[Said]:
 
 def find_named(document: Spelled) -> Iterator[Said]:
     """Stages and grades that are called so: FIGO ⅡB, 组织学分级Ⅱ级."""
-    for found in _STAGE_NAMED.finditer(document.text):
+    text = document.text
+    for found in _STAGE_NAMED.finditer(text):
         yield Said(found.start(), {"stage": _stage(found)})
-    for found in (*_GLEASON.finditer(document.text), *_GRADE_NAMED.finditer(document.text)):
+    for found in (*_GLEASON.finditer(text), *(_GRADE_NAMED.finditer(text) if "级" in text else ())):
         yield Said(found.start(), {"grade": found.span(1)})
-    for found in _GRADE_FIELD.finditer(document.text):
+    for found in _GRADE_FIELD.finditer(text):
         if word := _GRADE_WORD.match(document.letters, found.end()):
             yield Said(found.start(), {"grade": word.span()})
 
