@@ -73,6 +73,7 @@ def material(data: Path, earlier: Path) -> Material:
         for_teacher=public,
         dev=[dev],
         unlabelled=[e.text for e in _vary([Example(text, ()) for text in texts], Random(0))],
+        student={"model.encoder.hidden": 32, "model.decoder.hidden": 48, "training.epochs": 5},
     )
 
 
