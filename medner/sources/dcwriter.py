@@ -1,9 +1,12 @@
 """Documents from the XML of DCWriter, the editor inside many record systems."""
 
+import re
+
 from medner.sources.markup import Element
 from medner.sources.records import Document, Record, Reject
 from medner.sources.symbols import UNTICKED, box
 
+_ASKS = re.compile("有/?无|是/?否")
 _TYPE = "{http://www.w3.org/2001/XMLSchema-instance}type"
 
 
@@ -33,7 +36,8 @@ def _shown(element: Element, deleted: set[str]) -> str:
     if any(word in kind for word in ("ParagraphFlag", "LineBreak", "PageBreak")):
         return "\n"
     if "CheckBox" in kind or "RadioBox" in kind:
-        return box(element.findtext("Checked") == "true") + element.findtext("Caption", "")
+        caption = element.findtext("Caption") or element.findtext("Text", "")
+        return box(element.findtext("Checked", "").lower() == "true") + caption
     if "Field" in kind:
         return _field(element, deleted)
     if "Button" in kind or "Image" in kind:
@@ -54,9 +58,11 @@ def _field(field: Element, deleted: set[str]) -> str:
     }
     if field.find("XElements/*") is None:
         stored = field.findtext("InnerValue", "")
-        value = choices.get(stored, stored)
+        codes = [stored] if stored in choices or not choices else stored.split(",")
+        value = "、".join(choices.get(code, code) for code in codes)
     else:
         value = _content(field, deleted)
     if not value.strip():
-        return UNTICKED if choices else ""
+        is_question = choices or _ASKS.search(field.findtext("BackgroundText", ""))
+        return UNTICKED if is_question else ""
     return field.findtext("LabelText", "") + value + field.findtext("UnitText", "")

@@ -43,6 +43,8 @@ _HEXADECIMAL = re.compile(r"(?:0x|\\x)?((?:[0-9A-Fa-f]{2}){8,})")
 _BASE64 = re.compile(r"(?:data:[\w/;=.+-]+,)?([A-Za-z0-9+/\r\n]{12,}={0,2})")
 _ESCAPED_MARKUP = re.compile(r"\s*(?:&lt;[\w?!][\s\S]*&gt;\s*\Z|&#x?\w{4,5};)")
 _FIRST_TAG = re.compile(r"\s*<([\w:.-]+)")
+# Quill and canvas-editor store a sentence in pieces, one for each style or control.
+_WEB_EDITOR = re.compile(r'"(?:ops|main)"\s*:\s*\[')
 _COMPRESSED = (b"\x1f\x8b", b"\x78\x9c", b"\x78\xda")
 _ZLIB_OR_GZIP = 32 + zlib.MAX_WBITS
 
@@ -115,6 +117,8 @@ def _json_text(cell: str) -> str:
         parts = [(heading_of(name) or name, text) for name, text in _strings(json.loads(cell))]
     except (ValueError, RecursionError):
         return cell
+    if _WEB_EDITOR.search(cell):
+        return "".join(text for name, text in parts if name in ("insert", "value")) or cell
     shown = (part for part in parts if not "".join(part).isascii())
     return join_sections(("" if name.isascii() else name, text) for name, text in shown) or cell
 
@@ -122,7 +126,8 @@ def _json_text(cell: str) -> str:
 def _strings(value: object, name: str = "") -> Iterator[tuple[str, str]]:
     if isinstance(value, dict):
         for key, inner in value.items():
-            yield from _strings(inner, name if has_role(key, "text") else key)
+            if not has_role(key, "json_unshown"):
+                yield from _strings(inner, name if has_role(key, "text") else key)
     elif isinstance(value, list):
         for number, inner in enumerate(filterfalse(is_unchosen, value)):
             yield from _strings(inner, "" if number else name)

@@ -1,7 +1,7 @@
 """The forms in an editor's XML, whose attributes say what is hidden and what is chosen."""
 
-from medner.sources.columns import has_role, heading_of
-from medner.sources.markup import Element, shown_text
+from medner.sources.columns import has_role, heading_of, name_key
+from medner.sources.markup import Element, shown_text, tag_of
 
 _LONGEST_OPTION = 30
 
@@ -12,6 +12,9 @@ def fill_in(note: Element) -> None:
         is_hidden = _state(element, "visible") is False or _state(element, "hidden", "deleted")
         if is_hidden or _is_chosen(element) is False:
             element.clear(keep_tail=True)
+        elif has_role(tag_of(element), "xml_list") and (chosen := _named_choice(element)):
+            element.clear(keep_tail=True)
+            element.text = chosen
         elif len({child.tag for child in element}) == 1:
             _keep_chosen(element)
 
@@ -19,6 +22,16 @@ def fill_in(note: Element) -> None:
 def label_of(element: Element) -> str:
     """An element's name where an attribute gives it, as in <section name="主诉">."""
     return next((value for key, value in element.items() if has_role(key, "label")), "")
+
+
+def _named_choice(options: Element) -> str | None:
+    """The option that a drop-down names by its value or its place."""
+    named = {name_key(key): value for key, value in options.items()}
+    by_place = {str(place): shown_text(option) for place, option in enumerate(options)}
+    by_value = {option.get("value"): shown_text(option) for option in options}
+    if value := named.get("value"):
+        return by_value.get(value) or value
+    return by_place.get(named.get("selectedindex", ""))
 
 
 def _keep_chosen(options: Element) -> None:

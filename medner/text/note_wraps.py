@@ -15,14 +15,14 @@ from medner.text.words import modern_segmenter
 
 _ENDS = "。!?;:】"
 _ENDS_LINE = character_class(_ENDS)
-_MAY_BE_CUT_OFF = character_class("、见认伴及显")
+_MAY_BE_CUT_OFF = character_class("、无见认伴及显")
 _PAGE_NUMBER = re.compile(r"第 ?\d+ ?页.{0,12}|共 ?\d+ ?页.{0,12}|-+ ?\d+ ?-+")
 _LINE = re.compile(r"^( *)(.*[^ \n])", re.MULTILINE)
 _NEW_ITEM = re.compile(
     r"[【\[#*|<•·□☐☑☒■●○①-⑳-]|[^,。、;:]{1,10}:(?!\d\d)|\(?(?:\d{1,2}|[一二三四五六七八九十])[、)]"
     r"|\d{1,2}\.(?!\d)|\d{4}[-/.年]\d"
 )
-_CUT_OFF = re.compile("(?:、|[,。;](?:未见|否认|不伴|未[闻触]及)(?:明显)?)$")
+_CUT_OFF = re.compile("(?:、|[,。;](?:无|未见|否认|不伴|未[闻触]及)(?:明显)?)$")
 _CLAUSE_MARK = re.compile("[,。、;]")
 _NEVER_STARTS_LINE = tuple(",。、;)”")
 _SHORTEST_LINE = 14
@@ -71,7 +71,10 @@ def _join_lines(edits: Edits) -> None:
         and _may_run_on(line, following, edits)
     ]
     # One line is always the longest, so it takes two to show a margin.
-    has_margin = len(breaks) > 1 and any("。" in line.text for pair in breaks for line in pair)
+    has_margin = len(breaks) > 1 and any(
+        "。" in line.text + following.text or (is_full(line) and bool(_CUT_OFF.search(line.text)))
+        for line, following in breaks
+    )
     for line, following in breaks:
         if has_margin or _must_run_on(line.text, following.text):
             sides = line.text[-1] + following.text[0]

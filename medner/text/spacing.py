@@ -5,13 +5,19 @@ import re
 import numpy as np
 
 from medner.arrays import Mask
-from medner.codes import SPACE
+from medner.codes import SPACE, character_class
 from medner.folding import FoldedText
 from medner.text.edits import Edits, documents_at, edited, layout_words, views_of
+from medner.text.words import modern_segmenter
 
 _LINE = re.compile(".+")
 _GAP = re.compile("(?<=[^ ]) (?=[^ ])| (?= )")
 _SPACED_MARK = re.compile(r"[^\W\dA-Z] [,。、] [^\W\dA-Z]")
+_GAP_IN_WORDS = re.compile(r"([^\W\dA-Z_]{1,4}) (?=([^\W\dA-Z_]{1,4}))")
+_DENIALS = ("否认", "未见", "未闻", "未触", "未及", "不伴", "没有")
+_STARTS_DENIAL, _ENDS_DENIAL = (
+    character_class("".join(each)) for each in zip(*_DENIALS, strict=True)
+)
 _FEWEST_PIECES = 5
 _LEAST_SINGLE_SHARE = 0.75
 _LONGEST_MEAN_WORD = 2.5
@@ -20,17 +26,31 @@ _LEAST_SHARE_OF_BOOK = 0.7
 
 
 def without_spacing(text: FoldedText, is_book: Mask) -> FoldedText:
-    is_space = text.codes == SPACE
-    (around_single,) = (is_space[:-2] & is_space[2:] & ~is_space[1:-1]).nonzero()
-    if not len(around_single):
+    (spaces,) = (text.codes == SPACE).nonzero()
+    if not len(spaces):
         return text
+    around_single = spaces[:-1][np.diff(spaces) == 2]
     singles = np.bincount(text.document_of(around_single), minlength=len(is_book))
-    is_likely = ~is_book | (8 * singles > text.documents.length)
-    rows = documents_at(text, around_single, is_likely & (singles > 1))
-    edits = {row: Edits(folded, spelling) for row, folded, spelling in views_of(text, rows)}
+    is_likely = (singles > 1) & (~is_book | (8 * singles > text.documents.length))
+    cuts_denial = _STARTS_DENIAL[text.codes[spaces - 1]] & _ENDS_DENIAL[text.codes[spaces + 1]]
+    rows = {*is_likely.nonzero()[0].tolist(), *documents_at(text, spaces[cuts_denial], ~is_book)}
+    edits = {row: Edits(folded, spelling) for row, folded, spelling in views_of(text, sorted(rows))}
     for row, each in edits.items():
         _close_lines(each, least_share=_LEAST_SHARE_OF_BOOK * is_book[row])
+        if not (is_book[row] or each.dropped):
+            _close_words(each)
     return edited(text, edits)
+
+
+def _close_words(edits: Edits) -> None:
+    """Stray spaces inside words. One alone may be chance, unless it cuts a denial."""
+    gaps = [
+        gap for gap in _GAP_IN_WORDS.finditer(edits.folded) if edits.spelling[gap.end() - 1] != "\t"
+    ]
+    in_words = [gap for gap in gaps if modern_segmenter().joins(gap[1], gap[2])]
+    in_denials = [gap for gap in gaps if gap[1][-1] + gap[2][0] in _DENIALS]
+    if in_denials or len(in_words) > 1:
+        edits.dropped += [(gap.end() - 1, gap.end()) for gap in in_words + in_denials]
 
 
 def _close_lines(edits: Edits, least_share: float) -> None:

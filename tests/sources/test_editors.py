@@ -1,5 +1,6 @@
 """Files as word processors, spreadsheets, browsers and record systems save them."""
 
+import json
 import struct
 
 import pytest
@@ -171,13 +172,38 @@ def test_dcwriter_gives_its_body_without_lists_or_deletions():
         words("咳嗽"),
         element("XParagraphFlag"),
         element("XTextCheckBox", "<Checked>true</Checked><Caption>痛风</Caption>"),
+        element("XTextCheckBox", "<Text>哮喘</Text>"),
+        element("XInputField", "<BackgroundText>有无</BackgroundText>"),
     )
     styles = '<Styles><Style Index="1"><DeleterIndex>0</DeleterIndex></Style></Styles>'
     data = (
         f"<XTextDocument {TYPES}><XElements>{group('XTextHeader', words('某医院'))}{body}"
         f"</XElements><ContentStyles>{styles}</ContentStyles></XTextDocument>"
     )
-    assert texts_of("a.xml", data) == ["无咳嗽\n☑痛风"]
+    assert texts_of("a.xml", data) == ["无咳嗽\n☑痛风☐哮喘☐"]
+
+
+@pytest.mark.parametrize("choice", ['value="无"', 'value="0"', 'selectedIndex="1"'])
+def test_a_drop_down_in_xml_may_name_its_choice(choice):
+    options = '<item value="1">有</item><item value="0">无</item>'
+    data = f"<主诉><t>患者</t><combo {choice}>{options}</combo><t>发热。</t></主诉>"
+    assert texts_of("a.xml", data) == ["【主诉】\n患者无发热。"]
+
+
+@pytest.mark.parametrize(
+    "stored",
+    [
+        {"ops": [{"insert": "无", "attributes": {"color": "red"}}, {"insert": "发热。"}]},
+        {
+            "main": [
+                {"control": {"value": "无", "valueSets": [{"value": "有"}]}},
+                {"value": "发热。"},
+            ]
+        },
+    ],
+)
+def test_a_web_editors_pieces_are_one_sentence(stored):
+    assert texts_of("a.jsonl", json.dumps({"text": json.dumps(stored)})) == ["无发热。"]
 
 
 def test_tei_is_one_book_with_its_headings_and_notes():
