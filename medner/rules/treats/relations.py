@@ -4,19 +4,21 @@ import numpy as np
 
 from medner.arrays import Ints, Mask
 from medner.batch import Batch
+from medner.codes import NEWLINE
 from medner.entities import Relations
-from medner.rules.columns import NONE, preceding
+from medner.rules.columns import NONE, merged, preceding
 from medner.rules.prescriptions.page import Mentions
 from medner.rules.prescriptions.reading import Prescriptions
 from medner.rules.prescriptions.stated import diagnoses_above, stated_indications
 from medner.rules.treats.bars import are_barred, are_claimed
 from medner.rules.treats.features import Features
-from medner.rules.treats.runs import find_runs
-from medner.rules.treats.scorer import likely_pairs
-from medner.spans import last_before
+from medner.rules.treats.runs import Runs, find_runs
+from medner.rules.treats.scorer import pair_scores
+from medner.spans import is_at, last_before
 
 _LEAST_SCORE = 0.28
 """On development passages F1 is level from 0.2 to 0.35."""
+_SCORE_OF_ADVICE = 0.4
 _LONGEST_GAP = 2
 
 
@@ -51,7 +53,12 @@ def _scored(batch: Batch, found: Prescriptions, is_barred: Mask) -> list[Relatio
     runs = find_runs(batch, found, is_barred)
     if not runs.is_remedy.any():
         return []
-    remedy, finding, scores = likely_pairs(Features(batch, found, runs), _LEAST_SCORE)
+    features = Features(batch, found, runs)
+    remedy, finding, scores = features.remedy, features.finding, pair_scores(features, _LEAST_SCORE)
+    if not (is_likely := scores >= _LEAST_SCORE).all():
+        scores[~is_likely & _are_advised(found, runs, remedy, finding)] = _SCORE_OF_ADVICE
+        (rows,) = (scores >= _LEAST_SCORE).nonzero()
+        remedy, finding, scores = remedy[rows], finding[rows], scores[rows]
     is_free = ~are_claimed(found, runs, remedy, finding)
     remedy, finding, scores = remedy[is_free], finding[is_free], scores[is_free]
     head, tail, pair = runs.each_with_each(remedy, finding)
@@ -65,6 +72,18 @@ def _scored(batch: Batch, found: Prescriptions, is_barred: Mask) -> list[Relatio
         origin = "chapter" if is_chapter else "sentence"
         groups.append(Relations("treats", head[own], tail[own], origin, confidence=tenth / 10))
     return groups
+
+
+def _are_advised(found: Prescriptions, runs: Runs, remedy: Ints, finding: Ints) -> Mask:
+    """宜桂枝汤 and 桂枝汤主之 answer their sentence, however long, back to the remedy before."""
+    start, cues = runs.spans.start, found.cues
+    is_advised = is_at(start, cues("advises").end) | is_at(runs.spans.end, cues("prescribed").start)
+    codes = found.page.text.codes
+    bounds = merged(
+        np.flatnonzero((codes == ord("。")) | (codes == NEWLINE)), start[runs.is_remedy]
+    )
+    floor = np.where(is_advised, last_before(bounds, start - 1), start)
+    return (finding < remedy) & (start[finding] > floor[remedy])
 
 
 def _under_diagnoses(batch: Batch, found: Prescriptions, is_barred: Mask) -> list[Relations]:

@@ -47,8 +47,8 @@ def bundled_network() -> Network:
     return Network(row_of_slot, **{name: t.astype(np.float32) for name, t in tensors.items()})
 
 
-def likely_pairs(features: Features, least: float) -> tuple[Ints, Ints, Floats]:
-    """The remedy, the finding and the score of each pair that reaches `least`, of at most 1."""
+def pair_scores(features: Features, least: float) -> Floats:
+    """Each pair's score, of at most 1. Those that reach `least` are one another's rivals."""
     network, remedy, finding = bundled_network(), features.remedy, features.finding
     runs = _summed(network.run_vectors, network.row_of_slot.take(slots_of(features)))
     logits = _walk(
@@ -56,14 +56,13 @@ def likely_pairs(features: Features, least: float) -> tuple[Ints, Ints, Floats]:
     )
     scores = 1 / (1 + np.exp(-logits))
     (rows,) = (scores >= least).nonzero()
-    remedy, finding, scores = remedy[rows], finding[rows], scores[rows]
+    remedy, finding, likely = remedy[rows], finding[rows], scores[rows]
 
     best = np.zeros(len(runs), np.float32)
-    np.maximum.at(best, remedy, scores)
-    np.maximum.at(best, finding, scores)
-    scores *= (scores / best[remedy] * scores / best[finding]) ** _RIVALRY
-    is_likely = scores >= least
-    return remedy[is_likely], finding[is_likely], scores[is_likely]
+    np.maximum.at(best, remedy, likely)
+    np.maximum.at(best, finding, likely)
+    scores[rows] *= (likely / best[remedy] * likely / best[finding]) ** _RIVALRY
+    return scores
 
 
 def slots_of(features: Features) -> Ints:
