@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from medner.errors import UsageError
 from medner.exports.database import Database
 from medner.exports.naming import folded, titles_of, unknown
-from medner.rules.books.periods import read_dynasty
+from medner.rules.books.periods import read_dynasties
 
 # For each option: the prescriptions that name something, with its term and concept.
 _NAMED = """
@@ -87,14 +87,15 @@ def choose(database: Database, question: Question) -> None:
     database.execute(
         _CHOOSE,
         options=len(question.terms),
-        dynasties=[*map(_dynasty, question.dynasty)],
+        dynasties=[name for given in question.dynasty for name in _dynasties(given)],
         titles=titles_of(database, question.book),
     )
     if not database.count("chosen"):
         raise UsageError("No prescription meets all of these options. Leave one out.")
 
 
-def _dynasty(given: str) -> str:
-    if not (dynasty := read_dynasty(given)):
+def _dynasties(given: str) -> list[str]:
+    """明清 is two."""
+    if not (dynasties := read_dynasties(given)):
         raise UsageError(f"--dynasty {given} is not one that medner knows. Write it as 宋 or 清.")
-    return dynasty.name
+    return [dynasty.name for dynasty in dynasties]

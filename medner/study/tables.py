@@ -5,6 +5,8 @@ import pyarrow as pa
 from medner.exports.database import Database
 
 _LONGEST_QUOTE = 400
+_LEAD_IN = 120
+"""Before the herbs stand the name and what they are for."""
 
 DEFINITIONS = """
 -- A herb goes by its concept's name, so that its aliases count together.
@@ -31,7 +33,7 @@ QUERIES = {
         SELECT prescription_id, name, title AS book, author, dynasty, year_from, year_to,
             array_to_string(path, ' / ') AS chapter, indications, indication_origins, herbs, doses,
             form, directions, quoted_from, composition_id, case_id, source, c.doc_id, c.start_char,
-            c.end_char, passage
+            c.end_char, lead_in, passage
         FROM chosen c
         JOIN passages USING (prescription_id)
         LEFT JOIN (
@@ -108,6 +110,7 @@ def add_passages(database: Database) -> None:
         {
             "prescription_id": id,
             "source": book["source"],
+            "lead_in": _quoted(book["text"], max(start - _LEAD_IN, 0), start),
             "passage": _quoted(book["text"], start, end),
         }
         for book in database.rows(places)

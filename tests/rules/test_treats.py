@@ -22,6 +22,13 @@ from tests.rules.prescriptions.test_reading import marked_tables, related
             ["理中丸: 腹痛"],
         ),
         ("{理中丸|formula} 方见一卷{霍乱|disease}。", []),
+        (
+            "或{发热|symptom}"
+            + "，日久而其人不自知" * 12
+            + "者；或{便秘|symptom}者，通宜{承气汤|formula}。",
+            ["承气汤: 发热 便秘"],
+        ),
+        ("治{口渴|symptom}，用{知母|herb}为末，{蜜|herb}丸，每服十丸。", ["知母: 口渴"]),
         ("{汗出|symptom}者，不可与{麻黄汤|formula}。", []),
         ("{头痛|symptom}一症，{桂枝汤|formula}之义详矣。", []),
         ("{齿痛|symptom}，{合谷|acupoint}主之。", ["合谷: 齿痛"]),

@@ -60,6 +60,7 @@ def test_a_disease_by_a_synonym_with_its_narrower_kinds(tables, tmp_path):
         ("甲书", "卷一", "上消"),
         ("乙书", "卷一", "消渴"),
     ]
+    assert found["prescriptions"][0]["lead_in"].startswith("卷一")
     assert cells(found["compositions"], "names", "earliest_book") == [("渴方;连粉丸", "甲书")]
 
 
@@ -72,7 +73,7 @@ def test_frequencies_and_pairs(tables, tmp_path):
 
 
 def test_limits_and_a_page_in_which_text_stays_text(tables, tmp_path):
-    found = study(tables, tmp_path, "--herb", "黃連", "--dynasty", "清代", "--book", "《乙書》")
+    found = study(tables, tmp_path, "--herb", "黃連", "--dynasty", "明清", "--book", "《乙書》")
     assert cells(found["dynasties"], "dynasty", "prescriptions") == [("清", "2")]
     assert "<script>" not in (tmp_path / "index.html").read_text("utf-8")
     assert not any(path.stat().st_mode & 0o077 for path in tmp_path.iterdir())

@@ -30,7 +30,7 @@ _OLDEST = 120
 
 class Patients:
     def __init__(self, rules: RulePack) -> None:
-        self._person = rules.regex("{ranks}|{patients}(?![科宫])")
+        self._person = rules.regex("{ranks}|{patients}(?![科宫劳])")
         self._sex_of = dict.fromkeys(rules["ranks"].words, "male") | rules["patients"].name_of
         # In a later clause: 次年春,吴某之子; 至建宁,滕某母患
         self._later = rules.regex("[之其乃令一]({patients})(?![科宫])|({patients})患")

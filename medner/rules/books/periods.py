@@ -25,9 +25,13 @@ class Dynasty(NamedTuple):
 
 def read_dynasty(written: str | None) -> Dynasty | None:
     """The first that is named: 明末清初 is 明, and 初刊于宋·元丰年间 is 宋."""
+    return next(iter(read_dynasties(written)), None)
+
+
+def read_dynasties(written: str | None) -> list[Dynasty]:
     spellings = _spellings()
-    found = re.search(any_of(spellings), _folded(written).replace("公元", ""))
-    return spellings[found[0]] if found else None
+    found = re.findall(any_of(spellings), _folded(written).replace("公元", ""))
+    return [spellings[spelling] for spelling in found]
 
 
 def read_years(written: str | None) -> tuple[int, int] | None:

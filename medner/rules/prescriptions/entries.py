@@ -51,9 +51,11 @@ def find_entries(page: Page, batch: Batch, cues: Cues, *, bodies: Spans, heads: 
     own = _statements(page, cues, findings, bodies.start, heads, floor)
 
     last_finding = last_before(findings.start, bodies.start)
+    line = page.line_of(bodies.start).start
     another = last_before(cues("another").start, bodies.start)
+    another = np.where(page.body[line] == ord("又"), np.maximum(another, line), another)
     is_stated = holds(own, findings.start) & (last_finding > another)
-    runs_on = page.line_of(bodies.start).start < preceding(bodies.end, 0)
+    runs_on = line < preceding(bodies.end, 0)
     is_another = ~is_stated & ((another >= floor) | runs_on & (heads.length == 0))
     earlier = _earlier_statements(page, cues, findings, own, bodies.start)
     # A heading of several complaints doesn't tell which of them a prescription is for.

@@ -11,6 +11,7 @@ import numpy as np
 from medner.arrays import Ints, Mask
 from medner.rules.columns import NONE, pick
 from medner.rules.prescriptions.reading import Prescriptions
+from medner.spans import count_before
 
 UNKNOWN, QUARTERS, TENTHS = 0, 1, 2
 SYSTEM_NAMES = (None, "quarters", "tenths")
@@ -23,10 +24,11 @@ def dose_systems(found: Prescriptions) -> Ints:
     """For each herb, what its 分 is."""
     herbs, text, remarks = found.herbs, found.page.text, found.remarks
     signs = np.fromiter(map(_signs, remarks.readings["units"], remarks.readings["value"]), np.int64)
-    document, documents = text.document_of(herbs.spans.start), len(text.documents)
-    # The herbs of a document that are in no prescription go together.
-    group = np.where(herbs.list != NONE, documents + herbs.list, document)
-    of_group = np.zeros(documents + len(found.lists), np.int64)
+    document, lines = text.document_of(herbs.spans.start), found.page.lines
+    # The herbs of a line that are in no prescription go together.
+    line = count_before(lines.end, herbs.spans.start)
+    group = np.where(herbs.list != NONE, len(lines) + herbs.list, line)
+    of_group = np.zeros(len(lines) + len(found.lists), np.int64)
     np.bitwise_or.at(of_group, group, pick(signs[remarks.wording], herbs.dose, 0))
     shown = of_group[group]
 
@@ -37,7 +39,8 @@ def dose_systems(found: Prescriptions) -> Ints:
     # A book goes by the majority of its doses. 分 beside 两 alone is old, beside 钱 alone new.
     looks_new = is_new | has(_FEN) & has(_QIAN) & ~has(_LIANG) & ~is_old
     looks_old = ~is_new & (is_old | has(_FEN) & has(_LIANG) & ~has(_QIAN))
-    lead = np.bincount(document, looks_new.astype(int) - looks_old)[document]
+    votes = (looks_new.astype(int) - looks_old) * (herbs.dose != NONE)
+    lead = np.bincount(document, votes)[document]
     is_quoted = is_old & ~(has(_QIAN) & (lead > 0))
     conditions = [is_new, is_quoted | (lead < 0), has(_QIAN) | (lead > 0)]
     return np.select(conditions, [TENTHS, QUARTERS, TENTHS], UNKNOWN)
@@ -47,7 +50,7 @@ def dose_systems(found: Prescriptions) -> Ints:
 def _signs(units: str, value: float | None) -> int:
     signs = {
         _FEN: "分" in units,
-        _QIAN: units.startswith("钱"),
+        _QIAN: units.startswith("钱") and "匕" not in units,
         _LIANG: units.startswith(("斤", "两")),
         _MANY_FEN: units.startswith("分") and (value or 0) >= 5,
         _NEW: "厘" in units or "钱分" in units,

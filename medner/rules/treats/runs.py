@@ -79,7 +79,11 @@ def _prescriptions_of(found: Prescriptions, places: Ints) -> tuple[Ints, Mask]:
     herb = found.herbs.spans.containing(places)
     listed_in = pick(found.herbs.list, herb, NONE)
     is_compound = found.sizes > np.where(found.heads.length > 0, 1, _MOST_HERBS)
-    return listed_in, pick(is_compound, listed_in, False) | pick(found.is_adjunct, herb, False)
+    is_vehicle = (
+        (herb != NONE) & (listed_in == NONE) & (found.directions.containing(places) != NONE)
+    )
+    is_vehicle |= pick(found.is_adjunct, herb, False)
+    return listed_in, pick(is_compound, listed_in, False) | is_vehicle
 
 
 def _are_joined(found: Prescriptions, spans: Spans, remedy_type: Ints, listed_in: Ints) -> Mask:

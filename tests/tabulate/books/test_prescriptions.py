@@ -90,7 +90,7 @@ def test_another_recipe_takes_the_indications_of_its_entry_but_not_of_another_ch
     rows = read(
         "<篇名>杂方\n内容：治腹痛方。\n芍药 甘草（各一两）\n水煎服。\n"
         "又方\n木香 干姜（各一两）\n水煎服。\n"
-        "治呕吐，灸中脘。\n又方\n半夏 生姜（各一两）\n水煎服。\n<篇名>补遗\n内容：又方\n" + FOUR
+        "治呕吐，灸中脘。\n又半夏一两，生姜一两，水煎服。\n<篇名>补遗\n内容：又方\n" + FOUR
     )
     assert [(row["indications"], row["indication_origins"]) for row in rows] == [
         (["腹痛"], ["sentence"]),
@@ -209,6 +209,12 @@ def test_a_books_system_settles_a_list_that_does_not_tell():
         book("明", "黄芪（一钱五分） 当归（八分）\n水煎服。\n又方\n麝香（一分） 冰片（二分）")
     )
     assert [herb["liang"] for herb in rows[1]["ingredients"]] == [0.01, 0.02]
+
+
+def test_a_later_editors_aside_does_not_settle_a_books_system():
+    old, aside = "黄芪（半两） 当归（三分）\n水煎服。\n", "渴加麦冬五厘。\n"
+    text = old + aside + "论人参之功。\n" * 3 + "又方\n麝香（一分） 冰片（二分）"
+    assert [herb["liang"] for herb in read(book("唐", text))[-1]["ingredients"]] == [0.25, 0.5]
 
 
 def test_a_rule_file_replaces_a_weight_and_a_correction_drops_a_herb(tmp_path):
