@@ -47,6 +47,7 @@ SHARED = {
     "{甲|drug}、{乙|drug}静滴": [(None, "intravenous")] * 2,
     "{甲|drug}100mg、{乙|drug}5000U皮下注射 qd": [(None, None), ("qd", "subcutaneous")],
     "{甲|drug}抗炎治疗，每日雾化吸入{乙|drug}": [(None, None), (None, "inhaled")],
+    "口服“{甲|drug}”及“{奈达铂|drug}120mg”": [(None, "oral"), (None, None)],
     "服用降糖药“{甲|drug}、{甘精胰岛素|drug}”": [(None, "oral"), (None, None)],
 }
 COURSES = {
