@@ -115,7 +115,8 @@ def _are_normal_results(batch: Batch, entities: Entities, rules: RulePack) -> Ma
 
 def _are_fragments(batch: Batch, spans: Spans, rules: RulePack) -> Mask:
     """Which spans are the first character of a word that names nothing: the 胃 of 胃纳."""
-    found = spans.length == 1
+    if not (found := spans.length == 1).any():
+        return found
     pairs = Spans(spans.start[found], spans.end[found] + 1)
     found[found] = rules["no_entities"].lexicon.lookup(batch.text.codes, pairs) != MISSING
     return found

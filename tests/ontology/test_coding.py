@@ -85,12 +85,20 @@ def test_a_former_id_is_the_parent_of_its_successor(starter):
 
 
 def test_a_specimen_or_unit_tells_tests_apart(linker):
-    batch = marked_batch("{白细胞|lab_test} {葡萄糖|lab_test} {白细胞|lab_test} {PCT|lab_test}")
-    columns = {"unit": pa.array([None, None, None, "%"])}
-    attributes = {"specimen": pa.array(["urine", "csf", "blood", "blood"])}
+    terms = "白细胞", "葡萄糖", "白细胞", "PCT", "eGFR", "PR"
+    batch = marked_batch(" ".join(f"{{{term}|lab_test}}" for term in terms))
+    columns = {"unit": pa.array([None, None, None, "%", "mL/min", None])}
+    attributes = {"specimen": pa.array(["urine", "csf", "blood", "blood", "blood", "tissue"])}
     batch = batch.annotated(Annotations(columns, attributes))
     names = linker.annotate(batch).columns["concept_name"].to_pylist()
-    assert names == ["尿白细胞", "脑脊液葡萄糖", "白细胞计数", "血小板压积"]
+    assert names == [
+        "尿白细胞",
+        "脑脊液葡萄糖",
+        "白细胞计数",
+        "血小板压积",
+        "肾小球滤过率",
+        "孕激素受体",
+    ]
 
 
 def test_known_formulas_have_their_herbs():

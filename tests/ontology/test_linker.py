@@ -28,6 +28,8 @@ def links(linker, *marked, column="concept_name", profile="emr"):
         ("{左肾囊肿|disease}", "肾囊肿"),
         ("{高血压病3级（很高危）|disease}", "高血压"),
         ("{盐酸二甲双胍缓释片|drug}", "二甲双胍"),
+        ("{20%甘露醇|drug}", "甘露醇"),
+        ("{哌拉西林钠/他唑巴坦钠|drug}", "哌拉西林他唑巴坦"),
         ("{枸橼酸钾|lab_test}", None),
         ("{麸炒白术|herb}", "白术"),
         ("{双侧基底节区腔隙性脑梗塞|disease}", "腔隙性脑梗死"),

@@ -88,6 +88,7 @@ ASSERTIONS = {
     "{青霉素|drug}{过敏|symptom}": "conditional present",
     "否认{青霉素|drug}过敏史": "absent",
     "过敏史：{磺胺|drug}": "conditional",
+    "转外科评估{肺移植|procedure}，有时需{布洛芬|drug}": "possible present",
     "建议{冠脉造影|procedure}，必要时{支架植入术|procedure}": "possible conditional",
     "予{肝素|drug}预防{血栓|disease}及{补液|treatment}": "present conditional present",
     "鉴别诊断：{肺结核|disease}，多有{盗汗|symptom}，无{咯血|symptom}": "possible possible absent",

@@ -14,6 +14,7 @@ _SIZE = re.compile(
     rf"\d(?<![\d.]\d)\d{{0,2}}(?:\.\d\d?)?"
     rf"(?: ?{_UNIT}? ?[×X*✕╳~-][ \ufffd]?{_NUMBER}){{0,2}} ?{_UNIT}(?![A-Z/])"
 )
+_ANY_UNIT = re.compile(_UNIT)
 _EXTENT = re.compile(rf"({_NUMBER}) ?({_UNIT})?")
 _NOT_ITS_SIZE = re.compile(
     "(?:距|切缘|切端|断端|淋巴结|原约|原为|原大小|原来|前次|肛缘|门齿|深|浸润|进镜|一段|肠管|标本|子宫大|小者)[^,]{0,12}$"
@@ -51,16 +52,18 @@ def find_lesions(document: Spelled, *, organ: str | None, anywhere_after: int) -
     for found in _LESIONS.finditer(letters):
         start, end = found.span()
         opening = max(document.sentence_start(start), start - _REACH)
+        is_mass, stop = letters[start] == "L", document.sentence_end(end, _REACH)
+        if not (is_mass or _ANY_UNIT.search(document.text, opening, stop)):
+            continue  # It tells nothing, as most do.
         clause = max(opening, letters.rfind(",", opening, start) + 1)
         named = _site_named(letters, opening, clause, start)
         organs = [each.name for each in document.organs(named.span())] if named else []
-        is_the_mass = not named and document.text.startswith(_ITS_SIZE, end) and found[0][0] == "L"
+        is_the_mass = is_mass and not named and document.text.startswith(_ITS_SIZE, end)
         if not (organ in organs or "bowel" in organs or start > anywhere_after or is_the_mass):
             continue
         if not _NOT_THE_PRIMARY.search(document.text, clause, end + 1):
             site = site_in(document, named.span(), one_organ=True) if named else None
-            around = clause, document.sentence_end(end, _REACH)
-            yield Lesion(start, site, found[0][0] == "L", around)
+            yield Lesion(start, site, is_mass, (clause, stop))
 
 
 def _site_named(letters: str, opening: int, clause: int, at: int) -> re.Match[str] | None:
