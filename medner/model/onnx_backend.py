@@ -5,6 +5,7 @@ as ONNX Runtime's own 8-bit LSTM, whose scales would also make a text's result d
 other texts of its group. Here the scales are fixed, because inputs and states are bounded.
 """
 
+import math
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -32,7 +33,7 @@ ZERO, ONE = 128, 127
 _UNITS_A_VECTOR, _WINDOWS_A_VECTOR = 16, 32
 """Loops are quickest over a multiple of so many."""
 
-_BUDGET = 12_288
+_BUDGET = 16_384
 _DECODED_AT_ONCE = 1_024  # characters, whose hidden units then stay in the cache
 _FRACTION_BITS = 4  # of the embedding table, beyond the bytes that its rows are summed into
 
@@ -80,8 +81,7 @@ class OnnxBackend:
         binding = self._gates.io_binding()
         for way in range(2):
             binding.bind_cpu_input(f"operands{way}", operands[way])
-            place = sums[way].shape, sums[way].ctypes.data
-            binding.bind_output(f"sums{way}", "cpu", 0, np.int32, *place)
+            _bind_output(binding, f"sums{way}", sums[way])
         wide_inputs, wide_operands = inputs.view(np.uint64), operands.view(np.uint64)
         for step in range(steps):
             _load_inputs(wide_inputs, lengths, step, wide_operands)
@@ -93,13 +93,22 @@ class OnnxBackend:
 
     def _decoded(self, states: Bytes) -> Floats:
         rows = states.reshape(-1, 2 * self._units)
-        parts = (rows[at : at + _DECODED_AT_ONCE] for at in range(0, len(rows), _DECODED_AT_ONCE))
-        scores = [self._decoder.run(["scores"], {"states": part})[0] for part in parts]
-        return np.concatenate(scores).reshape(*states.shape[:2], *self._scheme.shape)
+        scores = np.empty((len(rows), math.prod(self._scheme.shape)), np.float32)
+        binding = self._decoder.io_binding()
+        for at in range(0, len(rows), _DECODED_AT_ONCE):
+            part = slice(at, at + _DECODED_AT_ONCE)
+            binding.bind_cpu_input("states", rows[part])
+            _bind_output(binding, "scores", scores[part])
+            self._decoder.run_with_iobinding(binding)
+        return scores.reshape(*states.shape[:2], *self._scheme.shape)
 
 
 def padded(units: int) -> int:
     return -(-units // _UNITS_A_VECTOR) * _UNITS_A_VECTOR
+
+
+def _bind_output(binding: onnxruntime.IOBinding, name: str, array: np.ndarray) -> None:
+    binding.bind_output(name, "cpu", 0, array.dtype.type, array.shape, array.ctypes.data)
 
 
 def _session(path: Path) -> onnxruntime.InferenceSession:

@@ -15,7 +15,6 @@ from medner.model.windows import Windows
 
 _NEVER = np.float32(-np.inf)
 _LOWEST = np.float32(-1e30)
-_LANES, _CHARACTERS_IN_CACHE = 32, 2_048
 
 
 class Transitions(NamedTuple):
@@ -43,28 +42,19 @@ def decode(
 ) -> None:
     """Write the kept part of each window to `out`. Scores are by step, window, layer and tag."""
     start, lengths, kept = windows.read.start, windows.read.length, windows.kept
-    at_once = _LANES * max(1, _CHARACTERS_IN_CACHE // (_LANES * len(scores)))
     for layer, types in enumerate(type_counts.tolist()):
         count = 1 + 4 * types
         first, last = transitions.start[layer, :count], transitions.end[layer, :count]
         step = transitions.step[layer, :count, :count].copy()
-        for offset in range(0, len(start), at_once):
-            rows = slice(offset, offset + at_once)
-            best, margins = _best_tags(scores, offset, layer, lengths[rows], first, step, last)
-            _write(best, margins, start[rows], kept.start[rows], kept.end[rows], layer, *out)
+        best, margins = _best_tags(scores, layer, lengths, first, step, last)
+        _write(best, margins, start, kept.start, kept.end, layer, *out)
 
 
 @kernel
 def _best_tags(
-    scores: Floats,
-    offset: int,
-    layer: int,
-    lengths: Ints,
-    first: Floats,
-    step: Floats,
-    last: Floats,
+    scores: Floats, layer: int, lengths: Ints, first: Floats, step: Floats, last: Floats
 ) -> tuple[NDArray[np.int32], Floats]:
-    """Tags and margins by step and window, for the windows from `offset` on.
+    """Tags and margins by step and window.
 
     With the windows innermost, every loop below works on many of them at once.
     """
@@ -77,7 +67,7 @@ def _best_tags(
     for at in range(steps):
         for window in range(windows):
             for tag in range(count):
-                own[at, tag, window] = scores[at, offset + window, layer, tag]
+                own[at, tag, window] = scores[at, window, layer, tag]
         if at:
             _add(before[at - 1], own[at - 1], paths)
             _advance(paths, moves, step, before[at])
