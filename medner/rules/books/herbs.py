@@ -23,6 +23,7 @@ _NAME = (
 )
 _LINE_NAME, _SENTENCE_NAME = re.compile(f"\n{_NAME}"), re.compile(f"[\n。]{_NAME}")
 _FIRST_NAME = re.compile(_NAME)
+_NAME_BEFORE_USES = re.compile(r"\n(?P<name>[㐀-鿿]{1,4}?)(?:\(出.{2,4}\))?[主疗]")
 _FORM = re.compile("[汤丸散膏丹饮煎圆方]$")
 _NO_NAME = re.compile(
     "[其此者之曰云也凡若则又皆用论辨治问记诸卷部要]|(?<!无)名|药..|药性|本草|气香|^附..|^[甘苦辛酸咸淡涩寒温平凉热微]+$"
@@ -238,5 +239,8 @@ class HerbNames:
         """An entry with a field 【味】 is on the herb that opens its text: 枸杞主五内邪气…"""
         if self._text.find("味】", chapter.body, chapter.end) < 0:
             return []
-        first = self._tagged.within(chapter.body, min(chapter.body + _BESIDE_NAME, chapter.end))
+        opening = chapter.body - 1, min(chapter.body + _BESIDE_NAME, chapter.end)
+        if found := _NAME_BEFORE_USES.search(self._text, *opening):
+            return [found.span("name")]
+        first = self._tagged.within(*opening)
         return [(start, end) for _, start, end in first if self._text[start - 1] == "\n"][:1]

@@ -149,7 +149,7 @@ class Openings:
         found = self._wordings.header.match(self._text, start, limit)
         if not found and is_casebook:
             found = ANY_HEADER.match(self._text, start, limit)
-        if not found or _DOSE.search(found[0]) or self._text[start - 1] not in "\n○":
+        if not found or _DOSE.search(found[0]) or self._text[start - 1] == "。":
             return False
         end = found.end()
         return self._terms.first_start(start, end) == end and not self.remedies.touch(end, end + 2)

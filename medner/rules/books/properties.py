@@ -36,6 +36,7 @@ _COMMENTARY = re.compile(r"\((?!.?入)[^()]*\)")
 _LISTED_ALIAS = re.compile(r"(?P<name>[㐀-鿿 ]{0,6})(?:\([^()]*\))?(?:、|(?=[。\n]))")
 _ALIAS_BELOW_NAME = re.compile(r"[】〕]?[\n ,]?\(?即(?P<name>[㐀-鿿]{2,5}?)也?[。,)\n]")
 _ONLY_ALIASES = re.compile(r"\n\([㐀-鿿 ]{2,80}\)\n?")
+_SPACED_ALIASES = re.compile("【名】(?P<names>(?:[㐀-鿿]{1,5}[ \n]+)*[㐀-鿿]{0,5})【")
 _WORD = re.compile("[㐀-鿿]{2,}")
 _OPENING = 200
 """An entry gives its properties within so many characters of its start, or of its label 气味."""
@@ -124,6 +125,8 @@ class Aliases:
         if below := _ALIAS_BELOW_NAME.match(text, start, end):
             yield below.span("name")
         yield from (found.span("name") for found in self._named.finditer(text, start, end))
+        if spaced := _SPACED_ALIASES.search(text, start, end):
+            yield from (word.span() for word in _WORD.finditer(text, *spaced.span("names")))
         if (listed := text.find("【释名】", start, end)) >= 0:
             at = listed + len("【释名】")
             while (found := _LISTED_ALIAS.match(text, at, end)) and found[0]:

@@ -44,6 +44,12 @@ def test_later_visits_belong_to_their_case_and_a_comment_to_none():
     assert not any(row["syndromes"] for row in rows)
 
 
+def test_a_header_below_a_full_line_of_herbs():
+    herbs = " ".join(["{生白芍|herb}"] * 8)
+    record = f"{{腹痛|symptom}}。 \n{herbs} \n"
+    assert [row["age"] for row in visits(f"王（四一） {record}李（二九） {record}")] == [41, 29]
+
+
 def test_a_record_that_names_nobody_is_a_case_only_in_a_casebook():
     body = f"{{暑湿|cause}}内伏，{{脘闷|symptom}}。\n{LIST}" * 2
     assert len(visits(body, "某氏医案")) == 2

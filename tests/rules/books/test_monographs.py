@@ -95,6 +95,12 @@ def test_an_indication_that_no_warning_reaches(body):
     assert entries(chapter("{菊花|herb}", body))[0]["indications"] == ["腰痛"]
 
 
+def test_an_entry_in_fields():
+    body = "\\x无毒 丛生\\x\n青某草主{腰痛|symptom}【名】山某 水某【味】苦【性】寒"
+    (row,) = entries(chapter("草之草", body))
+    assert (row["name"], row["aliases"], row["natures"]) == ("青某草", ["山某", "水某"], ["寒"])
+
+
 def test_entries_in_a_text_without_headings():
     rows = entries("{黄柏|herb}\n气味苦寒。\n{天雄|herb}\n远志为之使。\n辛，热。")
     assert [(row["name"], row["natures"]) for row in rows] == [("黄柏", ["寒"]), ("天雄", ["热"])]
