@@ -18,7 +18,8 @@ from medner.rules.patterns import NUMERALS
 from medner.spans import Spans, first_after
 
 _GENERAL = re.compile(
-    "者[,。]?[宜当须为是乃皆此多名必]|宜[用服多]|主之|凡|必须|[不勿]可?[宜令]|岁[以已][上下]"
+    "者[,。]?[宜当须为是乃皆此多名必]|宜[用服多]|主之|必须|[不勿]可?[宜令]|岁[以已][上下]"
+    f"|凡(?![{NUMERALS}数])"
 )
 _SPEAKS = re.compile("[曰云谓论][^病患,。]")
 _ESSAY = re.compile("[序跋论法辨说歌传书候篇汤丸散丹膏]|先生|方(?!伯)")

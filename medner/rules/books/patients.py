@@ -33,8 +33,9 @@ class Patients:
         self._person = rules.regex("{ranks}|{patients}(?![科宫劳])")
         self._sex_of = dict.fromkeys(rules["ranks"].words, "male") | rules["patients"].name_of
         # In a later clause: 次年春,吴某之子; 至建宁,滕某母患
-        self._later = rules.regex("[之其乃令一]({patients})(?![科宫])|({patients})患")
+        self._later = rules.regex("[之其乃令一姓]({patients})(?![科宫])|({patients})患")
         self._womanhood = rules.regex("{womanhood}")
+        self._named_age, self._years_of = rules.regex("{ages}"), rules["ages"].name_of
 
     def of(self, text: str, first: Visit) -> dict[str, Any]:
         preface = PREFACE.match(text, first.start, first.end)
@@ -43,8 +44,13 @@ class Patients:
         sex = self._called(opening) or self._called(first.heading)
         if sex is None and self._womanhood.search(opening):
             sex = "female"
-        age = _AGE.search(opening)
-        return {"sex": None if sex == "either" else sex, "age": age and _years(age)}
+        return {"sex": None if sex == "either" else sex, "age": self._age(opening)}
+
+    def _age(self, opening: str) -> float | None:
+        if counted := _AGE.search(opening):
+            return _years(counted)
+        named = self._named_age.search(opening)
+        return float(self._years_of[named[0]]) if named else None
 
     def _called(self, opening: str) -> str | None:
         """Of several people, the last is the patient: 陈公之妻."""

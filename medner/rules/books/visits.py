@@ -103,7 +103,8 @@ class _Reader:
             return (
                 last.number + 1 if is_record and SEQUEL.match(self._text, passage.start) else None
             )
-        if found["bare"] and not self._openings.remedies.touch(last.start + 1, last.end):
+        is_treated = last.number > 1 or self._openings.remedies.touch(last.start + 1, last.end)
+        if found["bare"] and not is_treated:
             return None  # A date below the patient's name is that of the first visit.
         if found["also"] and not after_list:
             return None  # In prose, 又 with a comma only means "also".

@@ -76,10 +76,12 @@ def _build(evidence: Evidence) -> Rows:
 def _with_qualities(found: list[Span], text: str, organ: re.Pattern[str]) -> list[Span]:
     """One that doesn't name the pulse or the tongue goes on from the last: 脉洪大,按之如无.
 
-    Further off, it is the physician's reasoning (弦为中虚), unless it names a side or a place.
+    Further off, it is the physician's reasoning, unless it names a side or a place. So is 弦为中虚.
     """
     joined: list[Span] = []
     for start, end in found:
+        if joined and text[end] in "主为则者":
+            continue
         if not joined or organ.search(text, start, end):
             joined.append((start, end))
         elif start - joined[-1][1] <= 1:

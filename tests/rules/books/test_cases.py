@@ -75,6 +75,8 @@ def test_theory_is_no_case():
         ("患者，女，42岁。", "female", 42),
         ("同乡张兄，其夫人患", "female", None),
         ("张某，男，45岁。", "male", 45),
+        ("孟若川，年逾古稀，", None, 70),
+        ("沈明治学士夫人，", "female", None),
         ("一妊娠五月，", "female", None),
         ("邻村蓟若和，久患", None, None),
     ],
@@ -113,7 +115,8 @@ def test_a_hope_is_no_outcome():
 
 
 def test_a_pulse_keeps_its_qualities():
-    (row,) = visits("一人{脉大|pulse}，{按之无力|pulse}，{舌红|tongue}{苔黄|tongue}，遂愈。")
+    pulse = "{脉大|pulse}，{按之无力|pulse}。{大|pulse}为虚"
+    (row,) = visits(f"一人{pulse}，{{舌红|tongue}}{{苔黄|tongue}}，遂愈。")
     assert (row["pulse"], row["tongue"]) == (["脉大,按之无力"], ["舌红", "苔黄"])
 
 
