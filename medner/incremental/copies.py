@@ -3,6 +3,7 @@
 from medner.incremental.database import Database
 from medner.incremental.loading import withhold
 from medner.incremental.pairing import Rule, find_pairs, link_pairs
+from medner.incremental.records import Kind
 
 # Whether a record says so much that another note could hardly say just the same.
 _TELLING = """
@@ -12,6 +13,8 @@ _OPEN = "FROM repeats WHERE doc = n"
 _OWN_WORDS = "NOT stock AND characters >= 12"
 _FIRST_ROW = "clues > 0 AND NOT stock AND above IS NULL AND below IS NOT NULL"
 _LAST_ROW = "clues > 0 AND NOT stock AND below IS NULL AND above IS NOT NULL"
+_RENUMBERED_ROW = "NOT long_id AND NOT is_file(kind) AND origin IN (FROM renumbered)"
+_ESSENTIALS = "text, patient, labels, date"
 
 _SAME_KEY = (
     Rule("id, text", "is_keyed(kind)", "is_keyed(kind)"),
@@ -19,33 +22,57 @@ _SAME_KEY = (
 )
 _IN_ITS_FILE = Rule("file, slot, gist", f"NOT stock OR untouched OR is_file(kind) OR {_TELLING}")
 _BY_ITSELF = (
-    Rule("id, gist", _TELLING, _TELLING),
-    # A renamed file. It keeps its time, which the next patient's equal note wouldn't have.
+    Rule("id, gist", f"NOT is_file(kind) AND ({_TELLING})", _TELLING),
+    # A file that was moved, under its name or another. It keeps its time, which the next
+    # patient's equal note wouldn't have.
+    Rule("id, gist", f"is_file(kind) AND ({_TELLING})", "has_left"),
     Rule("gist, written", "is_file(kind)", "is_file(kind) AND has_left"),
     Rule("gist", f"is_file(kind) AND ({_TELLING})", "is_file(kind) AND has_left"),
+)
+# These hold without the id too, where that is only a row's number.
+_BY_ITS_CONTEXT = (
+    Rule("gist, above", "above IS NOT NULL"),
+    Rule("gist, below", "below IS NOT NULL"),
     # Another field has changed or been added, such as a status.
-    Rule("id, text, patient, labels, date", f"has_patient_and_date(kind, clues) AND {_OWN_WORDS}"),
+    Rule(_ESSENTIALS, f"has_patient_and_date(kind, clues) AND {_OWN_WORDS}"),
+    Rule(f"{_ESSENTIALS}, above, below", "NOT stock AND above IS NOT NULL AND below IS NOT NULL"),
 )
-_BY_ITS_NEIGHBOUR = (
-    Rule("id, gist, above", "above IS NOT NULL"),
-    Rule("id, gist, below", "below IS NOT NULL"),
-    # An export begins with the row that the one before it ended with.
-    Rule("id, gist", _FIRST_ROW, _LAST_ROW),
-    Rule("id, gist", _LAST_ROW, _FIRST_ROW),
+_WITH_ID = tuple(rule._replace(columns=f"id, {rule.columns}") for rule in _BY_ITS_CONTEXT)
+_WITHOUT_ID = (
+    *(rule._replace(where=f"{rule.where} AND {_RENUMBERED_ROW}") for rule in _BY_ITS_CONTEXT),
+    Rule("gist", _RENUMBERED_ROW, "has_left OR clues > 1", between="alike"),
 )
-_BY_ITS_ID = Rule("id, gist", "is_named(kind) AND origin NOT IN (FROM renumbered)")
+# An export begins with the row that the one before it ended with.
+_AT_THE_SEAM = (Rule("id, gist", _FIRST_ROW, _LAST_ROW), Rule("id, gist", _LAST_ROW, _FIRST_ROW))
+_BY_ITS_ID = Rule(
+    "id, gist",
+    f"origin NOT IN (FROM renumbered) AND (is_named(kind) OR (is_file(kind) AND ({_TELLING})))",
+)
 _WITH_ITS_ORIGIN = (
     Rule("id, gist", between="alike"),
-    Rule("gist", "NOT long_id AND origin IN (FROM renumbered)", "has_left OR clues > 1", "alike"),
     # All files of a folder were renamed.
     Rule("gist", "is_file(kind)", "has_left", between="(FROM alike WHERE holds_all)"),
 )
 
-# The tables whose ids other texts have too, as when each export counts from 1.
+# The origins whose ids stand for other texts elsewhere: exports that each count from 1, and
+# patients' folders with the same names in each. In a folder, a few such files may be edits.
 _RENUMBERED = """
 CREATE OR REPLACE TABLE renumbered AS
-SELECT DISTINCT origin FROM scanned WHERE id IN (
-    SELECT id FROM everything WHERE is_named(kind) GROUP BY id HAVING min(text) <> max(text)
+WITH reused AS (
+    SELECT id FROM everything WHERE id IN (SELECT id FROM scanned WHERE id <> 0)
+    GROUP BY id HAVING min(text) <> max(text)
+)
+SELECT origin FROM scanned GROUP BY origin
+HAVING bool_or(is_named(kind) AND id IN (FROM reused))
+    OR count_if(is_file(kind) AND NOT is_repeat AND id IN (FROM reused))
+        >= greatest(count_if(is_repeat), 1)
+"""
+# Where a note has come under another id, the ids say nothing of versions either.
+_DISOWN_IDS = f"""
+UPDATE scanned SET kind = {Kind.ROW.value}, clues = clues - 1 WHERE is_named(kind) AND origin IN (
+    SELECT origin FROM repeats WHERE origin IN (FROM renumbered) AND doc IN (
+        SELECT doc FROM everything WHERE id <> 0 GROUP BY doc HAVING min(id) <> max(id)
+    )
 )
 """
 
@@ -104,24 +131,26 @@ SELECT n FROM scanned WHERE doc IN (
 def link_copies(db: Database, earlier: str) -> None:
     """Give tonight's records the documents of `earlier` ones with their content, or their key."""
 
-    def link(*rules: Rule, scanned: str = "repeats") -> None:
+    def link(*rules: Rule, scanned: str = "repeats") -> bool:
+        """Whether any record is left that may be a copy."""
         for rule in rules:
             if find_pairs(db, rule, scanned=scanned, earlier=earlier):
                 link_pairs(db)
                 if not db.has(f"FROM {scanned} WHERE doc = n"):
-                    return
+                    return False
+        return True
 
     if db.has("FROM scanned WHERE is_keyed(kind)"):
         link(*_SAME_KEY, scanned="scanned")
-    if earlier == "known" and db.has(_OPEN):
-        link(_IN_ITS_FILE)
-    if db.has(_OPEN):
-        link(*_BY_ITSELF, *_BY_ITS_NEIGHBOUR)
-    if db.has(_OPEN):
-        db.run(_RENUMBERED)
-        link(_BY_ITS_ID)
-        if db.value(_ALIKE.format(earlier=earlier)):
-            link(*_WITH_ITS_ORIGIN)
+    in_its_file = [_IN_ITS_FILE] if earlier == "known" else []
+    if not (db.has(_OPEN) and link(*in_its_file, *_BY_ITSELF, *_WITH_ID, *_AT_THE_SEAM)):
+        return
+    has_renumbered = db.value(_RENUMBERED)
+    if link(_BY_ITS_ID) and db.value(_ALIKE.format(earlier=earlier)):
+        link(*_WITH_ITS_ORIGIN)
+    if has_renumbered and db.has(_OPEN):
+        link(*_WITHOUT_ID)
+        db.run(_DISOWN_IDS)
 
 
 def mark_doubtful_copies(db: Database) -> None:

@@ -12,6 +12,8 @@ Note = dict[str, Any]
 """A row of the documents table."""
 
 _MOSTLY = 0.75
+_NEARLY_ALL = 0.9
+_MOST_EDITED_CLAUSES = 3
 _SHORTEST_OWN_START = 12
 _HEAD_CHARACTERS = 300
 _SENTENCE_ENDS = ("。", "！", "？", ".", "!", "?")
@@ -58,10 +60,10 @@ def judge_unread(given: Case, *, replaces: bool) -> Verdict | None:
         return None
     if not given.has_same_labels:
         return Verdict.OTHER_NOTE
-    if given.has_long_id or (given.has_id and given.in_place and given.is_steady):
+    if given.has_long_id or (given.has_id and given.is_steady):
         return Verdict.VERSION
     # An edit must not bring a forgotten note back.
-    may_be_edit = given.is_forgotten and given.in_place and (given.is_steady or given.is_lone)
+    may_be_edit = given.is_forgotten and (given.is_steady or (given.in_place and given.is_lone))
     return Verdict.PERHAPS_FORGOTTEN if may_be_edit else Verdict.OTHER_NOTE
 
 
@@ -82,8 +84,9 @@ def judge(old: Note, new: Note, given: Case, *, keeps_texts: bool) -> Verdict:
         return Verdict.VERSION
     if keeps_texts:
         return Verdict.OTHER_NOTE
-    if is_mostly_the_same(before, after):
-        return Verdict.VERSION if is_trusted else Verdict.DOUBTFUL
+    if _likeness(before, after) >= _MOSTLY:
+        is_edit = given.has_id or given.has_long_id or not _is_filled_in_anew(before, after)
+        return Verdict.VERSION if is_trusted and is_edit else Verdict.DOUBTFUL
     if not given.in_place:
         return Verdict.DOUBTFUL if given.has_long_id else Verdict.OTHER_NOTE
     id_holds = given.has_id and (given.is_steady or (given.has_long_id and given.is_lone))
@@ -100,10 +103,20 @@ def is_stump(whole: str, text: str, *, is_file: bool) -> bool:
     return not is_finished or (is_file and len(after) < _MOSTLY * len(before))
 
 
-def is_mostly_the_same(first: str, second: str) -> bool:
+def _likeness(first: str, second: str) -> float:
     """By pairs of characters, which the scattered differences of a filled-in form break up."""
     shared = (Counter(pairwise(first)) & Counter(pairwise(second))).total()
-    return 2 * shared >= _MOSTLY * max(1, len(first) + len(second) - 2)
+    return 2 * shared / max(1, len(first) + len(second) - 2)
+
+
+def _is_filled_in_anew(before: str, after: str) -> bool:
+    """Whether like texts are two days' notes, or one form with other answers all through."""
+    dates = [re.match(identity_words()["opening_date"], text) for text in (before, after)]
+    if dates[0] and dates[1] and dates[0][1] != dates[1][1]:
+        return True
+    old, new = (Counter(re.split("[，。；,;]", text)) for text in (before, after))
+    replaced = min((old - new).total(), (new - old).total())
+    return replaced > _MOST_EDITED_CLAUSES and _likeness(before, after) < _NEARLY_ALL
 
 
 def _continues(before: str, after: str, given: Case, *, is_trusted: bool) -> bool:

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from medner.arrays import Mask
 from medner.bundled import BUNDLED
-from medner.incremental.hashes import Hashes, hash_of, hash_strings, mix
+from medner.incremental.hashes import Hashes, hash_strings, mix
 from medner.sources.columns import name_key
 
 _HASH = pa.uint64()
@@ -196,15 +196,14 @@ def _hash_repeated(strings: pa.Array | pa.ChunkedArray) -> Hashes:
 
 
 def _field_sums(meta: pa.MapArray) -> dict[str | None, Hashes]:
-    """For each role, a hash of each record's fields that have it, whatever their order."""
+    """For each role, a hash of each record's fields that have it, whatever their names or order."""
     names, values = meta.keys.dictionary_encode(), meta.items.fill_null("").dictionary_encode()
     columns, plain = names.dictionary.to_pylist(), pc.utf8_trim_whitespace(values.dictionary)
     for pattern, replacement in RESPELLINGS.items():
         plain = pc.replace_substring_regex(plain, pattern, replacement)
     name, value = names.indices.to_numpy(), values.indices.to_numpy()
-    name_hashes = np.array([hash_of(name_key(column)) for column in columns], np.uint64)
     is_filled = pc.binary_length(plain).to_numpy() > 0
-    fields = mix(name_hashes[name], hash_strings(plain)[value]) * is_filled[value]
+    fields = (hash_strings(plain) * is_filled)[value]
     roles = np.array([role_of(column) for column in columns], object)
     bounds, sums = meta.offsets.to_numpy(), {}
     for role in ("patient", "visit", None):

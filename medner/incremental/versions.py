@@ -24,9 +24,12 @@ _IN_PLACE = (
 _IN_RELATED = (
     Rule("id", _HAS_ID, between="related"),
     Rule("patient, labels, date", _IS_DATED, between="related"),
+    Rule("above", "is_row(kind) AND above IS NOT NULL", between="(FROM related WHERE kept > 1)"),
+    Rule("below", "is_row(kind) AND below IS NOT NULL", between="(FROM related WHERE kept > 1)"),
 )
 # An id that many notes have had is a row's number.
 _BY_RARE_ID = Rule("id", "is_named(kind) AND id IN (SELECT id FROM rare_ids)")
+_BY_NAME = Rule("id", "is_file(kind)", "is_file(kind) AND has_left")
 
 # A row without an id is known by the nearest row above it, or below it, that is still there.
 _ANCHORS = """
@@ -55,11 +58,11 @@ UPDATE scanned SET doubtful = true WHERE doc = n AND is_row(kind) AND clues > 0
     )
 """
 
-# How many of an origin's texts are as they were: in it, or under the same ids in another.
+# How many of an origin's texts are as they were: in it, or in another.
 _KEPT = """
 CREATE OR REPLACE TABLE kept AS
 WITH copies AS (
-    SELECT n, origin, stock, lag(origin) OVER (PARTITION BY doc, id, text ORDER BY n) AS other
+    SELECT n, origin, stock, lag(origin) OVER (PARTITION BY doc, text ORDER BY n) AS other
     FROM everything WHERE doc IN (SELECT doc FROM scanned WHERE doc <> n)
 )
 SELECT origin, other, count(*) AS kept FROM copies
@@ -70,7 +73,8 @@ WHERE origin IN (SELECT origin FROM scanned WHERE doc = n) AND present AND NOT s
     AND (NOT has_left OR (origin, doc, text) IN (SELECT origin, doc, text FROM scanned))
 GROUP BY origin;
 CREATE OR REPLACE VIEW related AS
-SELECT origin, arg_max(other, kept) AS other FROM kept WHERE other <> origin GROUP BY ALL
+FROM kept
+QUALIFY row_number() OVER (PARTITION BY origin, other = origin ORDER BY kept DESC, other) = 1
 """
 _RARE_IDS = """
 CREATE OR REPLACE TABLE rare_ids AS SELECT id FROM everything
@@ -108,12 +112,12 @@ SELECT n, staged_part, staged_row, old_part, old_row, file = old_home AS in_its_
     long_id AS has_long_id,
     file = old_home OR (old_has_left AND kept IS NOT NULL) AS in_place,
     coalesce(kept, 0) + same >= greatest(changed, 1)
-        AND (in_place OR kept IS NOT NULL OR same > 1) AS is_steady,
+        AND (in_place OR kept IS NOT NULL OR (same > 1 AND NOT is_file(kind))) AS is_steady,
     changed < CASE WHEN is_file(kind) THEN {_FEWEST_SUSPECT_FILES} ELSE 2 END AS is_lone,
     may_be_cut
 FROM cases LEFT JOIN kept USING (origin, other)
 -- Two folders have files of one name, and may both fill in one form.
-WHERE NOT is_file(kind) OR in_place
+WHERE NOT is_file(kind) OR in_place OR old_has_left
 ORDER BY staged_part, staged_row
 """
 
@@ -140,9 +144,9 @@ class Versions:
         db.run(_MARK_DOUBTFUL)
 
     def link_elsewhere(self, earlier: str) -> None:
-        """Records that have the id, or the patient and the date, of one in another file."""
+        """Records with the id, the patient and date, or the neighbour of one in another file."""
         db, unkeyed = self.db, "(FROM scanned WHERE NOT is_keyed(kind))"
-        if not db.has(f"FROM {unkeyed} WHERE doc = n AND ({_HAS_ID} OR {_IS_DATED})"):
+        if not db.has(f"FROM {unkeyed} WHERE doc = n"):
             return
         if db.has("FROM repeats WHERE doc <> n"):
             db.run(_KEPT)
@@ -150,6 +154,8 @@ class Versions:
                 self._link(rule, unkeyed, earlier)
         if db.value(_RARE_IDS):
             self._link(_BY_RARE_ID, unkeyed, earlier)
+        if earlier == "known" and db.has("FROM files WHERE gone"):
+            self._link(_BY_NAME, unkeyed, earlier)
 
     def _link(self, rule: Rule, scanned: str, earlier: str) -> None:
         db = self.db

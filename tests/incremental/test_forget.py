@@ -57,9 +57,10 @@ def test_a_document_stays_out_wherever_it_turns_up(archive, out):
 
 
 @pytest.mark.usefixtures("no_extraction")
-def test_an_edit_brings_no_forgotten_note_back(archive, out):
-    for ending in ("", "续治。"):
-        write(archive / "a.csv", [*notes([1, 2]), {"id": "3", "text": SECRET + ending}])
+@pytest.mark.parametrize("later", ["a.csv", "b.csv"])
+def test_an_edit_brings_no_forgotten_note_back(archive, out, later):
+    for name, ending in (("a.csv", ""), (later, "续治。")):
+        write(archive / name, [*notes([1, 2]), {"id": "3", "text": SECRET + ending}])
         write(archive / "1.txt", ending + SECRET * 2)
         counts = run(archive, out)
         if not ending:

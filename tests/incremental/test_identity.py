@@ -151,8 +151,9 @@ def test_an_export_cut_within_its_last_row_replaces_nothing(archive, out, key):
     ]
 
 
-def test_a_correction_in_the_next_export_replaces_the_note_with_its_id(archive, out):
-    records = notes(range(4))
+@pytest.mark.parametrize("export", [notes, bare])
+def test_a_correction_in_the_next_export_replaces_the_note(archive, out, export):
+    records = export(range(4))
     written_at(1000, archive / "monday.csv", records)
     run(archive, out)
     before = ids(out)[note(3)]
@@ -167,11 +168,51 @@ def test_a_short_id_alone_in_another_file_may_be_a_row_number(archive, out):
     assert (run(archive, out).doubtful, len(texts(out))) == (1, 2)
 
 
-def test_rows_that_are_numbered_anew_keep_their_documents(archive, out):
-    for numbers in ([0, 1, 2, 3, 4, 5], [0, 1, 2, 4, 5]):
+@pytest.mark.parametrize(
+    ("name", "then"), [("a.csv", [0, 1, 3, 7, 5, 6]), ("b.csv", [5, 6, 7, 8, 9, 10])]
+)
+def test_rows_that_are_numbered_anew_keep_their_documents(archive, out, name, then):
+    for path, numbers in ((archive / "a.csv", range(7)), (archive / name, then)):
         numbered = [{"id": str(row), "text": note(number)} for row, number in enumerate(numbers)]
-        run(write(archive / "a.csv", numbered), out)
-    assert texts(out) == sorted(map(note, range(6)))
+        run(write(path, numbered), out)
+    assert texts(out) == sorted(map(note, {*range(7), *then}))
+
+
+@pytest.mark.parametrize("fields", [{"患者姓名": "张三"}, {"姓名": "张三", "取数": "0305"}])
+def test_an_export_whose_columns_change_doubles_nothing(archive, out, fields):
+    write(archive / "monday.csv", bare(range(7), 姓名="张三"))
+    run(archive, out)
+    write(archive / "tuesday.csv", bare(range(3, 11), **fields))
+    assert run(archive, out).new == 4
+
+
+def test_one_form_in_two_patients_folders_is_two_notes(archive, out):
+    for number, patient in enumerate(["张三", "李四"]):
+        write(archive / patient / "入院记录.txt", note(number))
+        write(archive / patient / "告知书.txt", LONG)
+        counts = run(archive, out)
+    assert (counts.new, counts.doubtful) == (2, 1)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "2024-03-0{0} 查房：" + LONG,
+        "体温36.{0}度，脉搏每分钟7{0}次，呼吸每分钟1{0}次，收缩压12{0}，神志清楚，双肺呼吸音清，心律齐。",
+    ],
+)
+def test_a_form_that_is_filled_in_anew_is_no_edit(archive, out, form):
+    for number in (4, 8):
+        counts = run(write(archive / "1.txt", form.format(number)), out)
+    assert (counts.edited, counts.doubtful) == (0, 1)
+
+
+def test_a_file_that_is_moved_and_edited_in_one_night_is_doubtful(archive, out):
+    path = write(archive / "in" / "1.txt", LONG)
+    run(archive, out)
+    path.unlink()
+    write(archive / "done" / "1.txt", LONG.replace("三月", "两月"))
+    assert run(archive, out).doubtful == 1
 
 
 @pytest.mark.parametrize(("habit", "key"), [(zipped, "id"), (os.utime, "id"), (gzipped, None)])
