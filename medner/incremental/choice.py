@@ -1,4 +1,9 @@
-"""Chooses the record that the tables show for each document: its latest whole version."""
+"""Chooses the record that the tables show for each document: its latest whole version.
+
+`touched`    all records of the documents that tonight may change; `before` are the earlier ones
+`shown`      the record that the tables show for each so far, and `chosen` the one that they will
+`contested`  the documents with several records to choose from; `revised` if these differ
+"""
 
 from medner.incremental.database import Database
 from medner.incremental.evidence import is_stump
@@ -7,7 +12,6 @@ from medner.incremental.records import Forgotten
 from medner.incremental.work import Work
 from medner.job import Job
 
-# The documents that tonight may change, with all that is known of them.
 _TOUCHED = """
 CREATE MACRO current_fingerprint() AS {fingerprint}::UBIGINT;
 CREATE VIEW forgotten_patients AS
@@ -27,13 +31,12 @@ FROM known WHERE doc IN (
 );
 CREATE VIEW touched AS FROM before UNION ALL BY NAME FROM scanned;
 CREATE VIEW shown AS FROM before WHERE part IS NOT NULL;
-CREATE TABLE choices AS
+CREATE TABLE contested AS
 SELECT doc, min(digest) <> max(digest) AS has_versions,
     coalesce(max(since) FILTER (NOT is_tonight(n)), min(since)) AS since
 FROM touched GROUP BY doc
 HAVING has_versions OR min(file) <> max(file) OR count_if(is_tonight(n)) <> 1;
-CREATE VIEW contested AS SELECT doc FROM choices;
-CREATE VIEW revised AS SELECT doc FROM choices WHERE has_versions;
+CREATE VIEW revised AS SELECT doc FROM contested WHERE has_versions;
 
 -- The documents that no listed file holds, as far as can be seen.
 CREATE VIEW missing AS
@@ -48,8 +51,8 @@ CREATE VIEW pruned AS SELECT doc FROM missing WHERE whole
 # A version is as old as its first appearance, so that copying or zipping it brings nothing back.
 # Only the file that held the latest version can return to an earlier one, by being written again.
 _DATE_COPIES = """
-UPDATE scanned SET since = choices.since FROM choices
-WHERE scanned.doc = choices.doc AND NOT has_versions
+UPDATE scanned SET since = contested.since FROM contested
+WHERE scanned.doc = contested.doc AND NOT has_versions
 """
 _DATE_VERSIONS = """
 UPDATE scanned SET since = dated.since FROM (
@@ -92,7 +95,7 @@ WITH rivals AS (
             THEN coalesce(r.date, max(r.date) OVER (PARTITION BY doc ORDER BY r.since))
         END AS date,
         min(r.n) OVER (PARTITION BY doc, r.gist) AS first
-    FROM touched r LEFT JOIN shown USING (doc) WHERE doc IN (FROM contested)
+    FROM touched r LEFT JOIN shown USING (doc) WHERE doc IN (SELECT doc FROM contested)
 )
 SELECT doc, n FROM rivals WHERE is_tonight(n) OR is_shown
 QUALIFY row_number() OVER (
@@ -100,7 +103,7 @@ QUALIFY row_number() OVER (
     ORDER BY date DESC NULLS LAST, since DESC, is_held DESC, is_shown IS TRUE DESC, first DESC, n
 ) = 1
 UNION ALL
-SELECT doc, n FROM scanned WHERE doc NOT IN (FROM contested)
+SELECT doc, n FROM scanned WHERE doc NOT IN (SELECT doc FROM contested)
 """
 
 # The chosen records that are shorter than the version they would replace, and could have been cut.
@@ -119,7 +122,7 @@ _PLANNED = f"""
 CREATE VIEW planned AS
 WITH fate AS (
     SELECT doc, n AS chosen, new.digest = shown.digest AS is_shown, new.gist,
-        CASE WHEN doc NOT IN (FROM contested) THEN shown.since END AS since,
+        CASE WHEN doc NOT IN (SELECT doc FROM contested) THEN shown.since END AS since,
         shown.part, shown.row, shown.made_with, shown.file AS shown_file,
         CASE WHEN new.patient IN (FROM forgotten_patients) THEN {Forgotten.PATIENT.value} END
             AS forgotten

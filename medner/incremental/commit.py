@@ -14,7 +14,7 @@ from medner.incremental.hashes import Hashes, hash_of
 from medner.incremental.packing import Packer, StoredPart
 from medner.incremental.plan import FAILED, Plan
 from medner.incremental.records import RECORDS
-from medner.incremental.state import State, records_path
+from medner.incremental.state import Files, State, records_path
 from medner.incremental.work import Failure, FinishedPart, Work
 from medner.schemas import REJECTS
 from medner.tables.folder import STATE, Folder
@@ -22,38 +22,34 @@ from medner.tables.manifest import Counts, Manifest, RunRecord
 from medner.tables.parts import file_name, part_number
 
 _FEWEST_SUSPECT_FAILURES = 10
-_MOST_FILES_OF_RECORDS = 30
+_MOST_RECORD_FILES = 30
 
 # A document that failed keeps the rows it had, since they may hold the last copy of its text.
-_NEXT = """
-CREATE VIEW changes AS FROM {changes};
-CREATE VIEW changed AS
-SELECT changes.* REPLACE (
-    CASE WHEN done.part IS NULL THEN changes.part WHEN work IS NOT NULL THEN done.part END AS part,
-    CASE WHEN done.part IS NULL THEN changes.row WHEN work IS NOT NULL THEN done.row END AS row,
-    CASE WHEN done.part IS NULL THEN made_with ELSE {fingerprint}::UBIGINT END AS made_with
+# What no file holds any more is remembered only if it is an earlier version.
+_CHANGED = """
+WITH after AS NOT MATERIALIZED (
+    SELECT changes.* REPLACE (
+        if(done.part IS NULL, changes.part, if(work IS NULL, NULL, done.part)) AS part,
+        if(done.part IS NULL, changes.row, if(work IS NULL, NULL, done.row)) AS row,
+        if(done.part IS NULL, made_with, {fingerprint}::UBIGINT) AS made_with
+    )
+    FROM changes LEFT JOIN done USING (doc) WHERE NOT is_pruned
 )
-FROM changes LEFT JOIN done USING (doc) WHERE NOT is_pruned;
-
+SELECT {columns} FROM after
+WHERE present OR part IS NOT NULL OR hash(doc, text, patient, date) NOT IN (
+    SELECT hash(doc, text, patient, date) FROM after
+    WHERE (present OR part IS NOT NULL) AND doc IN (SELECT doc FROM changes WHERE NOT present)
+)
+"""
+_NEXT = """
 CREATE VIEW next AS
-SELECT {columns} FROM known WHERE doc NOT IN (SELECT doc FROM changes)
-UNION ALL
-SELECT {columns} FROM changed WHERE present OR part IS NOT NULL
-UNION ALL
--- What no file holds any more is remembered only if it is an earlier version.
-SELECT {columns} FROM changed
-ANTI JOIN (
-    SELECT doc, text, patient, date FROM changed WHERE present OR part IS NOT NULL
-) AS other ON other.doc = changed.doc AND other.text = changed.text
-    AND other.patient = changed.patient AND other.date IS NOT DISTINCT FROM changed.date
-WHERE NOT present AND part IS NULL
+FROM known WHERE doc NOT IN (SELECT doc FROM changes) UNION ALL FROM {changed}
 """
 _REPACKED = """
 SELECT next.* REPLACE (
-    CASE WHEN next.part IS NOT NULL THEN coalesce(repacked.part, next.part) END AS part,
-    CASE WHEN next.part IS NOT NULL THEN coalesce(repacked.row, next.row) END AS row
+    coalesce(repacked.part, next.part) AS part, coalesce(repacked.row, next.row) AS row
 )
-FROM next LEFT JOIN repacked USING (doc)
+FROM next LEFT JOIN repacked ON repacked.doc = if(next.part IS NULL, NULL, next.doc)
 """
 _OUTDATED = """
 SELECT DISTINCT part FROM changes
@@ -142,43 +138,43 @@ class Commit:
     def _repack(
         self, db: Database, finished: list[FinishedPart], failed: list[Failure]
     ) -> tuple[State, dict[int, StoredPart]]:
-        work, state, changes = self.work, self.plan.state, self.plan.changes
+        work, state = self.work, self.plan.state
         parts = self._earlier_parts()
         outdated = set(parts) if self.rewrites_all else set()
         db.run(f"CREATE VIEW known AS FROM {db.parquet(state.records)}")
-        if changes:
+        records, only_adds = state.records if self.previous else [], True
+        if self.plan.changes:
             parts |= {part.part: StoredPart(work.folder, part.rows) for part in finished}
-            names = {"changes": db.parquet([changes]), "columns": ", ".join(RECORDS.names)}
-            db.run(_NEXT.format(**names, fingerprint=work.fingerprint))
-            outdated.update(db.column(_OUTDATED))
+            db.run(f"CREATE VIEW changes AS FROM {db.parquet([self.plan.changes])}")
+            records = [*records, records_path(work.scratch)]
+            names = {"fingerprint": work.fingerprint, "columns": ", ".join(RECORDS.names)}
+            db.save(_CHANGED.format(**names), records[-1], RECORDS)
+            db.run(_NEXT.format(changed=db.parquet(records[-1:])))
+            if self.previous and db.has("FROM known SEMI JOIN changes USING (doc)"):
+                only_adds = False
+                outdated.update(db.column(_OUTDATED))
         else:
             db.run("CREATE VIEW next AS FROM known")
         parts = Packer(work, state.files, parts, self.threads).repack(db, outdated)
-        records = self._save_records(db)
+        # A night that only adds documents adds a file. Any other writes all records anew.
+        if not (only_adds and 0 < len(records) <= _MOST_RECORD_FILES) or db.has("FROM repacked"):
+            records = [records_path(work.scratch)]
+            db.save(_REPACKED, records[0], RECORDS)
+        return State(self._files(db, records, failed), records), parts
+
+    def _files(self, db: Database, records: list[str], failed: list[Failure]) -> Files:
+        """Those that still have a record. One whose document failed is to be read again."""
         forgotten = "SELECT file, bool_and(forgotten > 0) FROM {} GROUP BY file"
         is_forgotten = dict(db.rows(forgotten.format(db.parquet(records))))
         retry = {hash_of(failure.source) for failure in failed}
-        files = {
+        return {
             number: file._replace(
                 source=None if is_forgotten.get(number) else file.source,
                 recipe=0 if number in retry else file.recipe,
             )
-            for number, file in state.files.items()
+            for number, file in self.plan.state.files.items()
             if number in is_forgotten
         }
-        return State(files, records), parts
-
-    def _save_records(self, db: Database) -> list[str]:
-        """A night that only adds documents adds a file. Any other writes all records anew."""
-        earlier, path = self.plan.state.records, records_path(self.work.scratch)
-        if not db.has("FROM repacked") and len(earlier) < _MOST_FILES_OF_RECORDS:
-            if not self.plan.changes:
-                return earlier
-            if self.previous and not db.has("FROM known SEMI JOIN changes USING (doc)"):
-                db.save("FROM changed", path, RECORDS)
-                return [*earlier, path]
-        db.save(_REPACKED, path, RECORDS)
-        return [path]
 
     def _earlier_parts(self) -> dict[int, StoredPart]:
         files = self.previous.files if self.previous else {}

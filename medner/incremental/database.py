@@ -55,7 +55,7 @@ class Database:
         return self.column(query)[0]
 
     def has(self, query: str) -> bool:
-        return self.value(f"SELECT EXISTS ({query})")
+        return bool(self.rows(f"SELECT 1 FROM ({query}) LIMIT 1"))
 
     def table(self, query: str) -> pa.Table:
         return self._with_room(lambda: self._link.sql(query).to_arrow_table())

@@ -1,10 +1,9 @@
 """Gives the planner's queries their tables.
 
-`files`       what tonight has found out about each source file; its `home` is where it is now
-`known`       the records of earlier nights; `has_left` if their file is gone, or was read again
-`scanned`     tonight's records; `repeats` are those whose text another record has too
-`unsettled`   those of files that were known; `at_home` are the records that these files held
-`held`        what each lot holds tonight. A lot is an origin, within which no note comes twice
+`files`         what tonight has found out about each source file; its `home` is where it is now
+`known`         the records of earlier nights; `has_left` if their file is gone, or was read again
+`scanned`       tonight's records; `repeats` are those whose text another record has too
+`new_in_place`  those of files that were known; `old_in_place` are the records that these held
 """
 
 import pyarrow as pa
@@ -25,7 +24,7 @@ CREATE MACRO night(n) AS n >> {night_bits};
 CREATE MACRO is_tonight(n) AS n BETWEEN {first} AND {last};
 CREATE MACRO has_patient_and_date(kind, clues) AS
     (is_row(kind) AND clues = 2) OR (is_named(kind) AND clues = 3);
--- Under --key, the versions of a note may stand in one file, with their dates.
+-- No lot holds a note twice. Under --key, the versions of a note may stand in one file, by date.
 CREATE MACRO lot_of(kind, origin, file, date) AS
     CASE WHEN is_keyed(kind) THEN hash(origin, file, date) ELSE origin END;
 
@@ -35,31 +34,31 @@ SELECT *, lot_of(kind, origin, file, date) AS lot,
 FROM {known};
 
 CREATE VIEW read AS SELECT *, ({first} + row_number() OVER ())::UBIGINT AS n FROM {scanned};
-CREATE TABLE repeated AS
+CREATE TABLE shared_texts AS
 SELECT text FROM read GROUP BY text HAVING count(*) > 1
 UNION SELECT text FROM known SEMI JOIN read USING (text);
 
 CREATE TABLE scanned AS
 SELECT *, n AS doc, since AS written, lot_of(kind, origin, file, date) AS lot,
     true AS present, false AS has_left, false AS doubtful,
-    text IN (FROM repeated) AS is_repeat,
+    text IN (FROM shared_texts) AS is_repeat,
     file IN (SELECT file FROM files WHERE untouched) AS untouched,
     is_file(kind) OR (is_delimited AND is_last) AS may_be_cut
 FROM ({neighboured});
 
 CREATE VIEW repeats AS FROM scanned WHERE is_repeat AND NOT is_keyed(kind);
-CREATE VIEW at_home AS SELECT known.*, home FROM known JOIN files USING (file) WHERE reread OR gone;
-CREATE VIEW unsettled AS SELECT *, file AS home FROM scanned
+CREATE VIEW old_in_place AS
+SELECT known.*, home FROM known JOIN files USING (file) WHERE reread OR gone;
+CREATE VIEW new_in_place AS SELECT *, file AS home FROM scanned
 WHERE NOT is_keyed(kind) AND file IN (SELECT home FROM files WHERE reread OR home <> file);
 CREATE VIEW everything AS FROM known UNION ALL BY NAME FROM scanned;
-CREATE VIEW held AS SELECT lot, doc FROM everything WHERE present AND NOT has_left;
 CREATE TABLE withheld AS SELECT file, staged_part, staged_row, '' AS reason FROM scanned LIMIT 0
 """
 
 # The files outside tonight's inputs that hold a text of tonight's, and so may have moved here.
 _ELSEWHERE = """
 SELECT DISTINCT file FROM known
-WHERE present AND text IN (FROM repeated) AND file IN (SELECT file FROM files WHERE NOT covered)
+WHERE present AND text IN (FROM shared_texts) AND file IN (SELECT file FROM files WHERE NOT covered)
 """
 
 

@@ -44,7 +44,8 @@ WITH mine AS (
 ), free AS (
     SELECT wanted.lot, sign, theirs.doc, max(n) AS other, bool_or(present) AS was_present
     FROM (SELECT DISTINCT lot, sign FROM mine) wanted JOIN theirs USING (sign)
-    ANTI JOIN held ON held.lot = wanted.lot AND held.doc = theirs.doc
+    ANTI JOIN (SELECT lot, doc FROM everything WHERE present AND NOT has_left) held
+        ON held.lot = wanted.lot AND held.doc = theirs.doc
     GROUP BY ALL
 ), numbered AS (
     SELECT *, row_number() OVER (

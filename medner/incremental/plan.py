@@ -34,7 +34,7 @@ _DETAILS = {
 _DROP_REPEATED_ROWS = """
 DELETE FROM scanned WHERE n IN (
     SELECT n FROM everything
-    WHERE is_keyed(kind) AND present AND NOT has_left AND text IN (FROM repeated)
+    WHERE is_keyed(kind) AND present AND NOT has_left AND text IN (FROM shared_texts)
     QUALIFY n > min(n) OVER (PARTITION BY lot, digest)
 )
 """
@@ -46,12 +46,12 @@ SELECT count_if(doubtful AND work = 'new') AS doubtful,
     count_if(is_tonight(n) AND forgotten = 0 AND NOT is_chosen AND is_latest) AS repeated,
     count_if(is_tonight(n) AND forgotten = 0 AND NOT is_latest) AS superseded,
     count_if(work IS NOT NULL AND NOT (present AND listed)) AS read
-FROM outcome JOIN files USING (file)
+FROM changes JOIN files USING (file)
 """
 _TODO = """
 SELECT doc, file, digest, characters, work, warned IS TRUE AS warned,
     coalesce(staged_part, part) AS part, coalesce(staged_row, row) AS row
-FROM outcome WHERE work IS NOT NULL
+FROM changes WHERE work IS NOT NULL
 """
 
 
@@ -87,9 +87,9 @@ def make_plan(job: Job, state: State, scan: Scan, work: Work, rejects: pa.Table)
             if job.key and not job.replace:
                 refusals.refuse_doubtful_key(db, files, sum(f.records for f in scan.files.values()))
             db.save("FROM planned", changes)
-            db.run(f"CREATE VIEW outcome AS FROM {db.parquet([changes])}")
+            db.run(f"CREATE VIEW changes AS FROM {db.parquet([changes])}")
             db.save(_TODO, todo)
-            tried = db.column("SELECT DISTINCT file FROM outcome WHERE work IS NOT NULL")
+            tried = db.column("SELECT DISTINCT file FROM changes WHERE work IS NOT NULL")
             tally = _count(db, job)
         withheld, files = _withheld(db, files, work), _as_remembered(db, files)
     tonight = pa.concat_tables([scan.rejects, withheld])
@@ -149,7 +149,7 @@ def _count(db: Database, job: Job) -> Counter[str]:
         # A file of other inputs may hold a copy, which the next run on those must find.
         db.run("""
             UPDATE files SET whole = false WHERE NOT listed
-                AND file IN (SELECT file FROM outcome WHERE is_pruned AND present)
+                AND file IN (SELECT file FROM changes WHERE is_pruned AND present)
         """)
     return tally
 

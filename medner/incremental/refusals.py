@@ -23,7 +23,8 @@ SELECT new.file, old.file AS old_file, is_tonight(old.n) AND old.text <> new.tex
         AND (is_tonight(old.n) OR old.file NOT IN (SELECT file FROM files WHERE untouched))
         AS is_other_patient
 FROM chosen JOIN touched new USING (doc, n) JOIN touched old USING (doc) LEFT JOIN shown USING (doc)
-WHERE is_keyed(new.kind) AND doc IN (FROM contested) AND (is_tonight(old.n) OR old.n = shown.n)
+WHERE is_keyed(new.kind) AND doc IN (SELECT doc FROM contested)
+    AND (is_tonight(old.n) OR old.n = shown.n)
     AND (new.digest IS DISTINCT FROM shown.digest OR shown.made_with = {NEWLY_KEYED})
 """
 

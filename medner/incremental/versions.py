@@ -35,20 +35,20 @@ _BY_NAME = Rule("id", "is_file(kind)", "is_file(kind) AND has_left")
 _ANCHORS = """
 CREATE OR REPLACE TABLE anchors AS
 WITH rows AS (
-    SELECT n, home, slot, CASE WHEN doc <> n THEN doc END AS kept FROM unsettled
+    SELECT n, home, slot, CASE WHEN doc <> n THEN doc END AS kept FROM new_in_place
     UNION ALL
-    SELECT n, home, slot, CASE WHEN (home, doc) IN (SELECT home, doc FROM unsettled) THEN doc END
-    FROM at_home WHERE has_left AND is_row(kind)
+    SELECT n, home, slot, CASE WHEN (home, doc) IN (SELECT home, doc FROM new_in_place) THEN doc END
+    FROM old_in_place WHERE has_left AND is_row(kind)
 )
 SELECT n, last_value(kept IGNORE NULLS) OVER (
     PARTITION BY is_tonight(n), home, slot ORDER BY n {order}
 ) AS anchor
-FROM rows WHERE home IN (SELECT home FROM unsettled WHERE doc = n AND is_row(kind))
+FROM rows WHERE home IN (SELECT home FROM new_in_place WHERE doc = n AND is_row(kind))
 QUALIFY kept IS NULL
 """
 _HAS_LOST_ROWS = """
-FROM at_home ANTI JOIN unsettled USING (home, doc)
-WHERE has_left AND is_row(kind) AND home IN (SELECT home FROM unsettled WHERE doc = n)
+FROM old_in_place ANTI JOIN new_in_place USING (home, doc)
+WHERE has_left AND is_row(kind) AND home IN (SELECT home FROM new_in_place WHERE doc = n)
 """
 # A new row of a patient whose earlier row has gone may be that one, edited and sorted elsewhere.
 _MARK_DOUBTFUL = f"""
@@ -62,8 +62,10 @@ UPDATE scanned SET doubtful = true WHERE doc = n AND is_row(kind) AND clues > 0
 _KEPT = """
 CREATE OR REPLACE TABLE kept AS
 WITH copies AS (
-    SELECT n, origin, stock, lag(origin) OVER (PARTITION BY doc, text ORDER BY n) AS other
+    SELECT n, origin, stock,
+        coalesce(nullif(lag(origin) OVER earlier, origin), lag(origin, 2) OVER earlier) AS other
     FROM everything WHERE doc IN (SELECT doc FROM scanned WHERE doc <> n)
+    WINDOW earlier AS (PARTITION BY doc, text ORDER BY n)
 )
 SELECT origin, other, count(*) AS kept FROM copies
 WHERE is_tonight(n) AND NOT stock AND other <> origin GROUP BY ALL
@@ -87,7 +89,7 @@ WITH shown AS (
     SELECT doc, part, row FROM known WHERE part IS NOT NULL AND doc IN (SELECT doc FROM pairs)
 ), lost AS (
     SELECT origin, count(*) AS lost FROM known
-    WHERE has_left AND text NOT IN (FROM repeated) GROUP BY origin
+    WHERE has_left AND text NOT IN (FROM shared_texts) GROUP BY origin
 ), cases AS (
     SELECT new.*, old.origin AS other, files.home AS old_home, old.present AS was_present,
         old.has_left AS old_has_left, old.forgotten AS is_forgotten,
@@ -120,6 +122,13 @@ FROM cases LEFT JOIN kept USING (origin, other)
 WHERE NOT is_file(kind) OR in_place OR old_has_left
 ORDER BY staged_part, staged_row
 """
+# With their copies in tonight's other files.
+_PERHAPS_FORGOTTEN = """
+SELECT n FROM scanned WHERE doc = n AND hash(text, patient, labels, date) IN (
+    SELECT hash(text, patient, labels, date) FROM scanned JOIN verdicts USING (n)
+    WHERE verdict = 'PERHAPS_FORGOTTEN'
+)
+"""
 
 
 @dataclass(frozen=True)
@@ -131,16 +140,16 @@ class Versions:
     def link_in_place(self) -> None:
         """Records of the files that were known before."""
         db = self.db
-        if not db.has("FROM unsettled WHERE doc = n"):
+        if not db.has("FROM new_in_place WHERE doc = n"):
             return
         for rule in _IN_PLACE:
-            self._link(rule, "unsettled", "at_home")
+            self._link(rule, "new_in_place", "old_in_place")
         for order in ("ASC", "DESC"):
             if db.has(_HAS_LOST_ROWS):
                 db.run(_ANCHORS.format(order=order))
                 anchored = "(FROM {} JOIN anchors USING (n))".format
                 rule = Rule("home, slot, anchor", order=order)
-                self._link(rule, anchored("unsettled"), anchored("at_home"))
+                self._link(rule, anchored("new_in_place"), anchored("old_in_place"))
         db.run(_MARK_DOUBTFUL)
 
     def link_elsewhere(self, earlier: str) -> None:
@@ -173,7 +182,7 @@ class Versions:
             DELETE FROM pairs WHERE n NOT IN (SELECT n FROM verdicts WHERE verdict = 'VERSION')
         """)
         link_pairs(db)
-        if unsure := db.column("SELECT n FROM verdicts WHERE verdict = 'PERHAPS_FORGOTTEN'"):
+        if unsure := db.column(_PERHAPS_FORGOTTEN):
             withhold(db, unsure, "forgotten")
 
     def _judge(self, rows: pa.RecordBatch) -> list[Verdict]:

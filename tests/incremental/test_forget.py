@@ -69,6 +69,17 @@ def test_an_edit_brings_no_forgotten_note_back(archive, out, later):
     assert [row["reason"] for row in rows(out, "rejects")] == ["forgotten"]
 
 
+@pytest.mark.usefixtures("no_extraction")
+def test_a_row_that_may_be_a_forgotten_note_stays_out_night_after_night(archive, out):
+    for name, ending in (("a.csv", ""), ("b.csv", "续治。")):
+        write(archive / name, [{"text": text} for text in (note(1), note(2), SECRET + ending)])
+        run(archive, out)
+        if not ending:
+            forget(out, "--doc", ids(out)[SECRET])
+    write(archive / "c.csv", [{"text": SECRET + ending}])
+    assert (run(archive, out).rejected, texts(out)) == (2, sorted([note(1), note(2)]))
+
+
 @pytest.mark.parametrize("wrong", [("--patient", "P9"), ("--doc", "0" * 16), ("--doc", "张三")])
 def test_an_unknown_id_erases_nothing(out, wrong):
     shutil.copytree(VERSION_1, out)

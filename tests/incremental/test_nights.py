@@ -6,7 +6,7 @@ import random
 import re
 import shutil
 import zipfile
-from itertools import count
+from itertools import chain, count
 
 import pytest
 
@@ -28,6 +28,7 @@ class Office:
         self.suffix = (".csv", ".jsonl")[seed % 2]
         self.clock, self.names = count(1_700_000_000, 100), count()
         self.is_dated, self.is_respelled, self.status = seed % 4 < 2, False, "在院"
+        self.name_column = "姓名"
         self.exports, self.letters, self.packed = {}, {}, []
         self.beds = [self.new_note(may_be_stock=False) for _ in range(4)]
 
@@ -54,7 +55,7 @@ class Office:
         if self.is_respelled:
             fields = {"记录时间": f"2024/3/{day} 8:30", "床位": str(bed), "备注": ""}
         fields = fields | {"状态": self.status} if self.is_dated else {}
-        return named | {"姓名": f"患者{number}", "text": self.notes[number]} | fields
+        return named | {self.name_column: f"患者{number}", "text": self.notes[number]} | fields
 
     def fresh_path(self, suffix):
         return self.folder / f"{self.random.choice(['a', 'z'])}{next(self.names)}{suffix}"
@@ -70,7 +71,7 @@ class Office:
             return self.random.choice(sorted(self.letters)), self.letters
         return self.some_export(), self.exports
 
-    # The habits. Each is one night's.
+    # The habits. Each is one night's, or yields between its two nights.
 
     def export(self):
         self.save_export(self.fresh_path(self.suffix), [self.new_note() for _ in range(6)])
@@ -134,6 +135,18 @@ class Office:
                 self.packed.append(other)
                 del self.exports[other]
 
+    def correct_a_note_in_the_next_export(self):
+        numbers = [self.new_note(may_be_stock=False) for _ in range(5)]
+        self.save_export(path := self.fresh_path(self.suffix), numbers)
+        del self.exports[path]
+        yield
+        self.notes[numbers[2]] = self.notes[numbers[2]].replace("天", "周", 1)
+        self.save_export(self.fresh_path(self.suffix), [*numbers[1:], self.new_note()])
+
+    def rename_a_column_and_export_again(self):
+        self.name_column = "患者姓名"
+        self.save_export(self.fresh_path(self.suffix), self.exports[self.some_export()])
+
     def ward_list(self):
         self.beds[self.random.randrange(4)] = self.new_note(may_be_stock=False)
         self.save_ward()
@@ -151,8 +164,8 @@ class Office:
             path = self.random.choice(sorted(self.letters))
             text = self.notes[self.letters[path]]
             self.save(path, text[: self.random.randrange(len(text) // 2)])
-            return lambda: self.save(path, text)
-        return None
+            yield
+            self.save(path, text)
 
     def rename(self):
         path, held = self.some_file()
@@ -199,6 +212,7 @@ class Office:
         *(catch_a_letter_half_written, rename, file_away, gzip, zip_an_old_file),
         *(link_the_latest, copy, delete, export_from_the_last_row_on, save_from_a_spreadsheet),
         *(discharge_and_export_again, sort_anew, swap_a_stock_letter_for_the_next_patients),
+        *(correct_a_note_in_the_next_export, rename_a_column_and_export_again),
     )
 
 
@@ -220,10 +234,8 @@ def test_no_note_is_lost_or_doubled(archive, out, seed):
             run(archive, out)
         before = ids(out)
         history.append(habit.__name__)
-        afterwards = habit(office)
-        run(archive, out)
-        assert texts(out) == sorted(office.notes), history
+        for _ in chain(habit(office) or (), [None]):
+            run(archive, out)
+            assert texts(out) == sorted(office.notes), history
         now = {row["doc_id"] for row in rows(out, "documents")}
         assert now >= set(before.values()), history
-        if afterwards:
-            afterwards()
