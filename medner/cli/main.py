@@ -35,6 +35,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     gc.set_threshold(200_000)
     # torch's threads would spin while they wait, which makes training crawl on a busy machine.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    # So would numpy's, whose products are too small to share out. The workers are processes.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     command = import_module(f"medner.cli.{name}")
     parser = argparse.ArgumentParser(
         prog=f"medner {name}", description=command.__doc__, allow_abbrev=False

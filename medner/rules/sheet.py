@@ -68,18 +68,24 @@ class Source:
         return self._string[self.index[origin + place[0]] : self.end_of(origin + place[1])]
 
 
-class Sheet(dict[str, list[str | float | None]]):
-    """Columns and attributes by name, with a cell for each entity: `sheet["unit"][row] = "mg"`."""
+class Sheet(dict[str, dict[int, str | float | None]]):
+    """Columns and attributes by name, with cells by entity's row: `sheet["unit"][row] = "mg"`."""
 
     def __init__(self, text: FoldedText, entities: int) -> None:
         self.quote = Source(text).quote
         self._entities = entities
 
-    def __missing__(self, name: str) -> list[str | float | None]:
-        self[name] = [None] * self._entities
-        return self[name]
+    def __missing__(self, name: str) -> dict[int, str | float | None]:
+        return self.setdefault(name, {})
 
     def annotations(self) -> Annotations:
-        arrays = {name: pa.array(cells, _COLUMNS.get(name, STRING)) for name, cells in self.items()}
+        arrays = {name: self._array(name) for name in self}
         columns = {name: arrays.pop(name) for name in _COLUMNS if name in arrays}
         return Annotations(columns, arrays)
+
+    def _array(self, name: str) -> pa.Array:
+        """With null for each entity that has no cell."""
+        cells = self[name]
+        place = np.full(self._entities, len(cells))
+        place[[*cells]] = np.arange(len(cells))
+        return pa.array([*cells.values(), None], _COLUMNS.get(name, STRING)).take(place)

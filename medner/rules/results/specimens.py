@@ -30,7 +30,7 @@ def fill_specimens(sheet: Sheet, batch: Batch, rules: RulePack) -> None:
         name = text[start:end]
         # A list goes on from the urine to the blood without a word: 尿常规：蛋白2+，肌酐188μmol/L.
         if heading in ("urine", "stool"):
-            suits_blood = name in words.of_blood or sheet["unit"][row] in _UNITS_OF_BLOOD
+            suits_blood = name in words.of_blood or sheet["unit"].get(row) in _UNITS_OF_BLOOD
             heading = None if suits_blood else heading
         if is_lab[row] or heading == "tissue":
             sheet["specimen"][row] = words.specimen_in(name) or heading
