@@ -11,7 +11,7 @@ _NATURE = "{properties.strengths}?{properties.natures}"
 _FLAVOUR = "{properties.strengths}?{properties.flavours}"
 # A nature that begins another word is none: 温中, 平肝, 寒热.
 _ENDS_WORD = (
-    "(?![㐀-鿿])|(?=[无有入主治归专能之也而性味气阴阳带兼且质]"
+    "(?![㐀-鿿])|(?=[无有入主治归专能之也而性味气阴阳带兼且质纯]"
     "|{properties.flavours}|[微大小][寒温凉热毒])"
 )
 _PROPERTY = f"(?:{_FLAVOUR}(?:{_NATURE}|{_ENDS_WORD})|{_NATURE}(?:{_ENDS_WORD}))"
@@ -37,7 +37,7 @@ _LISTED_ALIAS = re.compile(r"(?P<name>[㐀-鿿 ]{0,6})(?:\([^()]*\))?(?:、|(?=[
 _ALIAS_BELOW_NAME = re.compile(r"[】〕]?[\n ,]?\(?即(?P<name>[㐀-鿿]{2,5}?)也?[。,)\n]")
 _ONLY_ALIASES = re.compile(r"\n\([㐀-鿿 ]{2,80}\)\n?")
 _SPACED_ALIASES = re.compile("【名】(?P<names>(?:[㐀-鿿]{1,5}[ \n]+)*[㐀-鿿]{0,5})【")
-_WORD = re.compile("[㐀-鿿]{2,}")
+_WORD = re.compile("(?![㐀-鿿]{0,4}[者过]名|名)[㐀-鿿]{2,}")  # 黑色者名胡蜂
 _OPENING = 200
 """An entry gives its properties within so many characters of its start, or of its label 气味."""
 _BESIDE = 24
@@ -84,7 +84,9 @@ class Properties:
         if found["label"]:
             may_be_illness = found[0] in ("气热", "气寒", "气冷")
             return not may_be_illness or found.string[found.start() - 1] == "\n"
-        return bool(self._nature.search(found[0]) and self._flavour.search(found[0]))
+        if not self._flavour.search(found[0]):
+            return False
+        return bool(self._nature.search(found[0]) or _TOXICITY.match(found.string, found.end()))
 
     def _said(self, text: str) -> list[re.Match[str]]:
         """The statements of an entry's opening, with the words that stand alone: 大温,无毒."""
