@@ -24,7 +24,7 @@ def main(parser: ArgumentParser, arguments: Sequence[str]) -> int:
         options.review or options.secret.parent / f"{Path(options.out).absolute().name}-review.csv"
     )
 
-    from medner.privacy.copying import deidentify, without_patient
+    from medner.privacy.copying import deidentify, meta_names, without_patient
 
     # So that the unfinished files are removed when a scheduler stops the job.
     usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -48,9 +48,11 @@ def main(parser: ArgumentParser, arguments: Sequence[str]) -> int:
     counts = ", ".join(f"{kind} {count:,}" for kind, count in replaced.most_common()) or "nothing"
     print(f"Wrote {manifest.rows['documents']:,} documents to {options.out}. Replaced: {counts}.")
     print(f"{review} lists them. Hand on neither that file nor the secret.")
+    if options.keep_meta and (absent := set(options.keep_meta) - meta_names(options.out)):
+        print(f"--keep-meta kept nothing of {', '.join(sorted(absent))}: no document has it.")
     if alone := without_patient(options.out):
         print(
-            f"{alone:,} documents have no patient_id, so each was taken for a patient of its own. "
+            f"Documents without a patient_id: {alone:,}. Each was taken for a patient of its own. "
             "`medner run --patient-column` keeps a patient's notes and dates together."
         )
     print("Some identifiers are missed: read a sample before the copy leaves your hands.")

@@ -19,6 +19,9 @@ COPIED = {
     "is_regional",
 }  # fmt: skip
 
+COUNTS = ["ingredients", "stated_ingredients"]
+"""Attributes that are copied. Taken for a quotation, 3 would change with the 3 of a date."""
+
 READINGS = {
     "value", "low", "high", "systolic", "diastolic", "dose", "cycles", "per_day", "years",
     "size_mm", "nodes_positive", "nodes_examined", "liang", "grams", "depth", "cones",

@@ -86,6 +86,11 @@ def without_patient(folder: str) -> int:
     return sum(rows["patient_id"].null_count for rows in batches) - output.manifest.rows["books"]
 
 
+def meta_names(folder: str) -> set[str]:
+    batches = open_output(folder).batches("documents", columns=["meta"])
+    return {name for rows in batches for meta in rows["meta"].to_pylist() for name, _ in meta or ()}
+
+
 def _check_places(source: Path, out: str, **private: Path) -> None:
     if is_url(out):
         raise UsageError(f"--out {out} is a URL. Name a local folder, and upload the result.")
@@ -95,6 +100,8 @@ def _check_places(source: Path, out: str, **private: Path) -> None:
     for option, path in private.items():
         if path.resolve().is_relative_to(copy):
             raise UsageError(f"--{option} {path} would be handed on with --out. Keep it elsewhere.")
+        if path.is_dir():
+            raise UsageError(f"--{option} {path} is a folder. Name a file.")
     if len({path.resolve() for path in private.values()}) < len(private):
         raise UsageError("--review would replace the secret. Name another file.")
 

@@ -169,6 +169,8 @@ def _with_strings(
     of_items = [origin for origin, count in zip(origins, counts, strict=True) for _ in range(count)]
     offsets, is_null = pa.array(offsets - offsets[0]), values.is_null()
     if pa.types.is_map(values.type):
-        changed = _with_strings(items.field(1), of_items, change)
-        return pa.MapArray.from_arrays(offsets, items.field(0), changed, mask=is_null)
+        keys, old = items.field(0), items.field(1)
+        is_count = pc.is_in(keys, pa.array(columns.COUNTS))
+        changed = pc.if_else(is_count, old, _with_strings(old, of_items, change))
+        return pa.MapArray.from_arrays(offsets, keys, changed, mask=is_null)
     return pa.ListArray.from_arrays(offsets, _with_strings(items, of_items, change), mask=is_null)

@@ -148,6 +148,14 @@ def test_a_fact_moves_with_the_precision_of_the_mention_that_dates_it(tmp_path):
     assert tumour["event_date"] == date(int(note["text"].split("：")[-1][:4]), 1, 1)
 
 
+def test_a_count_does_not_change_with_the_same_digit_in_a_date(tmp_path):
+    write(tmp_path / "case.txt", "2024年3月5日初诊。方用四逆汤：附子10g 干姜6g 甘草6g。")
+    run(tmp_path / "case.txt", tmp_path / "tables", profile="tcm")
+    assert deidentify(tmp_path) == 0
+    entities = rows(tmp_path / "copy", "entities")
+    assert any(("ingredients", "3") in row["attributes"] for row in entities if row["attributes"])
+
+
 def test_a_classic_stays_as_it_is(place):
     (old,), (new,) = (rows(place / name, "books") for name in ("tables", "copy"))
     assert new == old | {"doc_id": new["doc_id"]} and new["author"] == "王某"
@@ -167,7 +175,8 @@ def test_the_review_and_the_secret_are_private_and_apart(place):
 
 def test_the_same_secret_gives_the_same_copy_and_another_is_refused(place, capsys):
     before = everything(place / "copy")
-    assert deidentify(place, *KEPT) == 0
+    assert deidentify(place, *KEPT, "--keep-meta", "料室") == 0
+    assert "kept nothing of 料室:" in capsys.readouterr().out
     assert everything(place / "copy") == before
     assert deidentify(place, secret="other") == 2
     assert "another secret" in capsys.readouterr().err
@@ -180,6 +189,7 @@ def test_the_same_secret_gives_the_same_copy_and_another_is_refused(place, capsy
     [
         ({"out": "new", "secret": "short"}, "could be guessed"),
         ({"out": "new", "secret": "new/secret"}, "handed on"),
+        ({"out": "new", "secret": "keys"}, "keys is a folder"),
         ({"out": "tables/new"}, "apart"),
         ({"out": "archive-of-ward"}, "holds files"),
     ],
