@@ -82,10 +82,10 @@ _FORMS = (
 )
 # Right after a date, less makes one: 2024.4.1、4.22, 2024年3、4月, 3月5、6、7日, 2024.3.5-9
 _SEQUELS = (
-    rf"[日号]?[-~、,及和至到]{_MM}[-./]{_DD}(?:(?=日)|{_END}){_NO_MEASURE}",
-    rf"月?份?[-~、及和至到]{_MONTH}(?=(?:、\d\d?){{0,11}}月{_NO_DURATION})",
-    rf"[日号]?[-~、,及和至到]{_DAY}(?=(?:[、,][\d\0]{{1,2}}){{0,30}}{_OF_MONTH})",
-    rf"[-~]{_DD}(?!:){_END}{_NO_MEASURE}",
+    rf"[日号]?[-—–~、,及和至到]{_MM}[-./]{_DD}(?:(?=日)|{_END}){_NO_MEASURE}",
+    rf"月?份?[-—–~、及和至到]{_MONTH}(?=(?:、\d\d?){{0,11}}月{_NO_DURATION})",
+    rf"[日号]?[-—–~、,及和至到]{_DAY}(?=(?:[、,][\d\0]{{1,2}}){{0,30}}{_OF_MONTH})",
+    rf"[-—–~]{_DD}(?!:){_END}{_NO_MEASURE}",
 )
 _DOSES_OR_SCORES = r"{times.before_series}[ :(为]{0,3}\d\d?(?:[-/]\d\d?){2,3}(?!\d)"
 

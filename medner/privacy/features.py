@@ -22,6 +22,7 @@ LAST_CHARACTER = 0xFFFF
 UNUSED = -1
 _NEAR = 6
 _LONGEST_NAME = 16
+_WORD_GRADES = (1, 10, 100, 1_000, 10_000)
 
 
 class Column(IntEnum):
@@ -37,6 +38,8 @@ class Column(IntEnum):
     WORD = auto()
     SPEECH = auto()
     """Its word's part of speech, and its place in the word."""
+    COMMON = auto()
+    """How common its word is, how long, and its place in the word."""
     CUE = auto()
     TERM = auto()
     """Its place in a term of the ontology."""
@@ -51,6 +54,8 @@ class Column(IntEnum):
     TO_MARK = auto()
     AFTER_MARK = auto()
     """The mark that ends the clause, if it is near, and the character after it."""
+    MARKS = auto()
+    """Those on both sides of a short clause."""
 
 
 def _templates() -> list[list[tuple[Column, int]]]:
@@ -90,6 +95,14 @@ def _templates() -> list[list[tuple[Column, int]]]:
         [(c.CUE_AFTER, 0), (c.FROM_MARK, 0)],
         [(c.AFTER_MARK, 0), (c.TO_MARK, 0)],
         [(c.AFTER_MARK, 0), (c.TO_MARK, 0), (c.FROM_MARK, 0)],
+        *([(c.SURNAME, at), given, (c.TO_MARK, 0)] for at in (-2, -1, 0)),
+        [(c.MARKS, 0), (c.FROM_MARK, 0), (c.TO_MARK, 0)],
+        [(c.MARKS, 0), (c.TO_MARK, 0), familiar],
+        [(c.COMMON, -1), (c.COMMON, 0), (c.COMMON, 1)],
+        [surname, (c.COMMON, 0), familiar],
+        [given, (c.COMMON, 0), (c.FAMILIAR, -1)],
+        [surname, (c.SPEECH, -1), familiar],
+        [given, (c.SPEECH, 1), (c.FAMILIAR, -1)],
         [(c.ENDING, 0), (c.FAMILIAR, -1), familiar],
         [(c.ENDING, 0), (c.CHARACTER, -1)],
         [(c.ENDING, 0), (c.SPEECH, 0)],
@@ -166,13 +179,15 @@ def columns(text: FoldedText, terms: Spans, knowledge: Knowledge) -> Ints:
     table[terms.positions(), Column.TERM] = _places_in(terms)
 
     marks = np.flatnonzero(is_mark)  # Each document ends in one.
-    next_mark = first_after(marks, here, 0)
-    table[:, Column.FROM_MARK] = np.minimum(here - last_before(marks, here), _NEAR)
+    last_mark, next_mark = last_before(marks, here), first_after(marks, here, 0)
+    table[:, Column.FROM_MARK] = np.minimum(here - last_mark, _NEAR)
     table[:, Column.TO_MARK] = np.minimum(next_mark - here, _NEAR)
     following = np.roll(characters, -1)
     following[text.documents.end - 1] = 0
     after_mark = characters[next_mark] * np.int64(LAST_CHARACTER) + following[next_mark]
     table[:, Column.AFTER_MARK] = np.where(next_mark - here < _NEAR, after_mark, 0)
+    both_marks = codes[last_mark] * np.int64(LAST_CHARACTER) + codes[next_mark]
+    table[:, Column.MARKS] = np.where(next_mark - last_mark <= _NEAR + 1, both_marks, 0)
 
     document = text.document_of(here)
     _add_words(table, text, document)
@@ -200,6 +215,9 @@ def _add_words(table: Ints, text: FoldedText, document: Ints) -> None:
     places = _places_in(spans)
     table[:, Column.WORD] = 5 * word.repeat(spans.length) + places
     table[:, Column.SPEECH] = 5 * speech.repeat(spans.length) + places
+    common = np.digitize(np.where(entry < 0, 0, known.counts[entry]), _WORD_GRADES)
+    common = 4 * common + np.minimum(spans.length, 3)
+    table[:, Column.COMMON] = 5 * common.repeat(spans.length) + places
     before, after = np.roll(word, 1) * ~is_first, np.roll(word * ~is_first, -1)
     table[:, Column.WORD_BEFORE] = 5 * before.repeat(spans.length) + places
     table[:, Column.WORD_AFTER] = 5 * after.repeat(spans.length) + places

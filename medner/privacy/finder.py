@@ -30,11 +30,9 @@ _FIELDS = (
     (NAME, r"(?:{cues.signer}|签名|(?:报告|审核|申请)医[生师]): ?([A-Z]{2,16}\d{0,6})(?=\s|$)"),
     (NAME, r"(?<![一-鿿A-Z\d])(?!{words.before_title})([一-鿿])(?={words.after_surname})"),
     (NAME, r"(?<![A-Z])(?:DR(?=\.)|MRS|PROF)\.? ?([A-Z]{2,16})"),
+    (NAME, r"姓名(?:拼音)?(?:缩写|首字母)[ :]*([A-Z]{2,4})(?![A-Z])"),
     (ORGANISATION, r"[在于至到转去赴送]({words.hospitals})"),
-    (
-        ORGANISATION,
-        r"((?:(?:中国人民)?解放军)?第?[\d〇零一二三四五六七八九]{3}[医总]院)",
-    ),
+    (ORGANISATION, r"((?:(?:中国人民)?解放军)?第?[\d〇零一二三四五六七八九]{3}[医总]院)"),
     (ORGANISATION, r"([省市县区](?:[一二三四五六七八九十]院|人医(?!院)|妇[幼保](?![保院健])))"),
 )
 """What a label or a list vouches for, whatever the tagger says."""
@@ -59,7 +57,8 @@ _INTRODUCES = (
 _NAMES_NOBODY = (
     r"(?:{cues.unnamed}|的)*(?:[省市县区镇乡村]级?)?(?:{cues.institution}|{cues.locality})?"
     r"|{cues.province}(?:省|市|.{0,3}自治区)?|{cues.patient}|{cues.kin}|{cues.title}|{cues.people}"
-    r"|{labels}|{columns.contact}"
+    r"|{labels}|{columns.contact}|.*{words.eponymous}"
+    r"|[呈胃]?第?[\d一二三四五六七八九十]+[A-Z]{0,2}[组站][\d/]*"  # Lymph nodes
     r"|[其及与和]?[长次大二三姑姨舅叔伯祖外表堂胞]+[父母兄弟姐妹子女]"
 )
 _UNBLANKED = re.compile(r"[^\0\W](?:[^\0]*[^\0\W])?")
@@ -151,7 +150,8 @@ class Finder:
         # People are named after herbs, but not after complaints.
         clinical = matches.spans[matches.is_type("disease", "symptom", "procedure", "drug")]
         is_clinical = spans.within(clinical) & (spans.length > 1)
-        is_own = ~is_clinical & ~_in_longer(spans, matches.spans)
+        drugs = matches.spans[matches.is_type("drug", "herb", "formula")]
+        is_own = ~(is_clinical | _in_longer(spans, matches.spans) | _with_drug(text, spans, drugs))
         string = text.string
         for start, end, kind in _listed(spans[is_own], [KINDS[kind] for kind in kinds[is_own]]):
             rest = (_REST_OF_LATIN_NAME if kind == NAME else self._rest_of_place).match(string, end)
@@ -196,6 +196,14 @@ def _listed(spans: Spans, kinds: Sequence[str]) -> Iterator[Identifier]:
 def _in_longer(spans: Spans, terms: Spans) -> Mask:
     with_previous, with_next = Spans(spans.start - 1, spans.end), Spans(spans.start, spans.end + 1)
     return with_previous.within(terms) | with_next.within(terms)
+
+
+def _with_drug(text: FoldedText, spans: Spans, drugs: Spans) -> Mask:
+    """Listed beside a drug, or in brackets after it: a brand."""
+    before, after = text.codes[spans.start - 1], text.codes[spans.end]
+    is_bracketed = (before == ord("(")) & (after == ord(")"))
+    follows = np.isin(spans.start - 1, drugs.end) & (is_bracketed | (before == ord("、")))
+    return follows | (np.isin(spans.end + 1, drugs.start) & (after == ord("、")))
 
 
 def _apart(text: str, candidates: Sequence[Identifier]) -> list[Identifier]:

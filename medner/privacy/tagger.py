@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file, save
 
-from medner.arrays import Floats, Ints, kernel
+from medner.arrays import Floats, Ints, Mask, kernel
 from medner.bundled import BUNDLED
 from medner.folding import FoldedText
 from medner.privacy.features import TEMPLATES, UNUSED, Knowledge, columns
@@ -23,6 +23,8 @@ FIRST, INSIDE, LAST, ALONE = range(4)
 TAGS = 1 + 4 * len(KINDS)
 SLOTS = 1 << 18
 _NEVER = np.float32(-1e9)
+_STOPS = np.array([ord(mark) for mark in ",、;。:?!"])
+"""No identifier runs across one, however strange the words on both sides."""
 
 
 def forbidden_steps() -> Floats:
@@ -56,7 +58,8 @@ class IdentifierTagger:
     def __call__(self, text: FoldedText, terms: Spans) -> tuple[Spans, Ints]:
         """Disjoint spans, and the index in KINDS of each."""
         table, steps = columns(text, terms, self.knowledge), self.steps + forbidden_steps()
-        tags = _tag(table, text.documents.end, TEMPLATES, self.weights, steps, self.leaning)
+        is_stop, ends = np.isin(text.codes, _STOPS), text.documents.end
+        tags = _tag(table, is_stop, ends, TEMPLATES, self.weights, steps, self.leaning)
         kind, place = np.divmod(tags - 1, 4)
         start = np.flatnonzero((kind >= 0) & np.isin(place, (FIRST, ALONE)))
         last = np.flatnonzero((kind >= 0) & np.isin(place, (LAST, ALONE)))
@@ -113,14 +116,20 @@ def best_tags(scores: Floats, steps: Floats) -> Ints:
 
 @kernel
 def _tag(
-    table: Ints, ends: Ints, templates: Ints, weights: NDArray, steps: Floats, leaning: Floats
+    table: Ints,
+    is_stop: Mask,
+    ends: Ints,
+    templates: Ints,
+    weights: NDArray,
+    steps: Floats,
+    leaning: Floats,
 ) -> Ints:
     tags, start = np.empty(len(table), np.int64), 0
     for end in ends:
         scores = tag_scores(feature_slots(table[start:end], templates), weights)
         for at in range(end - start):
-            for tag in range(TAGS):
-                scores[at, tag] += leaning[tag]
+            for tag in range(OUTSIDE + 1, TAGS):
+                scores[at, tag] += _NEVER if is_stop[start + at] else leaning[tag]
         for at, tag in enumerate(best_tags(scores, steps)):
             tags[start + at] = tag
         start = end

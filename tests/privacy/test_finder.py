@@ -39,6 +39,9 @@ def marked(text, known=None, is_prose=False):
         "女 45岁 {238471|number}，记录{QX-017|number}，凭{K58213|number}取片",
         "HCG 23411、45230，血小板85432，CK1520，BNP12876，费用12876，7号针头，型号ABC1234",
         "{韩|name}主任同意，请主任看，Dr. {Patel|name}",
+        "{1203|number}床、{B区32|number}床，姓名缩写{LXM|name}，今年{93|age}了。",
+        "phone {5000 7316|contact}.",
+        "{a.b(at)example.org|contact}，{+7 900 000 12 34|contact}，{一三九 0000 1111|contact}",
         "89岁，心率92次/分，体重95kg，卧床3天。",
     ],
 )
@@ -56,6 +59,8 @@ def test_patterns(sentence):
         "血压11075mHg，行Ilizarov骨搬运术，其姑母及长兄患糖尿病。",
         "在{鸿昌物流园|place}摔倒，现住{幸福里7栋2单元501|place}。",
         "Dix-Hallpike试验阳性，见Reed-Sternberg细胞，予依瑞奈尤单抗、Betamethasone。",
+        "予奥沙利铂（齐沙）、阿司匹林、吉多利，另送（第七组）淋巴结。",
+        "淋巴结未见转移（第1组0/3、第2组0/2、第4D组0/1、第8A组0/1），凡登堡氏试验阳性。",
         "今晨{欧阳靖|name}与{买买提·艾力|name}发生争吵。",
     ],
 )

@@ -18,7 +18,7 @@ def test_marks_give_offsets_types_and_statuses():
     ]
 
 
-@pytest.mark.parametrize("part", [*labels.PARTS, "identifiers"])
+@pytest.mark.parametrize("part", [*labels.PARTS, "identifiers", "identifier_practice"])
 def test_no_invented_note_has_a_broken_mark(part):
     notes = labels.invented_notes(part)
     assert notes

@@ -14,7 +14,8 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder of public data")
     parser.add_argument("--out", type=Path, default=WEIGHTS, help="by default, the bundled file")
     options = parser.parse_args()
-    train(Material(options.data, invented_notes("train"))).save(options.out)
+    notes = invented_notes("train") + invented_notes("identifier_practice")
+    train(Material(options.data, notes)).save(options.out)
 
 
 if __name__ == "__main__":

@@ -36,12 +36,15 @@ _MAY_NAME_SOMETHING = re.compile(
     r"医院|[县镇村市省乡*某×]|卫生|诊所|主任|医师|医生|教授|中心|公司|大学|生于|籍"
 )
 _SENTENCE = re.compile(r"[^。\n]{4,200}[。\n]")
+_VILLAGE = re.compile(r"[一-鿿]{2}[沟湾坪铺桥坝岭庄店集口营堡岗塘寨屯场]")
+_NAME_LIKE = ("n", "a", "nz", "nr", "ns")
+"""jieba's nouns, adjectives and proper names."""
 _CLAUSE_END = re.compile(r"(?<=[，。；])")
-_PAIR_GRADES = (1, 3, 10, 50)
+_PAIR_GRADES = (1, 3, 10, 50, 300)
 _SURNAME_GRADES = (0.01, 6, 30, 200, 1000)
 _SHARE_GRADES = (0.01, 0.04, 0.12, 0.3)
 _HELD_OUT_NEWS = {"dev": 0, "test": 1}
-_VARIED_COPIES, _FRAMES, _REAL_SENTENCES = 3, 28_000, 4_000
+_VARIED_COPIES, _FRAMES, _REAL_SENTENCES, _PERSONAL_SENTENCES = 3, 32_000, 6_000, 3_000
 
 
 class Material:
@@ -95,13 +98,16 @@ class Material:
             surnames=surnames,
             given_names=given_names,
             divisions=divisions,
-            firms=_firms(self._news),
-            plain_words=[
-                w
-                for w, speech, count in entries
-                if len(w) == 2 and count > 30 and speech in ("n", "a", "nz", "nr", "ns")
-            ],
-            terms=terms,
+            fillers={
+                **terms,
+                **_dictionary_words(entries),
+                "firm": _mentions(self._news, ORGANISATION, "[一-鿿]{2,12}"),
+                "short_drug": _mentions(labelled, "drug", "[一-鿿]{3}"),
+            },
+        )
+        talk = [row["text"] + "\n" for row in _rows(data, "emr/imcs/train")[::4]]
+        self._impersonal = sorted(
+            filter(self._planter.has_stand_in, {*self._sentences, *_plain_sentences(talk)})
         )
 
     def epoch(self) -> list[Passage]:
@@ -111,6 +117,7 @@ class Material:
             *self._notes,
             *(self._planter.varied(note) for note in self._notes * _VARIED_COPIES),
             *(self._planter.framed(self._clause(), self._clause()) for _ in range(_FRAMES)),
+            *map(self._planter.personal, sample(self._impersonal, _PERSONAL_SENTENCES)),
             *(Passage("real", text, []) for text in sample(self._sentences, _REAL_SENTENCES)),
             *sample(self._classics, len(self._classics) // 4),
             *sample(self._news, len(self._news) // 2),
@@ -149,11 +156,19 @@ def is_chinese_name(name: str, surnames: Iterable[str]) -> bool:
     return bool(re.fullmatch("[一-鿿]{2,3}", name)) and name[0] in surnames
 
 
-def _firms(passages: Sequence[Passage]) -> list[str]:
-    names = {
-        p.text[m.start : m.end] for p in passages for m in p.mentions if m.type == ORGANISATION
+def _mentions(passages: Sequence[Passage], kind: str, shape: str) -> list[str]:
+    found = {p.text[m.start : m.end] for p in passages for m in p.mentions if m.type == kind}
+    return sorted(mention for mention in found if re.fullmatch(shape, mention))
+
+
+def _dictionary_words(entries: Sequence[tuple[str, str, int]]) -> dict[str, list[str]]:
+    """Each entry is a word, its part of speech and its count."""
+    pairs = [entry for entry in entries if len(entry[0]) == 2]
+    return {
+        "word": [word for word, speech, count in pairs if speech in _NAME_LIKE and count > 30],
+        "verb": [word for word, speech, count in pairs if speech == "v" and count > 300],
+        "village": [w for w, speech, _ in entries if speech == "ns" and _VILLAGE.fullmatch(w)],
     }
-    return sorted(name for name in names if re.fullmatch("[一-鿿]{2,12}", name))
 
 
 def _resumes(data: Path) -> Iterator[Passage]:

@@ -29,11 +29,13 @@ from medner.training.bundled.labels import Passage
 from medner.training.privacy.material import UNKNOWN, Material
 
 _NOT_LABELLED = -1
-_EPOCHS = 10
-_MARGIN = 250.0
-_DROPOUT = 0.2
-_LEANINGS = (90.0, 160.0, 160.0)
+_EPOCHS = 20
+_MARGIN = 400.0
+_DROPOUT = 0.3
+_LEANINGS = (250.0, 400.0, 400.0)
 """Towards each of KINDS, for each character. Chosen on training notes that were held out."""
+_BY_PLACE = (0.6, 1.0, 1.0, 0.6)
+"""Less for a first character: it is safer to lengthen an identifier than to open one."""
 _PASSAGES_AT_A_TIME = 2_000
 
 
@@ -66,7 +68,7 @@ class Perceptron:
         scale = np.iinfo(np.int8).max / np.abs(mean[:SLOTS]).max()
         mean *= scale
         weights = mean[:SLOTS].round().astype(np.int8)
-        leaning = (scale * np.append(0, np.repeat(_LEANINGS, 4))).astype(np.float32)
+        leaning = (scale * np.append(0, np.outer(_LEANINGS, _BY_PLACE))).astype(np.float32)
         return IdentifierTagger(self._knowledge, weights, mean[SLOTS:].astype(np.float32), leaning)
 
 

@@ -22,6 +22,7 @@ _TERMS = {
     "procedure": "procedure",
 }
 _SHARE_OF_NEW_TERMS = 0.3
+_CONTEXT = 16
 _RARE = 3
 """A surname's frequency."""
 
@@ -33,20 +34,22 @@ class Planter:
         surnames: Mapping[str, float],
         given_names: Sequence[str],
         divisions: Sequence[str],
-        plain_words: Sequence[str],
-        firms: Sequence[str],
-        terms: Mapping[str, Sequence[str]],
+        fillers: Mapping[str, Sequence[str]],
     ) -> None:
+        """`fillers` has the words for some slots of the frames."""
         self._random = Random(0)
         self._own = tomllib.loads((LABELS / "identifier_frames.toml").read_text("utf-8"))
         cues = words()["cues"]
-        self._lists = {**cues.lists, **terms, **self._own, "word": plain_words, "firm": firms}
+        self._lists = {**cues.lists, **fillers, **self._own}
         self._lists["staff"] = cues["title"] + cues["signer"]
+        self._stand_in = re.compile("|".join(self._own["stand_ins"]))
         # The root flattens the counts, so that rare surnames are met too.
         self._surnames = list(surnames)
         self._surname_weights = list(accumulate(count**0.5 for count in surnames.values()))
-        self._given_names, self._divisions, self._plain_words = given_names, divisions, plain_words
-        self._words_as_names = [word for word in plain_words if surnames.get(word[0], 0) > _RARE]
+        self._given_names, self._divisions = given_names, divisions
+        self._words_as_names = [
+            word for word in fillers["word"] if surnames.get(word[0], 0) > _RARE
+        ]
 
     def framed(self, before: str, after: str) -> Passage:
         """A frame, filled in, between two stretches of text that hold no identifier."""
@@ -57,6 +60,17 @@ class Planter:
                 mentions.append(Mention(len(text), len(text) + len(filled), _KINDS[piece]))
             text += filled
         return Passage("frame", text + after, mentions)
+
+    def personal(self, sentence: str) -> Passage:
+        """A real sentence, with an identifier in the place of a word such as 患者 or 我院."""
+        match = self._random.choice(list(self._stand_in.finditer(sentence)))
+        slot = self._random.choice(self._own["stand_ins"][match[0]])
+        before, filled = sentence[: match.start()][-_CONTEXT:], self._filled(slot)
+        mention = Mention(len(before), len(before) + len(filled), _KINDS[slot])
+        return Passage("real", before + filled + sentence[match.end() :][:_CONTEXT], [mention])
+
+    def has_stand_in(self, sentence: str) -> bool:
+        return bool(self._stand_in.search(sentence))
 
     def varied(self, note: Passage) -> Passage:
         """The note with other identifiers, and with some other findings and drugs."""
@@ -71,6 +85,8 @@ class Planter:
     def _in_place_of(self, old: str, kind: str) -> str:
         if kind == NAME:
             return self._filled("S" if len(old) == 1 else "N")
+        if kind in (PLACE, ORGANISATION) and len(old) < 5 and self._is(0.7):
+            return self._filled("T" if kind == PLACE else self._random.choice("FH"))
         if kind in (PLACE, ORGANISATION):
             if self._is(0.5):
                 return self._filled("P" if kind == PLACE else "O")
@@ -90,6 +106,8 @@ class Planter:
                 return self._latin_name()
             case "G":
                 return self._given_name()
+            case "T" if self._is(0.3):
+                return self._village()
             case "T":
                 return _RANK_OF_DIVISION.sub("", self._random.choice(self._divisions))
             case "P":
@@ -99,7 +117,11 @@ class Planter:
             case "O":
                 return self._organisation()
             case "F":
-                return self._filled("firm") if self._is(0.6) else self._stem() + self._maybe("word")
+                return (
+                    self._filled("firm")
+                    if self._is(0.4)
+                    else self._stem() + self._maybe("trades", 0.7)
+                )
             case "H" if self._is(0.4):
                 return self._maybe("T") + self._stem()
             case "H":
@@ -111,6 +133,8 @@ class Planter:
                 stem = self._filled("latin_names") + self._filled("english")[:3]
                 return stem + self._filled("latin_drug_endings")
             case "brand" if self._is(0.5):  # New drugs are spelled with the characters of old ones.
+                return "".join(self._filled("short_drug")[at] for at in range(3))
+            case "brand" if self._is(0.5):
                 return "".join(self._filled("drug")[number(0, 1)] for _ in range(number(3, 4)))
             case "brand":
                 return self._spelled("brand_syllables", 2 if self._is(0.2) else 3)
@@ -135,14 +159,13 @@ class Planter:
             return self._by_sound() + (self._by_sound()[:2] if self._is(0.5) else "")
         if share < 0.13:
             return self._latin_name()
-        if share < 0.16:
-            return choice(["小", "老", "阿"]) + choice(
-                [self._surname(), choice(self._given_names)[-1]]
-            )
-        if share < 0.24:  # Many a name is a word, or ends in one.
+        if share < 0.18:
+            called = choice([self._surname(), choice(self._given_names)[-1]])
+            return choice(["小", "老", "阿", called]) + called
+        if share < 0.28:  # Many a name is a word, or ends in one.
             return choice(self._words_as_names)
-        if share < 0.30:
-            return self._surname() + self._filled("word")
+        if share < 0.38:
+            return self._surname() + self._filled("word" if self._is(0.8) else "verb")
         given = self._given_name() if self._is(0.5) else choice(self._given_names)
         is_spaced = len(given) == 1 and self._is(0.06)
         second = self._surname() if self._is(0.02) else ""
@@ -157,6 +180,8 @@ class Planter:
 
     def _given_name(self) -> str:
         first, second = self._random.choices(self._given_names, k=2)
+        if self._is(0.1):  # Any character may end a name.
+            second = self._filled("word")
         return first[0] + second[-1]
 
     def _surname(self) -> str:
@@ -175,7 +200,7 @@ class Planter:
         if share < 0.2:
             return choice(self._divisions)[:2]
         if share < 0.3:
-            return choice(self._plain_words)
+            return self._filled("word")
         pool = self._divisions if share < 0.75 else self._given_names
         return "".join(choice(choice(pool)[:2]) for _ in range(choice([2, 2, 2, 3])))
 
@@ -186,6 +211,12 @@ class Planter:
         ending = self._filled("organisations" if self._is(0.7) else "institution")
         return self._maybe("T") + owner + self._maybe("word") + ending
 
+    def _village(self) -> str:
+        if self._is(0.4):
+            return self._filled("village")
+        stem = self._surname() + "家" if self._is(0.25) else self._stem()
+        return stem + self._maybe("village_endings", 0.7)
+
     def _place(self) -> str:
         levels, choice = self._own["places"], self._random.choice
         if self._is(0.1):
@@ -194,8 +225,8 @@ class Planter:
         place = "".join(self._stem() + choice(levels[level]) for level in chosen)
         return re.sub("#", lambda _: str(self._random.randint(1, choice([9, 30, 900]))), place)
 
-    def _maybe(self, slot: str) -> str:
-        return self._filled(slot) if self._is(0.2) else ""
+    def _maybe(self, slot: str, chance: float = 0.2) -> str:
+        return self._filled(slot) if self._is(chance) else ""
 
     def _is(self, chance: float) -> bool:
         return self._random.random() < chance
