@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -29,7 +30,10 @@ class OwnStep:
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """A light, hashable description of an extractor, which can be sent to a worker."""
+    """A light, hashable description of an extractor, which can be sent to a worker.
+
+    A path may be given as a string, and several as one or as a list.
+    """
 
     profile: Profile = "auto"
     model: Path | None = None
@@ -50,6 +54,15 @@ class Settings:
     def __post_init__(self) -> None:
         _check_choice("profile", self.profile, get_args(Profile))
         _check_choice("device", self.device, get_args(Device))
+        for name in ("model", "emr_model", "tcm_model", "rules", "catalog", "language_model"):
+            if path := getattr(self, name):
+                object.__setattr__(self, name, Path(path))
+        for name in ("ontology", "codes", "corrections"):
+            given = getattr(self, name) or ()
+            paths = [given] if isinstance(given, str | PathLike) else given
+            object.__setattr__(self, name, tuple(map(Path, paths)))
+        steps = (step if isinstance(step, OwnStep) else OwnStep(step) for step in self.steps)
+        object.__setattr__(self, "steps", tuple(steps))
 
     @property
     def own_models(self) -> list[Path]:

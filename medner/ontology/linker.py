@@ -12,11 +12,11 @@ import pyarrow.compute as pc
 from medner.arrays import Ints, Mask
 from medner.batch import Batch
 from medner.entities import Annotations
-from medner.entity_types import standard_type
+from medner.entity_types import Types, standard_type
 from medner.folding import fold_terms
 from medner.ontology.candidates import Ranker
 from medner.ontology.catalog import Ontology
-from medner.ontology.concepts import UNTYPED
+from medner.ontology.concepts import TYPES, UNTYPED
 from medner.ontology.homonyms import terms_in_context
 from medner.ontology.names import Mentions
 from medner.ontology.national import Tables
@@ -25,6 +25,7 @@ from medner.ontology.wording import Terms
 
 CACHED_TERMS = 300_000
 
+_STANDARD_TYPES = set(TYPES) - {UNTYPED}
 _SHOWN = 10
 _SCORE_STEPS = 1001
 _UNLINKED, _NEW = -1, -2
@@ -59,12 +60,15 @@ class Linker:
         terms = terms_in_context(batch)
         types = np.array([*map(self._type_of, entities.type_names)])[entities.type]
         sentence = np.searchsorted(batch.sentences.start, entities.spans.start, side="right") - 1
-        return Annotations(self._as_columns(terms, types, batch.tcm_sentences[sentence]))
+        links = self._cached_links(terms, types, batch.tcm_sentences[sentence])
+        for name in (batch.types.entities.keys() - _STANDARD_TYPES) & {*entities.type_names}:
+            links[entities.is_type(name) & self._misfit(links, name, batch.types)] = _UNLINKED
+        return Annotations(self._as_columns(links))
 
     def concepts_of(self, terms: Sequence[str], *, type: str, in_tcm: Mask) -> dict[str, pa.Array]:
         """The same columns, for folded terms that are no entities."""
         types = np.full(len(terms), self._type_of(type))
-        return self._as_columns(pa.array(terms, pa.string()), types, in_tcm)
+        return self._as_columns(self._cached_links(pa.array(terms, pa.string()), types, in_tcm))
 
     def link_terms(
         self, terms: Sequence[str], *, type: str = UNTYPED, in_tcm: bool = False
@@ -96,8 +100,16 @@ class Linker:
         names = self._candidates.preferences.type_names
         return names.index(name if (name := standard_type(label)) in names else UNTYPED)
 
-    def _as_columns(self, terms: pa.Array, types: Ints, in_tcm: Mask) -> dict[str, pa.Array]:
-        links = self._cached_links(terms, types, in_tcm)
+    def _misfit(self, links: Ints, declared: str, types: Types) -> Mask:
+        """A type that a rule file declares is none of the standard ones, unless it says so."""
+        preferences = self._candidates.preferences
+        is_other = [
+            name in _STANDARD_TYPES and not types.are_confused(declared, name)
+            for name in preferences.type_names
+        ]
+        return np.array(is_other)[preferences.type[links // _SCORE_STEPS]]
+
+    def _as_columns(self, links: Ints) -> dict[str, pa.Array]:
         concept, steps = np.divmod(links, _SCORE_STEPS)
         rows = pa.array(concept, mask=links == _UNLINKED)
         score = pa.array((steps / (_SCORE_STEPS - 1)).astype(np.float32), mask=links == _UNLINKED)

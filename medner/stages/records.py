@@ -46,7 +46,7 @@ class ExtractTables(beam.PTransform):
             raise UsageError(f"There is no table {min(unknown)}. Choose from {', '.join(known)}.")
         self._tables = dict.fromkeys([*(tables or known), "rejects"])
 
-    def expand(self, records: beam.PCollection) -> dict[str, beam.PCollection]:
+    def expand(self, records: beam.PCollection) -> Any:  # Beam warns of a hint that is a dict.
         batches = (
             records
             | beam.Map(_chosen_fields, self._fields)

@@ -1,5 +1,6 @@
 import pytest
 
+import medner
 from medner.errors import UsageError
 from medner.rules.files import load_rules
 from tests.rules.meaning import entities_of, relations_of
@@ -91,3 +92,9 @@ GOOD = "[[patterns]]\ntype = 'drug'\nregex = '甲'\n"
 def test_a_bad_declaration_is_refused_with_its_line(tmp_path, source, message):
     with pytest.raises(UsageError, match=message):
         loaded(tmp_path, source)
+
+
+def test_a_declared_type_is_not_linked_to_a_standard_one(tmp_path):
+    (tmp_path / "rules.toml").write_text(RULES, "utf-8")
+    rows = medner.load(rules=tmp_path / "rules.toml")("留置胃管。")["entities"].to_pylist()
+    assert [row["concept_id"] for row in rows if row["type"] == "device"] == [None]

@@ -1,5 +1,6 @@
 import json
 from datetime import date
+from pathlib import Path
 
 import apache_beam as beam
 import pytest
@@ -7,6 +8,7 @@ from apache_beam.metrics import MetricsFilter
 
 from medner.errors import UsageError
 from medner.job import load_job
+from medner.settings import Settings
 from medner.stages import AttachFeatures, ExtractTables, ReadDocuments, Run, Segment, Tag
 from medner.stages.runners import new_pipeline
 from tests.runs import notes, write
@@ -42,6 +44,12 @@ def test_plain_records_become_rows_and_a_bad_one_is_rejected_alone(tmp_path):
 def test_an_unknown_table_is_refused_when_the_graph_is_built():
     with pytest.raises(UsageError, match="no table entity"):
         ExtractTables(tables=["entity"])
+
+
+def test_settings_take_paths_as_strings():
+    assert Settings(rules="r.toml", ontology="a.tsv", codes=["b.tsv"]) == Settings(
+        rules=Path("r.toml"), ontology=(Path("a.tsv"),), codes=(Path("b.tsv"),)
+    )
 
 
 def test_tag_reports_metrics(tmp_path):
