@@ -41,6 +41,7 @@ _PLACEHOLDER = re.compile(
 _LONGEST_CHINESE_PLACEHOLDER = 8
 _HEXADECIMAL = re.compile(r"(?:0x|\\x)?((?:[0-9A-Fa-f]{2}){8,})")
 _BASE64 = re.compile(r"(?:data:[\w/;=.+-]+,)?([A-Za-z0-9+/\r\n]{12,}={0,2})")
+_UNICODE_ESCAPE = re.compile(r"\\u[4-9][0-9a-fA-F]{3}")
 _ESCAPED_MARKUP = re.compile(r"\s*(?:&lt;[\w?!][\s\S]*&gt;\s*\Z|&#x?\w{4,5};)")
 _FIRST_TAG = re.compile(r"\s*<([\w:.-]+)")
 # Quill and canvas-editor store a sentence in pieces, one for each style or control.
@@ -140,6 +141,8 @@ def _encoded_text(cell: str) -> str | None:
     try:
         if found := _HEXADECIMAL.fullmatch(cell):
             text = attachment_text(bytes.fromhex(found[1]))
+        elif _UNICODE_ESCAPE.search(cell) and format_of_text(cell) == "txt":
+            text = cell.encode().decode("unicode_escape")
         elif found := _BASE64.fullmatch(cell):
             text = base64_text(found[1])
         else:

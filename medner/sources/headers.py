@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Collection, Sequence
-from itertools import chain, islice, takewhile
+from itertools import chain, islice, pairwise, takewhile, zip_longest
 from statistics import median_high
 
 from medner.sources.columns import (
@@ -17,7 +17,7 @@ from medner.sources.columns import (
     name_key,
 )
 from medner.sources.readable import HAN
-from medner.sources.records import ReadOptions
+from medner.sources.records import ReadOptions, is_null
 from medner.sources.rows import HEADER_ROWS, Row
 
 NUMBER_OR_CODE = re.compile(r"[A-Za-z_-]*\d[ -~年月日时分岁床]*")
@@ -31,11 +31,23 @@ _SURE, _LIKELY = 1.0, 0.5
 def find_header(head: Sequence[Row], expected: Collection[str]) -> Row:
     """The header among a table's first rows. Rows above it are a title.
 
-    A table without one gets a header of empty names, on line 0.
+    A header of two rows comes as one, on the line of the lower. A table without one gets a header
+    of empty names, on line 0.
     """
     rows = [row for row in head if row.cells]
     if not rows:
         return Row(0, 0, [])
+    if not (header := _main_header(rows, expected)).line:
+        return header
+    at = rows.index(header)
+    if at + 2 < len(rows) and _is_lower_tier(rows[at + 1], header, rows[at + 2 :], expected):
+        return _merged(header, rows[at + 1], expected)
+    if at and _is_upper_tier(rows[at - 1], header):
+        return _merged(rows[at - 1], header, expected)
+    return header
+
+
+def _main_header(rows: Sequence[Row], expected: Collection[str]) -> Row:
     width = median_high(row.width for row in rows)
     # Among the notes, a name such as 病程记录 is a value.
     top = takewhile(lambda row: not _holds_note(row, rows, expected), rows)
@@ -79,6 +91,49 @@ def is_export(text: str) -> bool:
 
 def column(rows: Sequence[Row], number: int) -> list[str]:
     return [cell.strip() for row in rows for cell in row.cells[number : number + 1] if cell.strip()]
+
+
+def _is_lower_tier(row: Row, upper: Row, below: Sequence[Row], expected: Collection[str]) -> bool:
+    """It names the columns of a group, or says in other words what the row above does."""
+    cells = [(number, cell.strip()) for number, cell in enumerate(row.cells) if cell.strip()]
+    if len(cells) < 2 or row.cells == upper.cells:
+        return False
+    if any(not is_name(cell) or NUMBER_OR_CODE.fullmatch(cell) for _, cell in cells):
+        return False
+    if any(cell in column(below, number) for number, cell in cells):
+        return False
+    sure = sum(_is_known(cell, expected) or _has_name_ending(cell) for _, cell in cells)
+    if any(not column([upper], number) for number, _ in cells) and (sure or cells[0][0] > 0):
+        return True
+    is_latin = all(cell.isascii() and not is_null(cell) for _, cell in cells)
+    return 2 * sure > len(cells) or (is_latin and sure > 0 and _is_header(row, [row, *below]))
+
+
+def _is_upper_tier(row: Row, lower: Row) -> bool:
+    """It names the columns that the lower row leaves empty, or gives each one's code."""
+    if row.filled < 2 or not all(map(is_name, row.cells)) or re.search("[:：]", "".join(row.cells)):
+        return False
+    gaps = [number for number in range(row.width) if not column([lower], number)]
+    has_codes = "".join(row.cells).isascii() and row.filled == lower.filled
+    return (bool(gaps) or has_codes) and all(column([row], number) for number in gaps)
+
+
+def _merged(upper: Row, lower: Row, expected: Collection[str]) -> Row:
+    """The lower name of each column, unless only the upper one is known and is not a group's."""
+    names = []
+    pairs = list(
+        zip_longest(map(str.strip, upper.cells), map(str.strip, lower.cells), fillvalue="")
+    )
+    for (top, name), (next_top, next_name) in pairwise([*pairs, ("", "")]):
+        is_group = next_name and next_top in ("", top)
+        is_better = _is_known(top, expected) and not _is_known(name, expected) and not is_group
+        names.append(top if is_better or not name else name)
+    return lower._replace(cells=names)
+
+
+def _is_known(cell: str, expected: Collection[str]) -> bool:
+    is_known = has_name([cell], expected) or has_role(cell, "id")
+    return is_known and not has_role(cell, "also_a_value")
 
 
 def _is_named(row: Row, rows: Sequence[Row], expected: Collection[str]) -> bool:

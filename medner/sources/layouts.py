@@ -117,4 +117,6 @@ def standard_document(
 
 def _value(fields: Fields, name: str | None) -> str | None:
     value = name and fields.get(name, "").strip()
+    if value and value.startswith('="'):  # So a CSV file makes Excel keep leading zeros.
+        value = value[1:].strip('"')
     return value if value and not is_null(value) else None

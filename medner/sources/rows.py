@@ -26,8 +26,26 @@ _SEPARATOR_SAMPLE_CHARACTERS = 50_000
 # What a database's client prints around the rows.
 _REMARK = re.compile(
     r"SQL>.*|\(?\d+ (?:rows?|行)[\w .]{0,20}\)?。?"
+    r"|\d+ rows? in set.*|COPY .* FROM stdin;|\\\."
     r"|已选择 ?\d+ ?行。?|(?:完成时间|Completion time): .*"
 )
+_ESCAPE_SAMPLE_CHARACTERS = 250_000
+# Chinese beside the backslash tells it from those of a path or of RTF.
+_SIGN_OF_ESCAPES = re.compile(
+    r'\\(?:(?<=[^\0-\x7f].)(?:\r?\n|\t|"[^\0-,;|])|(?<=\r.)\n|["\n][^\0-\x7f])'
+)
+_SIGN_OF_PLAIN_BACKSLASHES = re.compile(r'""[^\0-\x7f]|\{""|:\\[^\\\n"nrt]|\{\\rtf')
+_ESCAPE = re.compile(r"\\\r\n|\\.|\r\Z")
+# MySQL leaves the first half of CR LF bare.
+_PLAIN_ESCAPES = {
+    r"\n": "\\\n",
+    r"\r": "\\\r",
+    r"\t": "\\\t",
+    r"\0": "",
+    "\\\r\n": "\\\n",
+    r"\N": r"\\N",
+    "\r": "\\\r",
+}
 _RULE = re.compile(r"\+?---[-+= ]*")
 
 # The default is shorter than a book.
@@ -75,7 +93,7 @@ def read_rows(path: Path, *, names: Collection[str] = ()) -> list[Row]:
     return rows
 
 
-def delimited_rows(lines: Lines, separator: str) -> Iterator[Row]:
+def delimited_rows(lines: Lines, separator: str, *, escaped: bool = False) -> Iterator[Row]:
     """The non-empty rows from here on. A stray quote never swallows the rows after it."""
     taken: list[str] = []
 
@@ -84,7 +102,7 @@ def delimited_rows(lines: Lines, separator: str) -> Iterator[Row]:
             taken.append(line.removeprefix("\ufeff"))  # Files that were joined keep their marks.
             yield taken[-1]
 
-    reader = _parse(remembered(), separator)
+    reader = _parse(remembered(), separator, escaped=escaped)
     while True:
         first = lines.number + 1
         taken.clear()
@@ -124,6 +142,13 @@ def find_separator(lines: Lines, expected: Collection[str]) -> str:
     return f"{best} " if is_spaced else best
 
 
+def has_escapes(lines: Lines) -> bool:
+    """Whether backslashes protect line ends and quotes, as MySQL and PostgreSQL write them."""
+    head = lines.text.read(_ESCAPE_SAMPLE_CHARACTERS)
+    lines.seek(Part())
+    return bool(_SIGN_OF_ESCAPES.search(head)) and not _SIGN_OF_PLAIN_BACKSLASHES.search(head)
+
+
 def sheets(data: bytes, encoding: str | None = None) -> Iterator[tuple[str, Iterator[Row]]]:
     """The name and the non-empty rows of each sheet of a workbook."""
     from medner.sources.workbooks import read_sheets
@@ -133,10 +158,23 @@ def sheets(data: bytes, encoding: str | None = None) -> Iterator[tuple[str, Iter
         yield name, (row for row in rows if _is_filled(row.cells))
 
 
-def _parse(lines: Iterable[str], separator: str, *, strict: bool = True) -> Iterator[list[str]]:
+def _parse(
+    lines: Iterable[str], separator: str, *, strict: bool = True, escaped: bool = False
+) -> Iterator[list[str]]:
     """A separator is one character, and a space after it where the file puts one there."""
     is_spaced = separator.endswith(" ")
-    return csv.reader(lines, delimiter=separator[0], skipinitialspace=is_spaced, strict=strict)
+    return csv.reader(
+        map(_with_plain_escapes, lines) if escaped else lines,
+        delimiter=separator[0],
+        escapechar="\\" if escaped else None,
+        skipinitialspace=is_spaced,
+        strict=strict,
+    )
+
+
+def _with_plain_escapes(line: str) -> str:
+    r"""To the parser a backslash only protects the next character, so that \n would be n."""
+    return _ESCAPE.sub(lambda found: _PLAIN_ESCAPES.get(found[0], found[0]), line)
 
 
 def _sample(head: str, separator: str) -> list[list[str]]:

@@ -15,7 +15,14 @@ from medner.sources.headers import find_header, is_later_header
 from medner.sources.layouts import Fields
 from medner.sources.lines import Lines
 from medner.sources.records import Part, ReadOptions, Record, Reject
-from medner.sources.rows import HEADER_ROWS, Row, delimited_rows, find_separator, sheets
+from medner.sources.rows import (
+    HEADER_ROWS,
+    Row,
+    delimited_rows,
+    find_separator,
+    has_escapes,
+    sheets,
+)
 from medner.sources.signatures import format_of_bytes
 
 _NO_HEADER = "the table has no header that can be told from its data, and "
@@ -65,13 +72,14 @@ class _Delimited(_Table):
     def __init__(self, stream: BinaryIO, options: ReadOptions) -> None:
         self.lines = Lines(stream, options.encoding)
         self._separator = find_separator(self.lines, expected_names(options))
+        self._escaped = has_escapes(self.lines)
         head = list(islice(self.rows(Part()), HEADER_ROWS))
         super().__init__(head, options)
         self.broken = BrokenRows(self.names, list(self.below_header(head)))
 
     def rows(self, part: Part) -> Iterator[Row]:
         self.lines.seek(part)
-        return delimited_rows(self.lines, self._separator)
+        return delimited_rows(self.lines, self._separator, escaped=self._escaped)
 
     def fields(self, part: Part) -> Iterator[Fields | Reject]:
         for names, row in self.broken.mend(self.named(self.rows(part))):

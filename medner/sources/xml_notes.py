@@ -152,7 +152,8 @@ def _is_section(element: Element) -> bool:
 
 def _is_content(element: Element) -> bool:
     """Whether an element is running text, as opposed to a group of elements."""
-    is_markup = all(tag_of(child) in ("p", "br", "table") for child in element)
+    # phpMyAdmin calls each record a table.
+    is_markup = all(tag_of(c) in ("p", "br", "table") and c.find("column") is None for c in element)
     has_runs = any(has_role(tag_of(child), "xml_run") for child in element)
     return is_markup or has_runs or _has_own_text(element)
 

@@ -12,6 +12,18 @@ EXPORTS = {
     "sqlplus.csv": f"SQL> @notes\n\nID,NR\n----- ---\n{ROWS}\n已选择2行。\nSQL> spool off\n",
     "sqlcmd.csv": f"id,content\n-----,----\n{ROWS}\n(2 行受影响)\n\n完成时间: 2024-01-01T10:00\n",
     "psql.csv": f" id | content \n----+-----\n  1 | {COUGH}\n  2 | {PAIN}\n(2 rows)\n",
+    "mysql.csv": f"id,content\n{ROWS}2 rows in set (0.00 sec)\n",
+    "zeros.csv": f'id,content\n="1",{COUGH}\n="2",{PAIN}\n',
+    "unicode.csv": f"id,content\n1,{json.dumps(COUGH)}\n2,{json.dumps(PAIN)}\n",
+    "group.csv": f"id,病历,\n,内容,科室\n1,{COUGH},内科\n2,{PAIN},外科\n",
+    "codes_above.csv": f"ID,NR\n编号,病历内容\n{ROWS}",
+    "codes_below.csv": f"编号,病历内容\nID,NR\n{ROWS}",
+    "phpmyadmin.xml": '<export><database name="d">'
+    + "".join(
+        f'<table name="t"><column name="id">{n}</column><column name="text">{t}</column></table>'
+        for n, t in enumerate((COUGH, PAIN), 1)
+    )
+    + "</database></export>",
     "hive.csv": f"id,content\n{ROWS}".replace(",", "\x01"),
     "table.txt": f"id,病历内容\n{ROWS}".replace(",", "\t").encode("utf-16"),
     "lines.txt": f'{{"id": 1, "text": "{COUGH}"}}\n{{"id": 2, "text": "{PAIN}"}}\n',
@@ -37,6 +49,24 @@ def test_an_export_gives_its_rows_and_nothing_else(name):
 )
 def test_a_note_that_opens_with_a_table_is_one_note(note):
     assert texts_of("a.txt", note) == [note]
+
+
+@pytest.mark.parametrize(
+    ("cell", "text"),
+    [
+        ("头痛。\\\n\\\n2\\,无\\\\热", "头痛。\n\n2,无\\热"),
+        ("头痛。\r\\\n无热\\n无汗", "头痛。\r\n无热\n无汗"),
+        ('"以\\"头痛\\",入院"', '以"头痛",入院'),
+        ("见D:\\图片\\", "见D:\\图片\\"),
+    ],
+)
+def test_a_dumps_backslashes_are_read_as_it_meant_them(cell, text):
+    assert texts_of("a.csv", f"id,text\n1,{cell}\n2,{PAIN}\n") == [text, PAIN]
+
+
+def test_a_short_first_row_is_no_second_header():
+    table = f",姓名,主诉,备注\na,某甲,头痛,\nb,某乙,{COUGH},好\nc,某丙,{PAIN},好\n"
+    assert texts_of("a.csv", table) == ["头痛", COUGH, PAIN]
 
 
 def test_json_in_a_cell_gives_its_sections():
