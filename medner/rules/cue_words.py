@@ -13,7 +13,9 @@ from medner.spans import Spans
 from medner.text.lexicon import Lexicon
 
 _BLANK = 0
-_POINT, _PAUSE, _HYPHEN, _MINUS = map(ord, ".、-−")
+_POINT, _PAUSE, _COLON, _MINUS = map(ord, ".、:−")
+_DASHES = tuple(map(ord, "-—–"))
+_HISTORY = ord("史")
 _ZERO, _NINE, _A, _Z = map(ord, "09AZ")
 _ENDS_RESULT = tuple(map(ord, ",。;、 \n"))
 
@@ -67,8 +69,7 @@ def _between_entities(text: Codes, entity_start: Ints, entity_end: Ints) -> Code
     for row in range(len(entity_start)):
         end = entity_end[row]
         codes[entity_start[row] : end] = _BLANK
-        if codes[end] == _HYPHEN and text[end + 1] in _ENDS_RESULT:
-            codes[end] = _MINUS  # 移动性浊音-，
+        _mark_minus(text, codes, end)
     for at in range(len(text)):
         if (text[at] != _POINT and text[at] != _PAUSE) or codes[at] == _BLANK:
             continue
@@ -81,6 +82,21 @@ def _between_entities(text: Codes, entity_start: Ints, entity_end: Ints) -> Code
                     codes[after] = _PAUSE
                     after += 1
     return codes
+
+
+@inner_kernel
+def _mark_minus(text: Codes, codes: Codes, entity_end: int) -> None:
+    """A dash that is all of an entity's result denies it: 移动性浊音-，高血压史：--."""
+    at = entity_end + (text[entity_end] == _HISTORY)
+    has_colon = text[at] == _COLON
+    at += has_colon
+    at += text[at] == SPACE
+    if codes[at] not in _DASHES:
+        return
+    after = at + 1 + (has_colon and text[at + 1] == text[at])
+    is_link = not has_colon and text[at - 1] == text[after] == SPACE  # 肺癌 - 术后
+    if text[after] in _ENDS_RESULT and not is_link:
+        codes[at] = _MINUS
 
 
 @inner_kernel

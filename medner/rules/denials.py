@@ -5,12 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from medner.arrays import Mask
+from medner.arrays import Ints, Mask
 from medner.batch import Batch
 from medner.codes import character_class
 from medner.entities import Entities
 from medner.rules.pack import RulePack
 from medner.rules.patterns import any_of
+from medner.rules.roles import Role
+from medner.rules.tokens import Tokens
 from medner.spans import Spans, is_at
 
 _ENDS_LABEL = character_class(":史病")
@@ -53,6 +55,12 @@ def drop_labels(batch: Batch, rules: RulePack) -> Batch:
         if (said := answer.match(text, end)) and text.startswith(text[start:end], said.end())
     ]
     return batch.keep(~spans.within(spans[np.array(labels)])) if labels else batch
+
+
+def means_none(tokens: Tokens, zeros: Ints, batch: Batch) -> Mask:
+    """The 0级 of 呕吐0级, and not that of 糖尿病足0级."""
+    graded = zeros - 1 - tokens.come_after(zeros, Role.FILLERS)
+    return ~tokens.are(graded, "graded_from_zero")
 
 
 def _compile_answer(rules: RulePack) -> re.Pattern[str]:

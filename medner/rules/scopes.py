@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from medner.rules import views
+from medner.rules.denials import means_none
 from medner.rules.roles import CLAUSE_ENDS, ENTITY, LIST_MARKS, Role
 from medner.rules.scope import LIST, STATEMENT_ENDS, Scope
 
@@ -34,6 +35,7 @@ _DENIED = (
     ),
     Scope(label="absent", before="denied_one", later_ends=_ANYTHING, reach=2, never=_NO_FINDINGS),
     Scope(label="absent", after="resolved_after", when=views.resolves, never=_NO_FINDINGS),
+    Scope(label="absent", after="zero_after", when=means_none, only=("symptom", "disease")),
 )
 _WITHHELD = (
     Scope(

@@ -17,7 +17,7 @@ from medner.folding import FoldedText
 from medner.text.edits import Edits, documents_at, edited, views_of
 
 _MAY_BE_MARKUP = character_class("<&#*_\\")
-_FOLLOWS_IN_MARKUP = character_class("/* #" + ascii_uppercase)
+_FOLLOWS_IN_MARKUP = character_class("/* #\n" + ascii_uppercase)
 _OPENS_EDITION = character_class("<[{=")
 _ENTITY = re.compile(r"&(?:AMP;)*(#?[A-Z0-9]{2,7});")
 

@@ -4,20 +4,26 @@ import re
 
 import numpy as np
 
-from medner.arrays import Mask
+from medner.arrays import Ints, Mask
 from medner.codes import SPACE, character_class
-from medner.folding import FoldedText
-from medner.text.edits import Edits, documents_at, edited, layout_words, views_of
+from medner.folding import IS_HAN, FoldedText
+from medner.spans import Spans
+from medner.text.edits import Edits, edited, layout_words, views_of
+from medner.text.lexicon import CODE_BITS
 from medner.text.words import modern_segmenter
 
 _LINE = re.compile(".+")
 _GAP = re.compile("(?<=[^ ]) (?=[^ ])| (?= )")
 _SPACED_MARK = re.compile(r"[^\W\dA-Z] [,。、] [^\W\dA-Z]")
-_GAP_IN_WORDS = re.compile(r"([^\W\dA-Z_]{1,4}) (?=([^\W\dA-Z_]{1,4}))")
-_DENIALS = ("否认", "未见", "未闻", "未触", "未及", "不伴", "没有")
-_STARTS_DENIAL, _ENDS_DENIAL = (
-    character_class("".join(each)) for each in zip(*_DENIALS, strict=True)
+_DENIALS = np.array(
+    [
+        ord(a) << CODE_BITS | ord(b)
+        for a, b in ("否认", "未见", "未闻", "未触", "未及", "不伴", "没有")
+    ]
 )
+_IS_ANSWER = character_class("有无是否")
+_AROUND = np.array([-4, -3, -2, -1, 1, 2, 3, 4])
+_LAST_ASCII = 0x7F
 _FEWEST_PIECES = 5
 _LEAST_SINGLE_SHARE = 0.75
 _LONGEST_MEAN_WORD = 2.5
@@ -29,28 +35,43 @@ def without_spacing(text: FoldedText, is_book: Mask) -> FoldedText:
     (spaces,) = (text.codes == SPACE).nonzero()
     if not len(spaces):
         return text
+    if (closed := _without_spaced_lines(text, spaces, is_book)) is not text:
+        text, (spaces,) = closed, (closed.codes == SPACE).nonzero()
+    if not len(strays := _inside_words(text, spaces, is_book)):
+        return text
+    return text.without(Spans(strays, strays + 1).mask(len(text)))
+
+
+def _without_spaced_lines(text: FoldedText, spaces: Ints, is_book: Mask) -> FoldedText:
     around_single = spaces[:-1][np.diff(spaces) == 2]
+    around_single = around_single[text.codes[around_single + 1] > _LAST_ASCII]
     singles = np.bincount(text.document_of(around_single), minlength=len(is_book))
     is_likely = (singles > 1) & (~is_book | (8 * singles > text.documents.length))
-    cuts_denial = _STARTS_DENIAL[text.codes[spaces - 1]] & _ENDS_DENIAL[text.codes[spaces + 1]]
-    rows = {*is_likely.nonzero()[0].tolist(), *documents_at(text, spaces[cuts_denial], ~is_book)}
-    edits = {row: Edits(folded, spelling) for row, folded, spelling in views_of(text, sorted(rows))}
+    rows = is_likely.nonzero()[0].tolist()
+    edits = {row: Edits(folded, spelling) for row, folded, spelling in views_of(text, rows)}
     for row, each in edits.items():
         _close_lines(each, least_share=_LEAST_SHARE_OF_BOOK * is_book[row])
-        if not (is_book[row] or each.dropped):
-            _close_words(each)
     return edited(text, edits)
 
 
-def _close_words(edits: Edits) -> None:
-    """Stray spaces inside words. One alone may be chance, unless it cuts a denial."""
-    gaps = [
-        gap for gap in _GAP_IN_WORDS.finditer(edits.folded) if edits.spelling[gap.end() - 1] != "\t"
-    ]
-    in_words = [gap for gap in gaps if modern_segmenter().joins(gap[1], gap[2])]
-    in_denials = [gap for gap in gaps if gap[1][-1] + gap[2][0] in _DENIALS]
-    if in_denials or len(in_words) > 1:
-        edits.dropped += [(gap.end() - 1, gap.end()) for gap in in_words + in_denials]
+def _inside_words(text: FoldedText, spaces: Ints, is_book: Mask) -> Ints:
+    """The stray spaces of notes, over which a word or a denial runs: 糖尿 病, 未 见."""
+    codes = text.codes
+    if not len(gaps := spaces[IS_HAN[codes[spaces - 1]] & IS_HAN[codes[spaces + 1]]]):
+        return gaps
+    is_tab = text.source_codes[text.source_index[gaps]] == ord("\t")
+    if not len(gaps := gaps[~is_tab & ~is_book[text.document_of(gaps)]]):
+        return gaps
+    around = codes.take(gaps[:, None] + _AROUND, mode="wrap")
+    starts = np.zeros(around.shape, np.bool_)
+    windows = Spans.between(np.arange(0, around.size + 1, len(_AROUND)))
+    modern_segmenter().mark_starts(around.ravel(), windows, starts.ravel())
+    in_word = ~starts[:, len(_AROUND) // 2]
+    # In 咳嗽 无 力弱, an answer stands between two spaces.
+    is_answer = _IS_ANSWER[codes[gaps - 1]] & ~IS_HAN[codes[gaps - 2]]
+    is_answer |= _IS_ANSWER[codes[gaps + 1]] & ~IS_HAN[codes[gaps + 2]]
+    pairs = codes[gaps - 1].astype(np.int64) << CODE_BITS | codes[gaps + 1]
+    return gaps[(in_word & ~is_answer) | (pairs[:, None] == _DENIALS).any(axis=1)]
 
 
 def _close_lines(edits: Edits, least_share: float) -> None:

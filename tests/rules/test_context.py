@@ -16,6 +16,10 @@ ASSERTIONS = {
     "如出现{胸痛|symptom}，及时就诊": "conditional",
     "{压痛|exam}（-）": "absent",
     "{移动性浊音|exam}阴性": "absent",
+    "{哮喘|disease}：- {痛风|disease}：+ {肝炎|disease}史：——": "absent present absent",
+    "{肺癌|disease} - 术后，{哮喘|disease} -": "present absent",
+    "{恶心|symptom}{呕吐|symptom}：0级，{腹泻|symptom}10次": "absent absent present",
+    "{糖尿病足|disease}0级，{肌力|exam}0级": "present present",
     # Lists, and where they end
     "无{压痛|exam}，{反跳痛|exam}及{肌紧张|exam}，{腹胀|symptom}": "absent absent absent present",
     "无{恶心|symptom}，{呕吐|symptom}。": "absent absent",

@@ -41,6 +41,8 @@ class Layout(Edits):
     sections: list[Section] = field(default_factory=list)
     facts: dict[str, str] = field(default_factory=dict)
     """Title, author, dynasty and year, as far as the book states them."""
+    herb_lines: set[int] = field(default_factory=set)
+    """Where lines start whose numbers count herbs, and so open no clause."""
     _chapter: tuple[str, ...] = ()
 
     def spelled(self, match: re.Match[str], group: int | str = 0) -> str:

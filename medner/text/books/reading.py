@@ -56,6 +56,7 @@ def _read_layouts(text: FoldedText, is_book: Mask) -> dict[int, Layout]:
 
 def _read_layout(folded: str, spelling: str) -> Layout:
     # Their patterns take a while to compile, and notes need none.
+    from medner.text.books.item_lists import drop_herb_numbers
     from medner.text.books.kanripo import is_kanripo, read_kanripo
     from medner.text.books.marked import read_marked
     from medner.text.books.tagged import read_tagged
@@ -64,8 +65,10 @@ def _read_layout(folded: str, spelling: str) -> Layout:
     if is_kanripo(folded):
         read_kanripo(layout)
         return layout
-    if "<篇名>" not in folded and (editions := editions_of(folded)):
-        read_marked(layout, editions)
+    if "<篇名>" not in folded:
+        drop_herb_numbers(layout)
+        if editions := editions_of(folded):
+            read_marked(layout, editions)
     if not layout.sections:
         read_tagged(layout)
     return layout

@@ -84,7 +84,7 @@ def _read_plain_heading(layout: Layout, match: re.Match[str], volume: tuple[str,
 def _read_clause(layout: Layout, match: re.Match[str]) -> None:
     """Before any heading, a number further down is an item of a list, as in a case record."""
     start = match.start("label")
-    if layout.sections or not start:
+    if start not in layout.herb_lines and (layout.sections or not start):
         layout.dropped.append((start, match.end()))
         layout.open_clause(start, match["clause"])
         layout.line_ends += [start - 1] if start else []

@@ -5,11 +5,13 @@ from itertools import pairwise
 
 from medner.text.edits import Edits, layout_words
 
-_NO, _YES = ("|".join(layout_words(role)) for role in ("code_for_no", "code_for_yes"))
+_NO, _YES, _BLANK = ("|".join(layout_words(f"code_for_{role}")) for role in ("no", "yes", "blank"))
 _NEXT = r"(?= *[,;。\n]| +[㐀-鿿])"
 _ANSWER = re.compile(
-    rf"(?P<field>【)?(?P<label>(?<![㐀-鿿])[㐀-鿿]{{2,}}+)(?(field)】\n|\??: ?)"
-    rf"(?:(?P<no>{_NO})|(?P<yes>{_YES})|(?P<digit>[01])|(?P<blank>_{{2,}}|/))(?(field)(?=\n)|{_NEXT})"
+    rf"(?P<field>【)?(?P<label>(?<![㐀-鿿])[㐀-鿿]{{2,}}+)"
+    r"(?(field)】\n|(?:\??: ?| ?(?:=|[-—…]+) ?(?=[有无是否])| +(?=(?:[NY]\n|NO|YES|TRUE|FALSE))))"
+    rf"(?:(?P<no>{_NO})|(?P<yes>{_YES})|(?P<digit>[01])|(?P<blank>_{{2,}}|{_BLANK}))"
+    rf"(?(field)(?=\n)|{_NEXT})"
 )
 _BOTH_ANSWERS = re.compile(
     r"[(\[{【]?(?:有/无|无/有|伴/无|是/否|(?<=[(\[{【])(?:有、无|伴、无|是、否|请选择))[)\]}】]?"
@@ -64,6 +66,8 @@ def _spell(edits: Edits, answer: re.Match[str]) -> None:
     label_end, start = answer.end("label"), answer.start(str(answer.lastgroup))
     if answer["field"] and not answer["label"].endswith(layout_words("heading_ending")):
         edits.dropped.append(answer.span("field"))
+        edits.put(":", label_end, start)
+    elif not answer["field"] and ":" not in edits.folded[label_end:start]:
         edits.put(":", label_end, start)
     if not answer.group(str(answer.lastgroup)).startswith(("无", "否", "有", "是")):
         edits.put("无" if answer["no"] or answer["digit"] == "0" else "有", start, answer.end())

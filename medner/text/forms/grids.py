@@ -32,6 +32,7 @@ _YES = {
     "经常",
 }
 _NO = {"无", "否", "阴性", "没有", "否认", "从不"}
+_SIGNS = {"+": "有", "-": "无"}
 
 Cell = tuple[int, int]
 
@@ -71,6 +72,7 @@ def _answers() -> set[str]:
 def _denied_above(folded: str, above: list[Cell], words: list[str]) -> list[Cell]:
     """The questions that a row of answers denies. There is no room beside them to say so."""
     questions = [folded[start:end].strip() for start, end in above]
+    words = [_SIGNS.get(word, word) for word in words]
     is_answered = [
         word in _YES | _NO and len(question) > 1 and question not in _answers()
         for question, word in zip(questions, words, strict=True)

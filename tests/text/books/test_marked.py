@@ -57,3 +57,16 @@ def test_no_heading_is_as_long_as_the_book(form):
     source = form.format("头痛发热者桂枝汤主之" * 500)
     assert all(len("".join(path)) < 500 for *_, path in sections(source))
     assert "桂枝汤" in view(source)
+
+
+@pytest.mark.parametrize(
+    ("source", "read"),
+    [
+        ("## 芎芷散\n\n1) 川芎\n2) 白芷\n", "芎芷散\n川芎\n白芷"),
+        ("卷一\n方\n1、川芎三钱\n2、白芷 9g，后下", "卷一\n方\n川芎三钱\n白芷 9G,后下"),
+        ("诊断\n1.头痛\n2.眩晕", "诊断\n1.头痛\n2.眩晕"),
+    ],
+)
+def test_the_numbers_of_herbs_are_neither_doses_nor_clauses(source, read):
+    assert view(source) == read
+    assert "clause" not in [kind for kind, *_ in sections(source)]
