@@ -6,7 +6,7 @@
 """
 
 from medner.incremental.database import Database
-from medner.incremental.evidence import is_stump
+from medner.incremental.identity.evidence import is_stump
 from medner.incremental.loading import withhold
 from medner.incremental.records import Forgotten
 from medner.incremental.work import Work

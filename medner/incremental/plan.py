@@ -3,21 +3,16 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from medner.incremental import refusals
 from medner.incremental.choice import choose
-from medner.incremental.copies import link_copies, mark_doubtful_copies
 from medner.incremental.database import Database, open_database
-from medner.incremental.hashes import Lookup, mix, occurrences
+from medner.incremental.identity.identify import identify
 from medner.incremental.loading import load_tables
-from medner.incremental.moves import follow_moves
-from medner.incremental.pairing import unlink_doubles
 from medner.incremental.scan import Scan
 from medner.incremental.state import Files, State
-from medner.incremental.versions import Versions
 from medner.incremental.work import Work
 from medner.job import Job
 from medner.schemas import REJECTS
@@ -30,14 +25,6 @@ _DETAILS = {
     "If it is another, give its file another name, or the record a patient.",
 }
 
-# A row that its file repeats, key and all, says nothing new.
-_DROP_REPEATED_ROWS = """
-DELETE FROM scanned WHERE n IN (
-    SELECT n FROM everything
-    WHERE is_keyed(kind) AND present AND NOT has_left AND text IN (FROM shared_texts)
-    QUALIFY n > min(n) OVER (PARTITION BY lot, digest)
-)
-"""
 _COUNTS = """
 SELECT count_if(doubtful AND work = 'new') AS doubtful,
     count_if(has_moved AND work IS NULL AND NOT is_pruned) AS moved,
@@ -80,7 +67,7 @@ def make_plan(job: Job, state: State, scan: Scan, work: Work, rejects: pa.Table)
     with open_database(work.storage, work.scratch) as db:
         load_tables(db, work.storage, state, scan, work.night)
         if db.has("FROM scanned"):
-            _identify(Versions(db, job, work), state, scan)
+            identify(db, job, state, scan, work)
         tally: Counter[str] = Counter()
         tried: list[int] = []
         if has_changes := choose(db, work, job):
@@ -103,41 +90,6 @@ def make_plan(job: Job, state: State, scan: Scan, work: Work, rejects: pa.Table)
         failed_before=rejects["reason"].to_pylist().count(FAILED),
         tally=tally,
     )
-
-
-def _identify(versions: Versions, state: State, scan: Scan) -> None:
-    """Give each of tonight's records its document: the surest evidence first."""
-    db = versions.db
-    if versions.job.key:
-        db.run(_DROP_REPEATED_ROWS)
-    if state.files:
-        link_copies(db, "known")
-        follow_moves(db, state.files, scan.files)
-        versions.link_in_place()
-        versions.link_elsewhere("known")
-    if db.value("SELECT min(lot) <> max(lot) FROM scanned"):
-        link_copies(db, "scanned")
-        versions.link_elsewhere("scanned")
-        unlink_doubles(db)
-    mark_doubtful_copies(db)
-    _name_new_documents(db)
-
-
-def _name_new_documents(db: Database) -> None:
-    """A doc_id is a hash of where the note was first seen, numbered if that is taken."""
-    if not db.has("FROM scanned WHERE doc = n"):
-        return
-    scanned = db.table("SELECT n, seed, doc = n AS is_new FROM scanned ORDER BY n")
-    n, seeds, is_new = (column.to_numpy() for column in scanned.columns)
-    numbers = occurrences(seeds)
-    step = numbers + occurrences(seeds[::-1])[::-1] + 1  # How many records have the same seed.
-    docs, taken = mix(seeds, numbers), Lookup(db.table("SELECT doc FROM known")[0].to_numpy())
-    rows = np.flatnonzero(is_new)
-    while len(rows := rows[taken.has(docs[rows])]):
-        numbers[rows] += step[rows]
-        docs[rows] = mix(seeds[rows], numbers[rows])
-    db.add("named", pa.table({"n": n[is_new], "doc": docs[is_new]}))
-    db.run("UPDATE scanned SET doc = named.doc FROM named WHERE scanned.doc = named.n")
 
 
 def _count(db: Database, job: Job) -> Counter[str]:

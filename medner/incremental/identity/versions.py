@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from medner.incremental.database import Database
-from medner.incremental.evidence import Case, Verdict, judge, judge_unread
+from medner.incremental.identity.evidence import Case, Verdict, judge, judge_unread
+from medner.incremental.identity.pairing import Rule, find_pairs, link_pairs
 from medner.incremental.loading import withhold
-from medner.incremental.pairing import Rule, find_pairs, link_pairs
 from medner.incremental.work import Work
 from medner.job import Job
 
@@ -29,6 +29,7 @@ _IN_RELATED = (
 )
 # An id that many notes have had is a row's number.
 _BY_RARE_ID = Rule("id", "is_named(kind) AND id IN (SELECT id FROM rare_ids)")
+# A file may have been moved and edited in one night.
 _BY_NAME = Rule("id", "is_file(kind)", "is_file(kind) AND has_left")
 
 # A row without an id is known by the nearest row above it, or below it, that is still there.

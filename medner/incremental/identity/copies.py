@@ -1,8 +1,8 @@
 """Recognises a record wherever it turns up: moved, renamed, packed, linked or exported again."""
 
 from medner.incremental.database import Database
+from medner.incremental.identity.pairing import Rule, find_pairs, link_pairs
 from medner.incremental.loading import withhold
-from medner.incremental.pairing import Rule, find_pairs, link_pairs
 from medner.incremental.records import Kind
 
 # Whether a record says so much that another note could hardly say just the same.
