@@ -117,6 +117,12 @@ def test_a_note_from_a_tcm_hospital_keeps_both_kinds_of_entity(extract):
     assert {"imaging", "drug", "syndrome", "herb"} <= set(tables["entities"]["type"].to_pylist())
 
 
+def test_names_and_places_beside_a_herb_in_a_note_are_no_herbs(extract):
+    text = "行腹腔镜胆囊切除术，术后予头孢呋辛。舌红苔黄，予柴胡、黄芩。术者祁山川/助手折木兰"
+    rows = extract(text)["entities"].to_pylist()
+    assert [row["term"] for row in rows if row["type"] == "herb"] == ["柴胡", "黄芩"]
+
+
 def test_traditional_script_gives_the_same_entities(extract):
     columns = ["start_char", "term", "type", "concept_id"]
     simplified, traditional = (

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from medner.arrays import Ints
+from medner.arrays import Ints, Mask
 from medner.batch import Batch
 from medner.entities import Entities
 from medner.model import devices
@@ -16,6 +16,7 @@ from medner.text.sentences import unpunctuated_passages, with_breaks
 
 _FEW = 0.1
 """Passages up to this share of a batch, such as the TCM sentences among notes, are cut out."""
+_SIGNS_OF_TCM = 2
 
 
 class Taggers:
@@ -24,6 +25,7 @@ class Taggers:
     def __init__(self, settings: Settings) -> None:
         devices.resolve(settings.device)  # A missing GPU fails before any work.
         self._device = settings.device
+        self._has_bundled_tcm = settings.tcm_model is None
         given = {"all": settings.model, "emr": settings.emr_model, "tcm": settings.tcm_model}
         self._loaded = {
             name: Tagger.load(SavedModel(folder), self._device)
@@ -39,6 +41,8 @@ class Taggers:
             in_note = ~batch.is_tcm[batch.text.document_of(sentences.start)]
             emr = self._run("emr", batch, sentences[in_note])
             tcm = self._run("tcm", batch, sentences[batch.tcm_sentences])
+            if len(tcm) and self._has_bundled_tcm:
+                tcm = tcm[_are_credible(batch, tcm)]
             entities = _combine(batch, emr, tcm)
         # A break is the character before it. None may cut an entity in two.
         breaks = self._run("breaks", batch, unpunctuated_passages(batch)).spans.start
@@ -82,6 +86,22 @@ def _in_own_documents(tagger: Tagger, batch: Batch, passages: Spans) -> Entities
     found = tagger(excerpt, moved(passages))
     start = kept[found.spans.start]
     return replace(found, spans=Spans(start, start + found.spans.length))
+
+
+def _are_credible(batch: Batch, tcm: Entities) -> Mask:
+    """Which of the tcm model's entities stand. In a note it takes names and places for herbs.
+
+    So there, what has no telling shape must be a known term, or have other TCM in its sentence.
+    """
+    spans = tcm.spans
+    in_book = batch.is_tcm[batch.text.document_of(spans.start)]
+    if in_book.all():
+        return in_book
+    is_telling = tcm.is_type(*batch.types.names("traditional")) & ~tcm.is_type("herb", "cause")
+    is_known = spans.within(batch.matches.spans) & (spans.length > 1) & ~tcm.is_type("cause")
+    sentence = batch.sentences.containing(spans.start)
+    signs = np.bincount(sentence, is_telling | (is_known & tcm.is_type("herb")))
+    return in_book | is_telling | is_known | (signs[sentence] >= _SIGNS_OF_TCM)
 
 
 def _combine(batch: Batch, emr: Entities, tcm: Entities) -> Entities:
