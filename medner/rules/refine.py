@@ -16,6 +16,9 @@ from medner.text.lexicon import MISSING
 _OPEN, _CLOSE = ord("("), ord(")")
 _LAST_ASCII = 0x7F
 _SHORTEST_ABBREVIATION = 3  # AF, MS and RA each mean several things
+_SHORTEST_SURE_FINDING = 3
+_AGAINST = character_class("抗防治进")  # 抗心律失常 and 预防感染 say nothing of the patient
+_MEANT_FOR = character_class("药饮科性疫")  # nor do 糖尿病饮食 and 乙肝疫苗
 _DIGITS = character_class("0123456789")
 _ENDS_CLAUSE = character_class("。,;:\n")
 _ENDS_HEADING = character_class(":】],\n ")
@@ -63,8 +66,8 @@ def add_terms(batch: Batch, terms: Entities) -> Batch:
 def _from_dictionary(batch: Batch) -> Entities:
     """What the model passed over in a note, where the ontology's word can be trusted.
 
-    These are treatments, tests right before a number, findings that are a whole clause, and
-    English terms.
+    These are treatments, tests right before a number, English terms, and findings that are long
+    or a whole clause.
     """
     matches, found, codes = batch.matches, batch.entities, batch.text.codes
     in_note = ~batch.is_tcm[batch.text.document_of(matches.spans.start)]
@@ -78,9 +81,19 @@ def _from_dictionary(batch: Batch) -> Entities:
     english &= matches.spans.length >= _SHORTEST_ABBREVIATION
     english &= np.maximum(codes[matches.spans.start], codes[matches.spans.end - 1]) <= _LAST_ASCII
     added = matches[(wanted | alone | english) & in_note]
+    added = Entities.concat(added, _long_findings(batch, ~(alone | english) & in_note))
     added = added[~added.spans.overlaps(found.spans[~found.is_type("body_part")])]
     words = batch.words  # a match that ends inside a word is chance, as 出血 is in 查出血糖
     return added[words.end[words.containing(added.spans.end - 1)] == added.spans.end]
+
+
+def _long_findings(batch: Batch, wanted: Mask) -> Entities:
+    """Those that the model leaves are mostly what a report shows, which is typed symptom."""
+    matches, codes = batch.matches, batch.text.codes
+    is_long = matches.spans.length >= _SHORTEST_SURE_FINDING
+    spans = matches.spans[wanted & is_long & matches.is_type("disease", "symptom")]
+    spans = spans[~_AGAINST[codes[spans.start - 1]] & ~_MEANT_FOR[codes[spans.end]]]
+    return Entities.of(spans, 0, ["symptom"], Origin.DICTIONARY)
 
 
 def _sites_in_findings(batch: Batch, rules: RulePack) -> Entities:
