@@ -93,7 +93,8 @@ def _statements(
     anchor = np.where(is_named, heads.start, np.maximum(last_finding, floor))
     line = page.line_of(anchor).start
     # A name that is marked as a heading may still end the sentence above it.
-    line = page.line_of(line - (is_named & _LEADS_TO_NAME[page.body[line - 2]])).start
+    ends_sentence = is_named & (line > floor) & _LEADS_TO_NAME[page.body[line - 2]]
+    line = page.line_of(line - ends_sentence).start
     is_inline = (page.line_of(start).start == line) & ~_opens_with_treats(cues, line)
     reach = np.where(is_inline, _LONGEST_INLINE_STATEMENT, _LONGEST_STATEMENT)
     item = last_before(np.flatnonzero(page.body == ord("○")), np.minimum(anchor, last_finding))
