@@ -95,7 +95,7 @@ def _mark_minus(text: Codes, codes: Codes, entity_end: int) -> None:
         return
     after = at + 1 + (has_colon and text[at + 1] == text[at])
     is_link = not has_colon and text[at - 1] == text[after] == SPACE  # 肺癌 - 术后
-    if text[after] in _ENDS_RESULT and not is_link:
+    if text[after] in _ENDS_RESULT and not (is_link and text[after + 1] not in _DASHES):
         codes[at] = _MINUS
 
 

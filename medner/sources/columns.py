@@ -56,6 +56,11 @@ def heading_of(name: str) -> str | None:
     return name if key in _section_headings() or _HISTORY_OR_FINDING.fullmatch(key) else None
 
 
+def needs_heading(heading: str) -> bool:
+    """Without its heading, a list of diagnoses or of a family's illnesses would say less."""
+    return "诊断" in heading or "家族" in heading or "过敏" in heading
+
+
 @lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
     """What two spellings of a column's name have in common."""

@@ -14,6 +14,7 @@ from medner.sources.columns import (
     is_prose,
     name_key,
     named_columns,
+    needs_heading,
     printable,
 )
 from medner.sources.embedded import cell_text
@@ -132,11 +133,8 @@ class _Table:
         unread = (name for name in kinds if kinds[name] != "other" and name not in layout.used)
         is_own = text == self._text  # Else the record lacks the usual columns.
         left_out = [name for name in unread if name in late or (is_own and name in self._filled)]
-        # Without its heading, a column of diagnoses or of a family's illnesses would say less.
         alone = "" if self._options.text_columns or len(text) != 1 else heading_of(text[0]) or ""
-        has_headings = layout.has_headings or any(
-            word in alone for word in ("诊断", "家族", "过敏")
-        )
+        has_headings = layout.has_headings or needs_heading(alone)
         return replace(layout, left_out=tuple(left_out), has_headings=has_headings)
 
     def _text_columns(self, values: Mapping[str, list[str]]) -> list[str]:

@@ -81,7 +81,7 @@ def _line_rows(lines: Lines, part: Part) -> Iterator[Fields | Reject]:
         try:
             # Files that were joined keep their byte order marks.
             value = _JSON.decode(line.removeprefix("\ufeff"))
-            yield _fields(value, bool(_SURROGATE_ESCAPE.search(line)))
+            yield _fields(value, "\\" in line and bool(_SURROGATE_ESCAPE.search(line)))
         except (ValueError, RecursionError):
             yield Reject("bad_record", f"Line {lines.number} is not valid JSON. It may be cut off.")
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from medner.sources.columns import heading_of, known_names, name_key, printable
+from medner.sources.columns import heading_of, known_names, name_key, needs_heading, printable
 from medner.sources.dates import parse_date
 from medner.sources.embedded import cell_text
 from medner.sources.records import (
@@ -17,6 +17,8 @@ from medner.sources.records import (
     is_null,
     join_sections,
 )
+
+_OPENING = 12
 
 Fields = Mapping[str, str]
 """A record's values by column name. An empty string stands for null."""
@@ -35,6 +37,8 @@ class Layout:
     has_headings: bool = False
     left_out: tuple[str, ...] = ()
     """Columns that go to `meta` although they hold prose or a section."""
+    section: str | None = None
+    """In a table with a row for each section, the column that names it."""
 
     @classmethod
     def of(cls, text: Sequence[str], names: Iterable[str], options: ReadOptions) -> "Layout":
@@ -51,6 +55,7 @@ class Layout:
             find(*known_names("title")),
             needs_id=options.key is not None,
             has_headings=len(text) > 1,
+            section=find(*known_names("section_column")),
         )
 
     @cached_property
@@ -77,7 +82,7 @@ class Layout:
                 fault = Reject(error.reason, error.detail, position, record_id=record_id)
         if fault and not any(map(str.strip, texts.values())):
             return fault
-        return self.document(self._joined(texts), fields, position, lacks_text=bool(fault))
+        return self.document(self._joined(texts, fields), fields, position, lacks_text=bool(fault))
 
     def document(
         self, text: str, fields: Fields, position: str, *, lacks_text: bool = False
@@ -99,9 +104,12 @@ class Layout:
             text, position, "", record_id, patient, date, title, meta, warnings, self._use
         )
 
-    def _joined(self, texts: Fields) -> str:
+    def _joined(self, texts: Fields, fields: Fields) -> str:
         if not self.has_headings:
-            return texts[self.text[0]]
+            text = texts[self.text[0]]
+            named = self.section and heading_of(fields.get(self.section, ""))
+            is_wanted = named and needs_heading(named) and text and named not in text[:_OPENING]
+            return join_sections([(str(named), text)]) if is_wanted else text
         filled = ((name, text) for name, text in texts.items() if text.strip())
         return join_sections((heading_of(name) or name, text) for name, text in filled)
 

@@ -7,7 +7,6 @@ REPLACEMENT = "\ufffd"
 
 _START = 200
 _PUNCTUATION = re.compile("[，。：]")
-_LOST = re.compile(r"锟斤拷|\?{8}")
 _READ_AS_LATIN = re.compile("[\x80-\xff\u0152-\u02dc\u2013-\u2122]{4}")
 # What the UTF-8 of ，：。、 and 的 looks like in GBK.
 _READ_AS_GBK = re.compile("锛[\u4e00-\ufffd?]|銆[\u4e00-\ufffd?]|鐨[\u52c0-\u5320]")
@@ -18,9 +17,12 @@ _LEAST_COMMON_SHARE = 0.6
 
 def doubt_about(text: str) -> str | None:
     """The warning that a text deserves if it is not readable Chinese."""
-    if _LOST.search(text, 0, _START) or _is_nonsense(text) or was_read_as_latin(text):
+    start = text[:_START]
+    if "锟斤拷" in start or "?" * 8 in start or _is_nonsense(start):
         return "garbled"
-    return None if HAN.search(text) else "no_chinese"
+    if HAN.search(text):
+        return None
+    return "garbled" if was_read_as_latin(text) else "no_chinese"
 
 
 def is_misread(text: str) -> bool:

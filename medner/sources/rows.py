@@ -26,7 +26,7 @@ _SEPARATOR_SAMPLE_CHARACTERS = 50_000
 # What a database's client prints around the rows.
 _REMARK = re.compile(
     r"SQL>.*|\(?\d+ (?:rows?|行)[\w .]{0,20}\)?。?"
-    r"|\d+ rows? in set.*|COPY .* FROM stdin;|\\\."
+    r"|\d+ rows? in set.*|COPY .* FROM stdin;|\\\.|\x1a"
     r"|已选择 ?\d+ ?行。?|(?:完成时间|Completion time): .*"
 )
 _ESCAPE_SAMPLE_CHARACTERS = 250_000

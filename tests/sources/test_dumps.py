@@ -69,6 +69,11 @@ def test_a_short_first_row_is_no_second_header():
     assert texts_of("a.csv", table) == ["头痛", COUGH, PAIN]
 
 
+def test_a_row_for_each_section_keeps_the_headings_that_change_its_meaning():
+    table = f"章节,内容\n主诉,{COUGH}\n家族史,痛风\n家族史,家族史：哮喘\n\x1a"
+    assert texts_of("a.csv", table) == [COUGH, "【家族史】\n痛风", "家族史：哮喘"]
+
+
 def test_json_in_a_cell_gives_its_sections():
     cell = json.dumps({"version": 2, "zs": COUGH, "家族史": {"text": "糖尿病"}})
     line = json.dumps({"content": cell})

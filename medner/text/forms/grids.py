@@ -32,7 +32,8 @@ _YES = {
     "经常",
 }
 _NO = {"无", "否", "阴性", "没有", "否认", "从不"}
-_SIGNS = {"+": "有", "-": "无"}
+# Not + and -, which may be the results of tests.
+_SIGNS = dict.fromkeys("Y☑■√✓✔", "有") | dict.fromkeys("N×☐□", "无")
 
 Cell = tuple[int, int]
 
@@ -72,7 +73,8 @@ def _answers() -> set[str]:
 def _denied_above(folded: str, above: list[Cell], words: list[str]) -> list[Cell]:
     """The questions that a row of answers denies. There is no room beside them to say so."""
     questions = [folded[start:end].strip() for start, end in above]
-    words = [_SIGNS.get(word, word) for word in words]
+    if all(word in _SIGNS for word in words if word):
+        words = [_SIGNS.get(word, "无") for word in words]
     is_answered = [
         word in _YES | _NO and len(question) > 1 and question not in _answers()
         for question, word in zip(questions, words, strict=True)

@@ -8,8 +8,8 @@ from medner.text.edits import Edits, layout_words
 _BOX = r"[□☐☑☒■◼●○▣✅√✓✔]"
 _WORDS = r"[^\n,。;□☐☑☒■◼●○▣✅√✓✔]{1,30}"
 # A lone sign is more likely a bullet, or the mark that ends an article.
-_STACK = re.compile(rf"^ *{_BOX} *\n(?:(?:{_WORDS}\n){{0,2}} *{_BOX} *\n)+", re.MULTILINE)
-_BOX_LINE = re.compile(rf"^ *({_BOX}) *\n", re.MULTILINE)
+_STACK = re.compile(rf"^ *{_BOX} *\n+(?:(?:{_WORDS}\n+){{0,2}} *{_BOX} *\n+)+", re.MULTILINE)
+_BOX_LINE = re.compile(rf"^ *({_BOX}) *\n+", re.MULTILINE)
 _ROW_OF_BOXES = re.compile(rf"{_BOX} *\n *{_BOX}")
 _YES_AND_NO = re.compile(r"\n(?:[有是]\n[无否]|[无否]\n[有是])\n.+\n\Z")
 _SAID = r"(?:否认|没有|[有无是否])"
@@ -28,7 +28,7 @@ def join_boxes(edits: Edits) -> None:
         if _ROW_OF_BOXES.search(stack[0]):
             _join_rows(edits, boxes)
         elif _boxes_follow(folded, *stack.span()):
-            edits.dropped += [(box.start() - 1, box.start(1)) for box in boxes]
+            edits.dropped += [(_line_end_before(folded, box), box.start(1)) for box in boxes]
         else:
             edits.dropped += [(box.end(1), box.end()) for box in boxes]
 
@@ -49,9 +49,13 @@ def _join_rows(edits: Edits, boxes: list[re.Match[str]]) -> None:
         edits.replaced |= {box.start() - 1: " " for box in boxes}
 
 
+def _line_end_before(folded: str, box: re.Match[str]) -> int:
+    return box.start() - 1 - (folded[box.start() - 2] == "\n")
+
+
 def _boxes_follow(folded: str, start: int, end: int) -> bool:
     """Whether each box belongs to the line above it. The lines around the stack tell."""
-    *_, lead, above = ["", "", *folded[max(start - 2 * _LONGEST_HEAD, 0) : start].splitlines()]
+    *_, lead, above = ["", "", *folded[max(start - 2 * _LONGEST_HEAD, 0) : start].split()]
     below = folded[end : folded.find("\n", end)]
     if not _is_option(above) or below.strip() in layout_words("answer"):
         return False
