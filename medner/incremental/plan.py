@@ -32,7 +32,8 @@ SELECT count_if(doubtful AND work = 'new') AS doubtful,
     count_if(is_tonight(n) AND forgotten > 0) AS forgotten,
     count_if(is_tonight(n) AND forgotten = 0 AND NOT is_chosen AND is_latest) AS repeated,
     count_if(is_tonight(n) AND forgotten = 0 AND NOT is_latest) AS superseded,
-    count_if(work IS NOT NULL AND NOT (present AND listed)) AS read
+    count_if(work IS NOT NULL AND NOT is_tonight(n) AND (reread OR NOT (present AND listed)))
+        AS read
 FROM changes JOIN files USING (file)
 """
 _TODO = """

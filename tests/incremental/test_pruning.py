@@ -39,7 +39,8 @@ def test_a_source_that_fails_to_read_is_not_pruned(archive, out):
     counts = run(archive, out, prune=True)
     assert (counts.pruned, counts.spared, counts.rejected, len(texts(out))) == (0, 2, 2, 12)
     write(path, "")
-    assert run(archive, out, prune=True).spared == 8
+    counts = run(archive, out, prune=True, profile="tcm")
+    assert (counts.spared, counts.redone, counts.unchanged) == (8, 12, 0)
 
 
 def test_a_large_share_needs_force(archive, out):
