@@ -17,6 +17,8 @@ Sheet = tuple[str, Iterator[list[str]]]
 
 _EXCEL = "{urn:schemas-microsoft-com:office:spreadsheet}"
 _MOST_COLUMNS = 16_384
+_MERGE = re.compile(rb'mergeCell ref="([A-Z]{1,3}\d+:[A-Z]{1,3}\d+)"')
+_NO_PROSE = re.compile(r"[^。，；]{1,24}")
 
 
 def read_sheets(data: bytes, encoding: str | None = None) -> Iterator[Sheet]:
@@ -28,7 +30,7 @@ def read_sheets(data: bytes, encoding: str | None = None) -> Iterator[Sheet]:
             return _xlsx_sheets(data) if is_xlsx else _binary_sheets(data)
         case "compound":
             refuse_password(data)
-            return _binary_sheets(data)
+            return _binary_sheets(data, tells_merges=True)
         case "xml":
             return _xml_sheets(parse_xml(data, encoding))
         case "html":
@@ -41,12 +43,17 @@ def read_sheets(data: bytes, encoding: str | None = None) -> Iterator[Sheet]:
 def _xlsx_sheets(data: bytes) -> Iterator[Sheet]:
     """calamine is faster, but doesn't give the format that shows an id's leading zeros."""
     import openpyxl
+    from openpyxl.utils import range_boundaries
 
     with closing(openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)) as book:
         for sheet in book.worksheets:
             # Some writers declare a wrong size, to which openpyxl would cut the sheet.
             sheet.reset_dimensions()
-            yield sheet.title, ([_shown(cell) for cell in row] for row in sheet.iter_rows())
+            rows = ([_shown(cell) for cell in row] for row in sheet.iter_rows())
+            with sheet._get_source() as xml:  # When it streams, openpyxl skips the merges.
+                merges = [range_boundaries(ref.decode()) for ref in _MERGE.findall(xml.read())]
+            lasts = {(top - 1, left - 1): bottom - 1 for left, top, _, bottom in merges}
+            yield sheet.title, _filled_down(rows, lasts)
 
 
 def _shown(cell: Any) -> str:
@@ -59,19 +66,40 @@ def _shown(cell: Any) -> str:
     return shown
 
 
-def _binary_sheets(data: bytes) -> Iterator[Sheet]:
+def _binary_sheets(data: bytes, *, tells_merges: bool = False) -> Iterator[Sheet]:
     import python_calamine
 
     try:
         book = python_calamine.load_workbook(io.BytesIO(data))
         for name in book.sheet_names:
-            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-            rows = sheet.to_python(skip_empty_area=False)
-            yield name, ([*map(as_string, row)] for row in rows)
+            sheet = book.get_sheet_by_name(name, load_merged_cells=tells_merges)
+            rows = ([*map(as_string, row)] for row in sheet.to_python(skip_empty_area=False))
+            merges = sheet.merged_cell_ranges if tells_merges else []
+            yield name, _filled_down(rows, {first: last[0] for first, last in merges})
     except python_calamine.PasswordError:
         raise UnreadableError("encrypted", "The file has a password. Save it without.") from None
     except python_calamine.CalamineError:
         raise UnreadableError("damaged", "The workbook is cut off or damaged.") from None
+
+
+def _filled_down(
+    rows: Iterator[list[str]], last_rows: dict[tuple[int, int], int]
+) -> Iterator[list[str]]:
+    """A short cell that is merged downward, such as a patient's id, holds for each of its rows.
+
+    `last_rows` gives where each merge ends, by its first row and column. A note stays in one row.
+    """
+    carried: dict[int, tuple[str, int]] = {}
+    for number, row in enumerate(rows):
+        carried = {column: cell for column, cell in carried.items() if cell[1] >= number}
+        if any(row):
+            for column, (text, _) in carried.items():
+                row += [""] * (column + 1 - len(row))
+                row[column] = row[column] or text
+        for column, text in enumerate(row):
+            if (number, column) in last_rows and _NO_PROSE.fullmatch(text):
+                carried[column] = text, last_rows[number, column]
+        yield row
 
 
 def _xml_sheets(root: Element) -> Iterator[Sheet]:

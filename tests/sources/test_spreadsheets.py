@@ -2,6 +2,7 @@ from datetime import datetime
 
 import openpyxl
 import pytest
+import xlwt
 
 from benchmarks.formats import as_xlsx, saved
 from medner.errors import UsageError
@@ -57,6 +58,24 @@ def test_a_workbook_is_read_as_it_is_shown():
     [found] = documents_of("a.xlsx", saved(book.save))
     assert (found["record_id"], found["text"]) == ("0007", "咳嗽\r\n发热")
     assert found["meta"] == [("day", "2024-03-05"), ("bed", "3"), ("column 6", "待查")]
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "xls"])
+def test_a_patient_whose_cell_is_merged_keeps_each_note(suffix):
+    rows = [["who", "text"], ["P1", COUGH], [None, PAIN], [None, COUGH + PAIN]]
+    if suffix == "xlsx":
+        book = openpyxl.Workbook()
+        for row in rows:
+            book.active.append(row)
+        book.active.merge_cells("A2:A3")
+    else:
+        sheet = (book := xlwt.Workbook()).add_sheet("notes")
+        sheet.write(0, 0, "who")
+        sheet.write_merge(1, 2, 0, 0, "P1")
+        for number, (_, text) in enumerate(rows):
+            sheet.write(number, 1, text)
+    found = documents_of(f"a.{suffix}", saved(book.save), patient_column="who")
+    assert column(found, "patient_id") == ["P1", "P1", None]
 
 
 def test_every_sheet_of_notes_is_read_or_rejected():
