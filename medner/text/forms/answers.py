@@ -8,8 +8,9 @@ from medner.text.edits import Edits, layout_words
 _NO, _YES, _BLANK = ("|".join(layout_words(f"code_for_{role}")) for role in ("no", "yes", "blank"))
 _NEXT = r"(?= *[,;。\n]| +[㐀-鿿])"
 _BETWEEN = r"\??: ?| ?(?:=|[-—…]+) ?(?=[有无是否])| +(?=[NY×01]\n|NO|YES|TRUE|FALSE)"
+_ABBREVIATION = r"(?<![A-Z\d])[A-Z]{2,}+(?=: ?[A-Z×])"  # with a digit, it is a score: PS:0
 _ANSWER = re.compile(
-    rf"(?P<field>【)?(?P<label>(?<![㐀-鿿])[㐀-鿿]{{2,}}+)"
+    rf"(?P<field>【)?(?P<label>(?<![㐀-鿿])[㐀-鿿]{{2,}}+|{_ABBREVIATION})"
     rf"(?(field)】\n|(?:{_BETWEEN}))"
     rf"(?:(?P<no>{_NO})|(?P<yes>{_YES})|(?P<digit>[01])|(?P<blank>_{{2,}}|{_BLANK}))"
     rf"(?(field)(?=\n)|{_NEXT})"
