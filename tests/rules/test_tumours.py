@@ -55,6 +55,13 @@ def tumours(*marked):
             "肿瘤部位：盲肠\n肿瘤大小：3×2cm\n类型：腺癌\n分级：中分化",
             {"site": "盲肠", "size_mm": 30, "grade": "中分化"},
         ),
+        ("右肺中叶结节，考虑肺癌", {"site": "右肺中叶"}),
+        ("左乳癌。左乳内下象限见肿块，约2cm", {"site": "左乳", "size_mm": 20}),
+        ("胃癌。胃角见肿物，约2cm", {"site": "胃角"}),
+        ("<左肾>透明细胞癌", {"site": "左肾"}),
+        ("(直肠)绒毛状腺瘤，局灶癌变", {"site": "直肠"}),
+        ("胸水查见腺癌，考虑来源于肺", {"site": "肺", "histology": "腺癌"}),
+        ("肺癌伴纵隔淋巴结转移", {"site": "肺"}),
         ("胃癌伴淋巴结转移，Ⅲ期", {"stage": "III"}),
         ("乳腺癌。淋巴结待查，CK5/6(-)，2021/3/4复查", {"nodes_examined": None}),
     ],
@@ -74,11 +81,20 @@ def test_one_primary_tumour(text, wanted):
         ("肝、纵隔及右肺门淋巴结转移", ["肝", "纵隔及右肺门淋巴结"]),
         ("1.肾囊肿 2.双肺多发结节，较前增大，考虑转移", ["双肺"]),
         ("胸骨、腰2、3椎体骨质破坏，转移可能", ["胸骨", "腰2、3椎体"]),
-        ("肝转移。肝右叶转移瘤同前。", ["肝"]),
+        ("肝转移。肝右叶转移瘤同前。", ["肝右叶"]),
         ("行子宫、阑尾、盆腔转移灶切除术", ["盆腔"]),
         ("上腹不适，胸腹部CT提示肝内结节，考虑转移", ["肝"]),
         ("结肠腺癌。(肝)腺癌，符合肠癌转移", ["肝"]),
-        ("肺癌。肾上腺结节，转移？", []),
+        ("肺癌。肾上腺结节，转移？", ["肾上腺"]),
+        ("肝转移。肝S2、7结节，考虑转移", ["肝S2、7"]),
+        ("股骨、髋骨病灶，考虑骨转移", ["股骨", "髋骨"]),
+        ("多发骨质破坏，考虑转移", ["骨"]),
+        ("脾内结节，左肾结节，考虑转移", ["脾", "左肾"]),
+        ("左肺不张、胸膜转移", ["胸膜"]),
+        ("腹膜后淋巴结肿大，考虑转移性淋巴结", ["腹膜后淋巴结"]),
+        ("(右锁骨上)淋巴结转移性鳞癌", ["右锁骨上"]),
+        ("卵巢癌。阑尾及大网膜组织查见癌", ["阑尾", "大网膜"]),
+        ("行子宫、盆腔转移灶、直肠转移灶切除术", ["盆腔", "直肠"]),
         ("转移性右下腹痛，谷氨酰转移酶升高", []),
     ],
 )
@@ -103,12 +119,20 @@ def test_no_tumour_of_the_patients(text):
 
 
 @pytest.mark.parametrize(
-    ("staging", "wanted"),
-    [("", [("纵隔淋巴结", True), ("腹膜后淋巴结", False)]), ("T2N2M1", [("腹膜后淋巴结", False)])],
+    ("opening", "wanted"),
+    [
+        ("", [("纵隔淋巴结", True), ("腹膜后淋巴结", False)]),
+        ("患者CT示", [("腹膜后淋巴结", False)]),
+    ],
 )
-def test_regional_nodes_have_a_row_unless_the_primarys_tells_of_them(staging, wanted):
-    _, *nodes = tumours(f"肺癌{staging}，纵隔淋巴结转移。腹膜后淋巴结转移。")
+def test_regional_nodes_have_a_row_only_in_a_scans_report(opening, wanted):
+    _, *nodes = tumours(f"{opening}肺癌，强化不均，纵隔淋巴结转移。腹膜后淋巴结转移。")
     assert [(row["site"], row["is_regional"]) for row in nodes] == wanted
+
+
+def test_a_specimen_from_a_metastasis_is_no_second_primary():
+    rows = tumours("病理：右卵巢腺癌。诊断：胃癌伴卵巢转移。")
+    assert [(r["role"], r["site"]) for r in rows] == [("primary", "胃"), ("metastasis", "卵巢")]
 
 
 def test_a_leukaemia_is_not_the_histology_of_a_carcinoma():

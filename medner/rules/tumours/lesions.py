@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from medner.rules.quantities import Place
-from medner.rules.tumours.sites import SITE, Site, listed_sites, site_in
+from medner.rules.tumours.sites import Site, listed_sites, site_in
 from medner.rules.tumours.spelling import Spelled
 
 _NUMBER = r"\d{1,3}(?:\.\d{1,2})?"
 _UNIT = "(?:CM|MM|厘米|毫米|公分|㎝|㎜)"
 _SIZE = re.compile(
     rf"\d(?<![\d.]\d)\d{{0,2}}(?:\.\d\d?)?"
-    rf"(?: ?{_UNIT}? ?[×X*✕╳~-][ \ufffd]?{_NUMBER}){{0,2}} ?{_UNIT}(?![A-Z/])"
+    rf"(?: ?{_UNIT}? ?[×X*✕╳~-][ X\ufffd]{{0,3}}{_NUMBER}){{0,2}} ?{_UNIT}(?![A-Z/])"
 )
 _ANY_UNIT = re.compile(_UNIT)
 _EXTENT = re.compile(rf"({_NUMBER}) ?({_UNIT})?")
@@ -25,10 +25,8 @@ _NOT_THE_PRIMARY = re.compile(
     "多发|散在|多个|数个|多枚|数枚|囊性|囊肿|钙化灶|未见|转移|淋巴结|(?<!残)余|另|纤维|斑片|条索|索条|类结节"
 )
 _SITES = re.compile("[p1]*o[op1]*")
-_LOST = re.compile("缺[如失]")
-_BEFORE_LOST = re.compile(rf"a*_{{0,4}}(?P<site>{SITE})")
 _SPECIMEN = re.compile(
-    "(?P<sites>[op&]{1,24}+n*+)[_qx]{0,2}[eL]|(?:w[, ]+|\\()(?P<named>[op&]{1,24}n*)"
+    "(?P<sites>[op&]{1,24}+n*+)[_bqx]{0,2}[eL]|(?:w[, ]+|\\()(?P<named>[op&]{1,24}n*)"
 )
 _ITS_SIZE = ("大小", "直径", "最大径", "体积")
 _REACH = 100
@@ -87,13 +85,6 @@ def size_after(document: Spelled, start: int, stop: int, *, lesion: int) -> Plac
         ):
             return size.span()
     return None
-
-
-def removed_sites(document: Spelled) -> Iterator[Site]:
-    """The sites of 右肺下叶术后缺如."""
-    for found in _LOST.finditer(document.text):
-        if site := site_in(document, document.before(_BEFORE_LOST, found.start()).get("site")):
-            yield site
 
 
 def site_examined(document: Spelled, at: int) -> Site | None:

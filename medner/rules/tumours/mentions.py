@@ -15,11 +15,11 @@ from medner.rules.tumours.sites import (
     listed_sites,
     side_of,
     site_in,
-    subject_of,
+    subjects_of,
 )
 from medner.rules.tumours.spelling import Spelled
 
-_HEADS = re.compile("TT*|HH*|MM*")
+_HEADS = re.compile("TT*|HH*|MM*|ff*")
 # Wordings before a head are written backwards, from the head.
 # 胃窦溃疡型低分化腺癌, 右肺中叶周围型肺癌, 非小细胞肺癌
 _BEFORE_TUMOUR = re.compile(
@@ -31,9 +31,16 @@ _LABEL = re.compile(r"[, ]{0,2}[scg]{0,4}\)(?P<label>[^().]{1,24})\(")  # (胃�
 _BEFORE_SPREAD = re.compile(
     rf"[hgT]*[sx ]*(?:\)[^().]{{0,12}}\()?\)?[sx]*(?P<sites>{SITES_BACKWARDS})"
 )
-_AFTER_SPREAD = re.compile(rf"[_,]?(?P<sites>{SITES})")
+_AFTER_SPREAD = re.compile(rf"[b_,]?(?P<sites>{SITES}+)(?!_{{0,2}}[hg]+T)")
+_BEFORE_SEEN = re.compile(rf"[hgq]*s+[p_]{{0,6}}?\)?(?P<sites>{SITES_BACKWARDS})")
+_SEEDED = re.compile("网膜|(?<!后)腹膜(?!后)")
+_OF_ABDOMEN = ("peritoneum", "appendix")
+_SOURCE_BEFORE = re.compile(rf"(?P<site>{SITE})c[^.]{{0,40}}?[THM]")
+_SOURCE_AFTER = re.compile(SITE)
+_AFTER_TUMOUR = re.compile("[^.]{0,40}?[THM]")
 _DENIED = re.compile("[^.,cs]{0,24}?d")
 _CONCLUDED = re.compile("[xh_ ]{0,4}c")
+_DRAWN = re.compile("[, ]|1l|[xhT_ ]{0,4}c")
 _LIKELY_BEFORE = re.compile("(?:考虑为?|可能为|倾向于?)[^,。;]{0,12}$")
 _OPEN_BEFORE = re.compile("(?:可疑|疑似|疑为?|不能?除外|不能?排除|待排除?|警惕)[^,。;]{0,10}$")
 _OPEN_AFTER = re.compile(
@@ -48,6 +55,8 @@ _NOT_HAD = (
     "风险",
     "家族史",
     "可能性小",
+    "性小",
+    "性不大",
     "可能性不大",
     "依据不足",
     "证据不足",
@@ -55,8 +64,9 @@ _NOT_HAD = (
     "相鉴别",
     "融合基因",
 )
+_OPINIONS = ("考虑", "倾向", "符合", "恶性可能")
 _INVADES = ("累及", "浸润", "侵犯", "残留")
-_TAKEN_OUT = re.compile("_?e")
+_TAKEN_OUT = re.compile("(?:&[op]+M+)*_?e")
 _NUMBER_AFTER = re.compile(r"[ :-]?\d")
 
 
@@ -76,18 +86,29 @@ def find_mentions(document: Spelled) -> Iterator[Mention]:
             continue
         if document.text.startswith(_NOT_HAD, end):
             continue
-        if found[0][0] == "M":
-            for site in _spread_to(document, head):
-                span = min(start, site.span[0]), max(end, site.span[1])
-                yield Mention(span, head, site, is_spread=True)
+        if found[0][0] == "f":
+            yield from (_around(head, site) for site in _come_from(document, head))
+        elif found[0][0] == "M":
+            yield from (_around(head, site, is_spread=True) for site in _spread_to(document, head))
+        elif sites := _seeded(document, start):
+            yield from (_around(head, site, is_spread=True) for site in sites)
         elif mention := _tumour(document, head):
             yield mention
+
+
+def _around(head: Place, site: Site, *, is_spread: bool = False) -> Mention:
+    span = min(head[0], site.span[0]), max(head[1], site.span[1])
+    return Mention(span, head, site, is_spread=is_spread)
 
 
 def is_doubted(document: Spelled, mention: Mention) -> bool:
     """考虑肝癌, 肝癌可能, 肝癌？"""
     text, (start, end) = document.text, mention.head
-    if text[start] in "考倾" or text.startswith("可能", end) or _OPEN_AFTER.match(text, end):
+    if (
+        text.startswith(_OPINIONS, start)
+        or text.startswith("可能", end)
+        or _OPEN_AFTER.match(text, end)
+    ):
         return True
     return _is_open_before(text, start) or bool(
         _LIKELY_BEFORE.search(text, max(start - 16, 0), start)
@@ -97,9 +118,9 @@ def is_doubted(document: Spelled, mention: Mention) -> bool:
 def is_only_asked(document: Spelled, mention: Mention) -> bool:
     """A tumour that is to be ruled out (肝癌待排) is none yet. A spread of a known one may be."""
     start, end = mention.head
-    if mention.is_spread:
-        return document.text[end] == "?"
-    return bool(_OPEN_AFTER.match(document.text, end)) or _is_open_before(document.text, start)
+    return not mention.is_spread and (
+        bool(_OPEN_AFTER.match(document.text, end)) or _is_open_before(document.text, start)
+    )
 
 
 def _is_open_before(text: str, at: int) -> bool:
@@ -123,16 +144,26 @@ def _tumour(document: Spelled, head: Place) -> Mention | None:
     first = min(kind[0], site.span[0]) if site else kind[0]
     site = _with_label(document, site, first, is_lymphoma=text.endswith("淋巴瘤", 0, end))
     is_offered = letters[first - 1] == "," and text.startswith("可能", end)  # 左乳占位，MT可能
-    if not site and (is_offered or text[start] in "考倾" or document.follows(_CONCLUDED, first)):
-        subject = subject_of(document, first)
-        site = next(listed_sites(document, subject), None) if subject else None
-        site = site if site and site.organ not in (NODES, REGION) else None
-    if not (site or histology):
+    if is_offered or text.startswith(_OPINIONS, start) or document.follows(_CONCLUDED, first):
+        if letters[end] == "M" and not site:
+            return None  # 考虑恶性病变转移
+        seen = _subjects(document, first, site)
+        site = next((each for each in seen if each.organ not in (NODES, REGION)), site)
+    if not (site or histology or document[head] == "癌变"):
         return None
     span = min(first, site.span[0]) if site else first, end
     if site and histology and _FROM_ELSEWHERE.match(text, end):
         return Mention(span, head, site, is_spread=True)
     return Mention(span, head, site, histology)
+
+
+def _subjects(document: Spelled, at: int, named: Site | None = None) -> list[Site]:
+    """The sites that a conclusion is drawn from, if they are more exact than the one it names."""
+    sites = subjects_of(document, at)
+    if not named:
+        return sites
+    length = len(document[named.span])
+    return [site for site in sites if site.may_be(named) and len(document[site.span]) > length]
 
 
 def _site_in_name(document: Spelled, before: dict[str, Place], head: Place) -> Site | None:
@@ -168,21 +199,47 @@ def _histology(document: Spelled, kind: Place, head: Place) -> Place | None:
     return (start, head[1]) if is_named else None
 
 
+def _come_from(document: Spelled, head: Place) -> list[Site]:
+    """The primary of 转移性腺癌，考虑来自卵巢, or of 考虑卵巢来源."""
+    if not document.follows(_AFTER_TUMOUR, head[0]):
+        return []
+    after = _SOURCE_AFTER.match(document.letters, head[1])
+    place = after.span() if after else document.before(_SOURCE_BEFORE, head[0]).get("site")
+    site = site_in(document, place, one_organ=True)
+    return [site] if site else []
+
+
+def _seeded(document: Spelled, at: int) -> list[Site]:
+    """In 阑尾及大网膜均查见癌 a tumour has spread over the abdomen."""
+    listed = document.before(_BEFORE_SEEN, at).get("sites")
+    if not (listed and _SEEDED.search(document.text, *listed)):
+        return []
+    return [site for site in listed_sites(document, listed) if site.organ in _OF_ABDOMEN]
+
+
 def _spread_to(document: Spelled, head: Place) -> list[Site]:
     start, end = head
     text, letters = document.text, document.letters
     if text[end] in "至到" or text[end - 1] == "性":
         after = _AFTER_SPREAD.match(letters, end)
         if after and (sites := [*listed_sites(document, after.span("sites"))]):
-            return sites
+            return _as_seen(document, sites, start)
     listed = document.before(_BEFORE_SPREAD, start).get("sites")
     if listed and (sites := [*listed_sites(document, listed)]):
         between = letters[listed[1] - 1 : start]
         if ("T" in between or text[start] == "癌") and not set(between) & {*"ns)"}:
             return []  # In 肺癌转移 the lung is where it came from.
+        label = document.before(_LABEL, listed[0]).get("label")
+        if label and document[listed] == "淋巴结" and site_in(document, label):
+            return [Site(label, NODES, side_of(document[label]))]  # (左锁骨上)淋巴结
         # An operation's name lists all that was taken out: 子宫、阑尾、盆腔转移灶切除术.
-        return sites[-1:] if _TAKEN_OUT.match(letters, end) else sites
-    if letters[start - 1] != "," and not document.follows(_CONCLUDED, start):
-        return []
-    subject = subject_of(document, start)
-    return [*listed_sites(document, subject)] if subject else []
+        return (
+            sites[-1:] if _TAKEN_OUT.match(letters, end) else _as_seen(document, sites, listed[0])
+        )
+    return _subjects(document, start) if document.follows(_DRAWN, start) else []
+
+
+def _as_seen(document: Spelled, sites: list[Site], at: int) -> list[Site]:
+    """In 胸骨、腰椎病灶，考虑骨转移 the sites are the two bones."""
+    is_drawn = len(sites) == 1 and document.follows(_CONCLUDED, at)
+    return (is_drawn and _subjects(document, at, sites[0])) or sites

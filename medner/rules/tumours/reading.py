@@ -11,7 +11,6 @@ from medner.rules.tumours.lesions import (
     Lesion,
     find_lesions,
     millimetres,
-    removed_sites,
     site_examined,
     size_after,
 )
@@ -32,12 +31,18 @@ from medner.rules.tumours.staging import (
 _PATHOLOGY = re.compile("病理|病检|标本|肉眼|切面|切缘")
 _A_PART = re.compile("(?:部分|局灶|局部|灶性|伴|包含)[^,。;]*$")
 _OPERATED = re.compile("_{0,6}a")
+_SPREADS_TO = re.compile("[abopnx&]*")
 _OF_BLOOD = ("白血病", "骨髓瘤")
 _SYSTEMIC = (*_OF_BLOOD, "淋巴瘤")
 _NEIGHBOURS = ({"cervix", "uterus"}, {"liver", "biliary"})
 """Organs that one tumour is said to be of."""
-_NOWHERE = re.compile("(?:[多发局部区域周围肿大及邻近分]|多[个枚处])*(?:淋巴结?|LN)+")
+_NOWHERE = re.compile("(?:[多发局部区域周围肿大及邻近分左右双两同侧]|多[个枚处])*(?:淋巴结?|LN)+")
 _EXTENT_OF_OPERATION = re.compile("[远近]端|[左右]半")
+_WHOLE = ("骨", "骨骼", "脑", "颅脑", "颅", "肝", "肺", "胰腺", "淋巴结")
+"""Sites of metastasis that give way to any part of theirs."""
+_ONE_SITE = ("liver", "lung", "adrenal", "kidney")
+_IMAGING = re.compile("密度|信号|回声|代谢|强化|较前|未见")
+_HISTORY = re.compile("患者|病人|[入出我]院|收[入住治]|门诊|病理[^性]|病检")
 _JOINERS = re.compile("[、及和与]")
 _REACH_OF_SIZE = 40
 
@@ -59,6 +64,7 @@ def read_tumours(document: Spelled, mentions: list[Mention], regions: WordTable)
     """`regions` has the words for each organ's regional lymph nodes."""
     primaries = _primaries(document, [mention for mention in mentions if not mention.is_spread])
     spread = [mention for mention in mentions if mention.is_spread]
+    primaries = [t for t in primaries if not _is_a_deposit(document, t, primaries, spread)]
     if primaries:
         _add_staging(document, primaries, spread)
         _add_nodes(document, primaries)
@@ -91,6 +97,21 @@ def _primaries(document: Spelled, mentions: list[Mention]) -> list[Tumour]:
         else:
             others[kind] = Tumour("primary", [mention], _origin(document, mention))
     return [*tumours, *others.values()]
+
+
+def _is_a_deposit(
+    document: Spelled, tumour: Tumour, primaries: list[Tumour], spread: list[Mention]
+) -> bool:
+    """A pathologist's 卵巢腺癌 is no second primary where the note says 结肠癌伴卵巢转移."""
+    if not (tumour.site and all(mention.histology for mention in tumour.mentions)):
+        return False
+    others = [mention for other in primaries if other is not tumour for mention in other.mentions]
+    return any(
+        _SPREADS_TO.fullmatch(document.letters, other.span[1], deposit.span[0])
+        for deposit in spread
+        if deposit.site and deposit.site.may_be(tumour.site)
+        for other in others
+    )
 
 
 def _is_mention_of(document: Spelled, mention: Mention, tumour: Tumour) -> bool:
@@ -129,7 +150,8 @@ def _spoken_of(tumours: list[Tumour], at: int) -> Tumour:
 def _more_exact(document: Spelled, known: Site | None, other: Site) -> Site:
     def exactness(site: Site) -> tuple[bool, bool, int]:
         words = _EXTENT_OF_OPERATION.sub("", document[site.span])
-        return site.organ != "bowel", side_of(words) is not None, len(words)
+        detail = 0 if site.organ == "breast" else len(words)  # A breast is named by its side.
+        return site.organ != "bowel", side_of(words) is not None, detail
 
     best = max(known or other, other, key=exactness)
     is_on_both = known and ({known.side, other.side} == {"left", "right"} or known.side == "both")
@@ -174,9 +196,7 @@ def _add_lesions(document: Spelled, primaries: list[Tumour]) -> None:
     for tumour in primaries:
         is_removed = any(_OPERATED.match(document.letters, m.span[1]) for m in tumour.mentions)
         size = None
-        if is_removed and pathology == len(document.text):  # A later scan shows other lesions.
-            _narrow_site(document, tumour, removed_sites(document))
-        else:
+        if not is_removed or pathology < len(document.text):  # A later scan shows other lesions.
             organ = tumour.site.organ if tumour.site else None
             lesions = find_lesions(document, organ=organ, anywhere_after=pathology)
             sizes = {
@@ -186,17 +206,21 @@ def _add_lesions(document: Spelled, primaries: list[Tumour]) -> None:
                 best = max(sizes, key=lambda x: (bool(sizes[x]), x.start > pathology, x.is_mass))
                 size = sizes[best]
                 if best.site and (size or best.is_mass):
-                    _narrow_site(document, tumour, [best.site])
+                    _narrow_site(document, tumour, best.site)
                 if best.start < pathology:
                     examined = [m for m in tumour.mentions if m.span[0] > pathology]
                     size = next(_sizes_beside(document, examined), size)
         _set_size(document, tumour, [size] if size else _sizes_beside(document, tumour.mentions))
 
 
-def _narrow_site(document: Spelled, tumour: Tumour, sites: Iterable[Site]) -> None:
-    for site in sites:
-        if not tumour.site or (tumour.site.may_be(site) and "附件" not in document[site.span]):
-            tumour.site = _more_exact(document, tumour.site, site)
+def _narrow_site(document: Spelled, tumour: Tumour, site: Site) -> None:
+    """A lesion tells where in the organ, if the diagnosis names only the organ."""
+    if known := tumour.site:
+        organ = document[known.span].lstrip("左右双两侧")
+        is_whole = [each.word for each in document.organs(known.span)] == [organ]
+        if not (is_whole and known.may_be(site)) or "附件" in document[site.span]:
+            return
+    tumour.site = _more_exact(document, known, site)
 
 
 def _is_of(tumour: Tumour, lesion: Lesion, primaries: list[Tumour], pathology: int) -> bool:
@@ -223,21 +247,25 @@ def _set_size(document: Spelled, tumour: Tumour, sizes: Iterable[Place]) -> None
 
 def _metastases(document: Spelled, mentions: list[Mention]) -> list[Tumour]:
     """One for each site. 肝 and 肝左叶 are one, but 胸骨 and 腰椎 are two."""
-    by_words: dict[str, Tumour] = {}
+    tumours: list[Tumour] = []
     for mention in mentions:
-        if site := mention.site:
-            words = document[site.span]
-            known = next((k for k, t in by_words.items() if _is_same(k, t, words, site)), words)
-            by_words.setdefault(known, Tumour("metastasis", [], site)).mentions.append(mention)
-    for tumour in by_words.values():
+        if not (site := mention.site):
+            continue
+        if same := next((t for t in tumours if _is_same(document, t.site, site)), None):
+            same.mentions.append(mention)
+            if same.site and document[same.site.span] in _WHOLE:
+                same.site = _more_exact(document, same.site, site)
+        else:
+            tumours.append(Tumour("metastasis", [mention], site))
+    for tumour in tumours:
         _set_size(document, tumour, _sizes_beside(document, tumour.mentions))
-    return [*by_words.values()]
+    return tumours
 
 
 def _stands_apart(
     document: Spelled, metastasis: Tumour, primaries: list[Tumour], regions: WordTable
 ) -> bool:
-    """Regional nodes get a row only where no count and no N category tells of them."""
+    """Regional nodes get a row only in a scan's own report, which has no count or N for them."""
     if not (site := metastasis.site) or site.organ != NODES:
         return True
     words = document[site.span]
@@ -250,14 +278,17 @@ def _stands_apart(
         metastasis.cells["is_regional"] = is_regional
     if "nodes_examined" in primary.cells and is_counted(document, metastasis.mentions[0].head):
         return False
-    is_told = primary.cells.get("nodes_positive") or primary.cells.get("n", "N0") not in (
-        "N0",
-        "Nx",
-    )
-    return not (is_told and metastasis.cells.get("is_regional", True))
+    if "is_regional" not in metastasis.cells:
+        return not primary.cells.get("nodes_positive")
+    return not metastasis.cells["is_regional"] or _is_scan(document.text)
 
 
-def _is_same(known: str, tumour: Tumour, words: str, site: Site) -> bool:
-    if not (tumour.site and tumour.site.may_be(site)):
+def _is_scan(text: str) -> bool:
+    return _IMAGING.search(text) is not None and not _HISTORY.search(text)
+
+
+def _is_same(document: Spelled, known: Site | None, site: Site) -> bool:
+    if not (known and known.may_be(site)):
         return False
-    return known in words or words in known or site.organ in ("liver", "lung", "adrenal", "kidney")
+    shorter, longer = sorted((document[known.span], document[site.span]), key=len)
+    return shorter in longer or shorter in _WHOLE or site.organ in _ONE_SITE

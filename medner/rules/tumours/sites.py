@@ -15,23 +15,29 @@ REGION = "region"
 """What stands for an organ in a site that names none: 颈, 腋窝."""
 SITE = "[op1]{1,24}"
 """Reads the same backwards. `site_in` settles its edges."""
-SITES = "(?:[op1nx&]|(?<=[&p])_{1,2}(?=[op]*[&n])){1,80}"
-SITES_BACKWARDS = "(?:[op1nx&]|(?<=[op])_{1,2}(?=[&p])){1,80}"
+SITES = "(?:[op1nx&]|(?<=[&po1])_{1,2}(?=[op1x]*[&n])){1,80}"
+SITES_BACKWARDS = "(?:[op1nx&]|(?<=[op&n])_{1,2}(?=[&po])){1,80}"
 """Lists, in which an item may hold a word that we don't know."""
 
 _ITEM = re.compile("[^&,]+")
 _ONE_ORGAN = re.compile("[op1]+")
-_EDGES = re.compile("[op1n](?:.*[op1n])?")
+_EDGES = re.compile("(?!1+_)[op1n](?:.*[op1n])?")
+_SEGMENT = re.compile(r"肝S\d")
 _NUMBERED = re.compile(r"(?:[左右双两]侧)?[CTL颈胸腰骶第]?[\d~-]+")
 _ONE_FOR_BOTH_SIDES = ("liver", "thyroid", "ovary", "prostate", "bladder", "nasopharynx", "throat")
 _BOWEL = {"bowel", "colon", "rectum", "small_bowel"}
 _WITH_UPPER_AND_LOWER = (REGION, "lung", "mediastinum", "mouth", "bone", "peritoneum")
+_AMONG_NODES = (REGION, "mediastinum", "stomach", "salivary")
 _STRAY_START = re.compile(
     r"(?:[上下后前部间]|\d+|[APR/~-])(?=[左右双两])|[\d~/-]+(?![\d胸腰颈椎肋前后])"
 )
-_STRAY_END = re.compile(r"(?:[内区中第两]|周围|(?<![S\d])[\dACLPRST~/-]+)$")
+_STRAY_END = re.compile(r"(?:[内区中第两]|周围|实质|管壁|(?<![S\d、])(?!S\d)[\dACLPRST~/-]+)$")
 _CLAUSE = re.compile("[^, ]+")
-_SUBJECT = re.compile(f"(?:.*[THar]_?)?[_sc]{{0,4}}?(?P<sites>{SITES}+)(?![hgq]*[TH]|r)")
+_BONE = re.compile("(?<=多[发处])骨(?=质)")
+_UNEXPLAINED = re.compile("[op1x&]+_?[lLn][^cdTHMar]*")
+_SUBJECT = re.compile(
+    f"(?:.*[THar][_b]?)?[_sc1]{{0,8}}?(?=[p1x&_]*[on])(?P<sites>{SITES}+)(?![hgq]*[TH]|r)"
+)
 
 
 class Site(NamedTuple):
@@ -64,7 +70,7 @@ def _read_site(speller: Speller, words: str, one_organ: bool, may_end_a_word: bo
     main = next((organ for organ in organs if organ.name != REGION), organs[0])
     for later in organs[organs.index(main) + 1 :]:
         # 右肺下叶肺, 腰椎骨, or a neighbour: 左肺上叶胸膜下
-        is_repeated = later.word in (main.word, "骨", "支气管")
+        is_repeated = later.word in main.word or later.word in ("骨", "支气管", "肠壁")
         if is_repeated or (one_organ and later.name not in (main.name, REGION)):
             end = later.start
             break
@@ -72,22 +78,28 @@ def _read_site(speller: Speller, words: str, one_organ: bool, may_end_a_word: bo
         start = min(stray.end(), organs[0].start)
     elif may_end_a_word and main.name not in _WITH_UPPER_AND_LOWER:
         start += words[0] in "上下前后中内外"  # the 下 of 腹腔镜辅助下直肠癌根治术
-    if stray := _STRAY_END.search(words, main.start + len(main.word), end):
+    last = next(organ for organ in reversed(organs) if organ.start < end)
+    if stray := _STRAY_END.search(words, last.start + len(last.word), end):
         end = stray.start()
     return Site((start, end), main.name, side_of(words[start:end]))
 
 
-def subject_of(document: Spelled, at: int) -> Place | None:
-    """The sites that a conclusion speaks of: those that open the last clause to begin with any.
+def subjects_of(document: Spelled, at: int) -> list[Site]:
+    """The sites that a conclusion speaks of: those that open the clauses on lesions before it.
 
-    两肺多发结节,较前增大,考虑转移
+    两肺多发结节,较前增大,肝内低密度灶,考虑转移
     """
-    clauses = [*_CLAUSE.finditer(document.letters, document.sentence_start(at), at)]
-    for clause in reversed(clauses):
-        subject = _SUBJECT.match(document.letters, *clause.span())
+    letters, first = document.letters, document.sentence_start(at)
+    sites: list[Site] = []
+    for clause in reversed([*_CLAUSE.finditer(letters, first, at)]):
+        if sites and not _UNEXPLAINED.fullmatch(clause[0]):
+            break
+        subject = _SUBJECT.match(letters, *clause.span())
         if subject and ("o" in subject["sites"] or "n" in subject["sites"]):
-            return subject.span("sites")
-    return None
+            sites[:0] = listed_sites(document, subject.span("sites"))
+    if not sites and (bone := _BONE.search(document.text, first, at)):
+        return [Site(bone.span(), "bone", None)]
+    return sites
 
 
 def side_of(words: str) -> str | None:
@@ -126,10 +138,28 @@ def _with_nodes(document: Spelled, items: list[Place]) -> Iterator[Site]:
 def _may_hold_nodes(document: Spelled, item: Place) -> bool:
     words, organs = document[item], document.organs(item)
     is_beside = words.endswith(
-        ("门", "旁", "周", "围", "区", "后", "间", "腔", "膜", "弯", "侧", "方", "R", "L")
+        (
+            "门",
+            "角",
+            "隙",
+            "下",
+            "旁",
+            "周",
+            "围",
+            "区",
+            "后",
+            "间",
+            "腔",
+            "膜",
+            "弯",
+            "侧",
+            "方",
+            "R",
+            "L",
+        )
     )
     is_beside &= not words.endswith(("胸膜", "腹膜", "网膜")) or words.endswith("后腹膜")
-    return is_beside or not organs or organs[-1].name in (REGION, "mediastinum")
+    return is_beside or not organs or organs[-1].name in _AMONG_NODES
 
 
 def _each(document: Spelled, items: list[Place]) -> Iterator[Site]:
@@ -139,9 +169,10 @@ def _each(document: Spelled, items: list[Place]) -> Iterator[Site]:
     for start, end in items:
         is_number = bool(_NUMBERED.fullmatch(document[start, end]))
         has_organ = bool(document.organs((start, end)))
-        if merged and (is_open or not (has_organ or is_number)):
+        counts_on = is_number and any(_SEGMENT.search(document[last]) for last in merged[-1:])
+        if merged and (is_open or counts_on or not (has_organ or is_number)):
             merged[-1] = merged[-1][0], end
         else:
             merged.append((start, end))
-        is_open = is_number or not document.organs(merged[-1])
+        is_open = (is_number and not counts_on) or not document.organs(merged[-1])
     yield from filter(None, (site_in(document, span) for span in merged))

@@ -34,8 +34,10 @@ _OF_WORDS = {
     "seen": "s",
     "conclusions": "c",
     "denials": "d",
+    "origins": "f",
     "operated": "a",
     "excisions": "e",
+    "breaks": "b",
     "reports": "r",
     "site_labels": "w",
     "ignored": _OTHER,
@@ -44,8 +46,8 @@ _OF_CHARACTERS = {
     "1": "0123456789~-/ACLPRST",
     ",": ",:",
     ".": "。;\n\x7f",
-    "(": "(",
-    ")": ")",
+    "(": "(<",
+    ")": ")>",
     " ": ' "“”',
 }
 _ITEM_NUMBER = re.compile(r"[.、](?!\d)(?:(?<=(?<![\d.、CTLS])(?P<number>\d).)|(?<=\.))")
