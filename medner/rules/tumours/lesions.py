@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from medner.rules.quantities import Place
 from medner.rules.tumours.sites import Site, listed_sites, site_in
-from medner.rules.tumours.spelling import Spelled
+from medner.rules.tumours.spelling import LENGTHS, Spelled
 
 _NUMBER = r"\d{1,3}(?:\.\d{1,2})?"
-_UNIT = "(?:CM|MM|厘米|毫米|公分|㎝|㎜)"
+_UNIT = f"(?:{'|'.join(LENGTHS)})"
 _SIZE = re.compile(
     rf"\d(?<![\d.]\d)\d{{0,2}}(?:\.\d\d?)?"
     rf"(?: ?{_UNIT}? ?[×X*✕╳~-][ X\ufffd]{{0,3}}{_NUMBER}){{0,2}} ?{_UNIT}(?![A-Z/])"
@@ -21,12 +21,13 @@ _NOT_ITS_SIZE = re.compile(
     "|[^径]长约?$|(?<!最)厚度?约?$|宽约?$|[折线缘][上下]方?约?$|(?:不足|小于|<)$"
 )
 _LESIONS = re.compile("ll*|LL*")
+_MASSES = re.compile("LL*")
 _NOT_THE_PRIMARY = re.compile(
     "多发|散在|多个|数个|多枚|数枚|囊性|囊肿|钙化灶|未见|转移|淋巴结|(?<!残)余|另|纤维|斑片|条索|索条|类结节"
 )
 _SITES = re.compile("[p1]*o[op1]*")
 _SPECIMEN = re.compile(
-    "(?P<sites>[op&]{1,24}+n*+)[_bqx]{0,2}[eL]|(?:w[, ]+|\\()(?P<named>[op&]{1,24}n*)"
+    "(?P<sites>[op&]{1,24}+n*+)[_bqx]{0,4}[eL]|(?:w[, ]+|\\()(?P<named>[op&]{1,24}n*)"
 )
 _ITS_SIZE = ("大小", "直径", "最大径", "体积")
 _REACH = 100
@@ -47,7 +48,7 @@ class Lesion(NamedTuple):
 def find_lesions(document: Spelled, *, organ: str | None, anywhere_after: int) -> Iterator[Lesion]:
     """Single solid lesions in an organ, which may be a primary tumour."""
     letters = document.letters
-    for found in _LESIONS.finditer(letters):
+    for found in (_LESIONS if document.has_lengths else _MASSES).finditer(letters):
         start, end = found.span()
         opening = max(document.sentence_start(start), start - _REACH)
         is_mass, stop = letters[start] == "L", document.sentence_end(end, _REACH)

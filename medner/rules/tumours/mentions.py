@@ -24,12 +24,12 @@ _HEADS = re.compile("TT*|HH*|MM*|ff*")
 # 胃窦溃疡型低分化腺癌, 右肺中叶周围型肺癌, 非小细胞肺癌
 _BEFORE_TUMOUR = re.compile(
     rf"(?P<inner>o{{1,5}}(?=[hgq]))?(?P<kind>[hgq]{{0,30}})"
-    rf"(?:[ ,]?(?:[Ll]{{1,4}}|x{{1,3}}|\)[^().o]{{1,12}}\()?(?P<site>{SITE}))?"
+    rf"(?:[ ,]?(?:[Ll]{{1,4}}|x{{1,3}}|__|\)[^().o]{{1,12}}\()?(?P<site>{SITE}))?"
 )
 _LABEL = re.compile(r"[, ]{0,2}[scg]{0,4}\)(?P<label>[^().]{1,24})\(")  # (胃窦，活检)：
 # 肝、骨多发转移, 淋巴结(2/9)见癌转移
 _BEFORE_SPREAD = re.compile(
-    rf"[hgT]*[sx ]*(?:\)[^().]{{0,12}}\()?\)?[sx]*(?P<sites>{SITES_BACKWARDS})"
+    rf"[hgT]*[sxl ]*(?:\)[^().]{{0,12}}\()?\)?[sx]*(?P<sites>{SITES_BACKWARDS})"
 )
 _AFTER_SPREAD = re.compile(rf"[b_,]?(?P<sites>{SITES}+)(?!_{{0,2}}[hg]+T)")
 _BEFORE_SEEN = re.compile(rf"[hgq]*s+[p_]{{0,6}}?\)?(?P<sites>{SITES_BACKWARDS})")
@@ -65,8 +65,11 @@ _NOT_HAD = (
     "融合基因",
 )
 _OPINIONS = ("考虑", "倾向", "符合", "恶性可能")
+_TURNED = re.compile("(?:局灶|局部|部分|灶性|[伴并,])[癌恶]变(?!可能|倾向|机会|率)")
 _INVADES = ("累及", "浸润", "侵犯", "残留")
 _TAKEN_OUT = re.compile("(?:&[op]+M+)*_?e")
+_LESION = re.compile("[lLn]")
+_REACH = 60
 _NUMBER_AFTER = re.compile(r"[ :-]?\d")
 
 
@@ -90,7 +93,7 @@ def find_mentions(document: Spelled) -> Iterator[Mention]:
             yield from (_around(head, site) for site in _come_from(document, head))
         elif found[0][0] == "M":
             yield from (_around(head, site, is_spread=True) for site in _spread_to(document, head))
-        elif sites := _seeded(document, start):
+        elif document.letters[start - 1] in "sh" and (sites := _seeded(document, start)):
             yield from (_around(head, site, is_spread=True) for site in sites)
         elif mention := _tumour(document, head):
             yield mention
@@ -149,7 +152,7 @@ def _tumour(document: Spelled, head: Place) -> Mention | None:
             return None  # 考虑恶性病变转移
         seen = _subjects(document, first, site)
         site = next((each for each in seen if each.organ not in (NODES, REGION)), site)
-    if not (site or histology or document[head] == "癌变"):
+    if not (site or histology or _TURNED.search(text, max(start - 2, 0), end + 2)):
         return None
     span = min(first, site.span[0]) if site else first, end
     if site and histology and _FROM_ELSEWHERE.match(text, end):
@@ -159,11 +162,13 @@ def _tumour(document: Spelled, head: Place) -> Mention | None:
 
 def _subjects(document: Spelled, at: int, named: Site | None = None) -> list[Site]:
     """The sites that a conclusion is drawn from, if they are more exact than the one it names."""
-    sites = subjects_of(document, at)
     if not named:
-        return sites
+        return subjects_of(document, at)
+    if not _LESION.search(document.letters, max(document.sentence_start(at), at - _REACH), at):
+        return []
     length = len(document[named.span])
-    return [site for site in sites if site.may_be(named) and len(document[site.span]) > length]
+    sites = [site for site in subjects_of(document, at) if site.may_be(named)]
+    return [s for s in sites if len(document[s.span]) > length and "附件" not in document[s.span]]
 
 
 def _site_in_name(document: Spelled, before: dict[str, Place], head: Place) -> Site | None:
@@ -211,6 +216,8 @@ def _come_from(document: Spelled, head: Place) -> list[Site]:
 
 def _seeded(document: Spelled, at: int) -> list[Site]:
     """In 阑尾及大网膜均查见癌 a tumour has spread over the abdomen."""
+    if "膜" not in document.text[max(at - _REACH, 0) : at]:
+        return []
     listed = document.before(_BEFORE_SEEN, at).get("sites")
     if not (listed and _SEEDED.search(document.text, *listed)):
         return []

@@ -29,7 +29,7 @@ from medner.rules.tumours.staging import (
 )
 
 _PATHOLOGY = re.compile("病理|病检|标本|肉眼|切面|切缘")
-_A_PART = re.compile("(?:部分|局灶|局部|灶性|伴|包含)[^,。;]*$")
+_A_PART = re.compile("(?:部分|局灶|局部|灶性|伴|包含|癌及)[^,。;]*$")
 _OPERATED = re.compile("_{0,6}a")
 _SPREADS_TO = re.compile("[abopnx&]*")
 _OF_BLOOD = ("白血病", "骨髓瘤")
@@ -85,6 +85,11 @@ def _primaries(document: Spelled, mentions: list[Mention]) -> list[Tumour]:
                 same.site = _more_exact(document, same.site, site)
         else:
             tumours.append(Tumour("primary", [mention], site))
+    for tumour in tumours:
+        if tumour.site and tumour.site.organ == "bowel":  # 升结肠肿物，病理：肠腺癌
+            examined = site_examined(document, tumour.mentions[0].span[0])
+            if examined and examined.may_be(tumour.site):
+                tumour.site = _more_exact(document, tumour.site, examined)
     others: dict[str, Tumour] = {}
     for mention in (mention for mention in mentions if not mention.site):
         name = document[mention.head]
@@ -153,8 +158,10 @@ def _more_exact(document: Spelled, known: Site | None, other: Site) -> Site:
         detail = 0 if site.organ == "breast" else len(words)  # A breast is named by its side.
         return site.organ != "bowel", side_of(words) is not None, detail
 
-    best = max(known or other, other, key=exactness)
-    is_on_both = known and ({known.side, other.side} == {"left", "right"} or known.side == "both")
+    if not known or (document[known.span] == document[other.span] and known.side == other.side):
+        return known or other
+    best = max(known, other, key=exactness)
+    is_on_both = {known.side, other.side} == {"left", "right"} or known.side == "both"
     return best._replace(side="both") if is_on_both else best
 
 
@@ -232,7 +239,7 @@ def _is_of(tumour: Tumour, lesion: Lesion, primaries: list[Tumour], pathology: i
 
 def _sizes_beside(document: Spelled, mentions: list[Mention]) -> Iterator[Place]:
     """As in 腺癌,大小3×2cm."""
-    for mention in mentions:
+    for mention in mentions if document.has_lengths else ():
         end = mention.span[1]
         stop = document.sentence_end(end, _REACH_OF_SIZE)
         size = size_after(document, end, stop, lesion=end)

@@ -21,7 +21,7 @@ SITES_BACKWARDS = "(?:[op1nx&]|(?<=[op&n])_{1,2}(?=[&po])){1,80}"
 
 _ITEM = re.compile("[^&,]+")
 _ONE_ORGAN = re.compile("[op1]+")
-_EDGES = re.compile("(?!1+_)[op1n](?:.*[op1n])?")
+_EDGES = re.compile("(?!1+_)(?=[op1n])(?:.*[on])?[p1]*")
 _SEGMENT = re.compile(r"肝S\d")
 _NUMBERED = re.compile(r"(?:[左右双两]侧)?[CTL颈胸腰骶第]?[\d~-]+")
 _ONE_FOR_BOTH_SIDES = ("liver", "thyroid", "ovary", "prostate", "bladder", "nasopharynx", "throat")

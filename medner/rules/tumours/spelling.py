@@ -17,6 +17,7 @@ from medner.rules.quantities import Place, one_of
 from medner.rules.sheet import REMEMBERED
 from medner.text.lexicon import Lexicon
 
+LENGTHS = ("CM", "MM", "厘米", "毫米", "公分", "㎝", "㎜")
 _ORGAN, _OTHER = "o", "_"
 _OF_WORDS = {
     "tumours": "T",
@@ -74,6 +75,7 @@ class Spelled:
         for vertebra in _VERTEBRA.finditer(text):
             letters[vertebra.start() : vertebra.end()] = b"o" * len(vertebra[0])
         self.letters = letters.decode()
+        self.has_lengths = any(unit in text for unit in LENGTHS)
         self._backwards = self.letters[::-1]
 
     def __getitem__(self, place: Place) -> str:
@@ -86,10 +88,13 @@ class Spelled:
     def before(self, wording: re.Pattern[str], at: int) -> dict[str, Place]:
         """The named groups of such a wording, but for the empty ones."""
         size = len(self.text)
-        if not (found := wording.match(self._backwards, size - at)):
-            return {}
-        groups = (name for name in wording.groupindex if found[name])
-        return {name: (size - found.end(name), size - found.start(name)) for name in groups}
+        groups = {}
+        if found := wording.match(self._backwards, size - at):
+            for name in wording.groupindex:
+                start, end = found.span(name)
+                if start < end:
+                    groups[name] = size - end, size - start
+        return groups
 
     def sentence_start(self, at: int) -> int:
         first = max(at - _LONGEST_SENTENCE, 0)

@@ -22,9 +22,8 @@ _LEADS_TO_STAGE = (
 )
 _STAGE_BESIDE = re.compile(rf"(?:{_LEADS_TO_STAGE}){{0,6}}?{_STAGE}(?: ?期|(?=[ ,)。]))")
 _STAGE_BEFORE = re.compile(rf"(?<![A-Z\d第]){_STAGE} ?期\Z")
-_STAGE_NAMED = re.compile(
-    rf"(?:分期|FIGO|STAGE|CNLC|AJCC|ARBOR|ISS)[ :为]{{0,2}}{_STAGE}(?![A-Z\d])"
-)
+_STAGINGS = ("分期", "FIGO", "STAGE", "CNLC", "AJCC", "ARBOR", "ISS")
+_STAGE_NAMED = re.compile(rf"(?:{'|'.join(_STAGINGS)})[ :为]{{0,2}}{_STAGE}(?![A-Z\d])")
 _DEGREE = rf"(?:{_ROMAN}|[1-4])(?:[-~](?:{_ROMAN}|[1-4]))?级"
 _GRADE_NAMED = re.compile(rf"(?:组织学|病理|分化|WHO|核|FUHRMAN|ISUP)分?级?[ :为]?({_DEGREE})")
 _GRADE_FIELD = re.compile("分(?:级|化程度)[ :为]+")
@@ -32,7 +31,7 @@ _GLEASON = re.compile(r"(GLEASON[^,。;\d]{0,4}(?:\d\+\d(?:=\d+)?|\d+)分?)")
 _GRADE_BESIDE = re.compile(rf"[ ,(]{{0,2}}({_DEGREE}|G[1-4])")
 _GRADE_WORD = re.compile("gg*")
 _FRACTION = re.compile(
-    r"(?<![\dA-Z./-])(\d{1,2})(?:\+|\(\+\))?/(\d{1,3})(?![\d./A-Z%-]|[段层周圈肌日]|肠|高倍)"
+    r"(?<![\dA-Z./-])(\d{1,2})(?:\+|\(\+\))?/(\d{1,3})(?![\d./A-Z%-]|[段层周圈肌日处]|肠|高倍)"
 )
 _IN_ALL = re.compile(r"(?:共计?|总计|合计)[ :(]{0,2}(\d{1,2})/(\d{1,3})")
 _CLEAR = re.compile(
@@ -73,7 +72,7 @@ def find_tnm(document: Spelled) -> Iterator[Said]:
 def find_named(document: Spelled) -> Iterator[Said]:
     """Stages and grades that are called so: FIGO ⅡB, 组织学分级Ⅱ级."""
     text = document.text
-    for found in _STAGE_NAMED.finditer(text):
+    for found in _STAGE_NAMED.finditer(text) if any(w in text for w in _STAGINGS) else ():
         yield Said(found.start(), {"stage": _stage(found)})
     for found in (*_GLEASON.finditer(text), *(_GRADE_NAMED.finditer(text) if "级" in text else ())):
         yield Said(found.start(), {"grade": found.span(1)})
