@@ -31,6 +31,9 @@ _LABEL = re.compile(r"[, ]{0,2}[scg]{0,4}\)(?P<label>[^().]{1,24})\(")  # (胃�
 _BEFORE_SPREAD = re.compile(
     rf"[hgT]*[sxl ]*(?:\)[^().]{{0,12}}\()?\)?[sx]*(?P<sites>{SITES_BACKWARDS})"
 )
+_LABEL_OF_SPREAD = re.compile(  # (腹壁结节)脂肪组织中见腺癌转移
+    r"[hgs][hgsp_]{0,20},{0,2}\)[lL]*(?P<label>[op&]{1,12})\("
+)
 _AFTER_SPREAD = re.compile(rf"[b_,]?(?P<sites>{SITES}+)(?!_{{0,2}}[hg]+T)")
 _BEFORE_SEEN = re.compile(rf"[hgq]*s+[p_]{{0,6}}?\)?(?P<sites>{SITES_BACKWARDS})")
 _SEEDED = re.compile("网膜|(?<!后)腹膜(?!后)")
@@ -42,7 +45,7 @@ _DENIED = re.compile("[^.,cs]{0,24}?d")
 _CONCLUDED = re.compile("[xh_ ]{0,4}c")
 _DRAWN = re.compile("[, ]|1l|[xhT_ ]{0,4}c")
 _LIKELY_BEFORE = re.compile("(?:考虑为?|可能为|倾向于?)[^,。;]{0,12}$")
-_OPEN_BEFORE = re.compile("(?:可疑|疑似|疑为?|不能?除外|不能?排除|待排除?|警惕)[^,。;]{0,10}$")
+_OPEN_BEFORE = re.compile("(?:可疑|疑似|疑为?|[不未]能?(?:除外|排除)|待排除?|警惕)[^,。;]{0,10}$")
 _OPEN_AFTER = re.compile(
     r"(?:性?肿瘤|性?病变)?(?:待排|待除|待查|可疑|尚?不能?(?:完全)?(?:除外|排除|排外)|\?)"
 )
@@ -243,7 +246,10 @@ def _spread_to(document: Spelled, head: Place) -> list[Site]:
         return (
             sites[-1:] if _TAKEN_OUT.match(letters, end) else _as_seen(document, sites, listed[0])
         )
-    return _subjects(document, start) if document.follows(_DRAWN, start) else []
+    if document.follows(_DRAWN, start):
+        return _subjects(document, start)
+    label = document.before(_LABEL_OF_SPREAD, start).get("label")
+    return [*listed_sites(document, label)] if label else []
 
 
 def _as_seen(document: Spelled, sites: list[Site], at: int) -> list[Site]:

@@ -51,7 +51,7 @@ _OF_CHARACTERS = {
     ")": ")>",
     " ": ' "“”',
 }
-_ITEM_NUMBER = re.compile(r"[.、](?!\d)(?:(?<=(?<![\d.、CTLS])(?P<number>\d).)|(?<=\.))")
+_ITEM_NUMBER = re.compile(r"[.、](?!\d)(?:(?<=(?<![\d.、CTLS颈胸腰骶第])(?P<number>\d).)|(?<=\.))")
 _VERTEBRA = re.compile(r"[CTL](?<![A-Z\d].)\d{1,2}(?![A-Z\d])")
 _LONGEST_SENTENCE = 160
 
