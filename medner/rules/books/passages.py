@@ -11,12 +11,14 @@ from medner.codes import NEWLINE, character_class
 from medner.rules.books.outline import Chapter, Marks
 from medner.rules.books.signs import Signs
 from medner.rules.books.wordings import NUMBERED_VISIT, Wordings
+from medner.rules.columns import merged
 from medner.rules.pack import RulePack
-from medner.spans import Spans, is_at
+from medner.spans import Spans, is_at, last_before
 
 _VISIT_IN_MID_LINE = re.compile(f"。({NUMBERED_VISIT})$")
 _ENDS_SENTENCE = character_class("。)○")
-_BEFORE_SOMEONE = character_class("。)○ 治又有:〕")
+_BEFORE_SOMEONE = character_class("。)○ 治又有昔:〕")
+_TELLS_OF_PATIENT = character_class("患岁旬治")
 _CHARACTERS_TO_A_HERB = 14
 _LONGEST_LEAD = 12
 
@@ -60,6 +62,7 @@ def _starts(batch: Batch, rules: RulePack, signs: Signs, remedies: Spans) -> Int
     is_start[joined[_ENDS_SENTENCE[codes[joined - 1]] | ends_list]] = True
     is_start[outcomes[codes[outcomes] == ord("。")] + 1] = True
     is_start[_someones(batch, rules, np.sort(np.append(joined, outcomes)))] = True
+    is_start[_named(batch, rules, joined)] = True
     for end in (np.flatnonzero(codes == ord("诊")) + 1).tolist():
         if found := _VISIT_IN_MID_LINE.search(text.string, max(end - _LONGEST_LEAD, 0), end):
             is_start[found.start(1)] = True
@@ -76,10 +79,21 @@ def _someones(batch: Batch, rules: RulePack, breaks: Ints) -> list[int]:
             before = text[max(at - _LONGEST_LEAD, 0) : at].rjust(_LONGEST_LEAD, "\n")
             lead = before[max(map(before.rfind, "。○\n")) + 1 :]  # 丹溪治
             if len(lead) < len(before):
-                starts.append(at - len(lead) * lead.endswith((*"治又有:〕 ",)))
+                starts.append(at - len(lead) * lead.endswith((*"治又有昔:〕 ",)))
             elif not lead.endswith(("治", "有", ":")):
                 starts.append(at)
     return starts
+
+
+def _named(batch: Batch, rules: RulePack, breaks: Ints) -> list[int]:
+    """The sentences that plainly name a patient: 周子朝患…, 陈妪年已七旬, 余尝治一荐绅."""
+    text, codes = batch.text.string, batch.text.codes
+    marks = np.flatnonzero(_TELLS_OF_PATIENT.take(codes))
+    marks = marks[(codes[marks] != ord("治")) | (codes.take(marks + 1, mode="clip") == ord("一"))]
+    starts = last_before(merged(np.flatnonzero(codes == ord("。")) + 1, breaks), marks)
+    starts = np.unique(starts[(starts > 0) & (marks - starts <= _LONGEST_LEAD)])
+    newcomer = rules.compiled(Wordings).newcomer
+    return [start for start in starts.tolist() if newcomer.match(text, start)]
 
 
 def _are_lists(passages: Spans, remedies: Spans) -> Mask:

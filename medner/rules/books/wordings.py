@@ -34,6 +34,11 @@ _PLAIN = (
     f"^{_NAME}治{_WORD}{{0,8}}{{patients}}[,。]",  # 张路玉治太学夫人
     f"^(?:.{{0,12}}?{_SURNAME}|{{relatives.own}}|患者|[男女]性?,).{{0,14}}?(?:{AGE}|{{ages}})",
 )
+# Those that open a case even in the middle of a paragraph
+_NEWCOMER = (
+    f"{_IN_NAME}{{0,4}}?[余予愚曾尝又昔]治{_ONE}",
+    f"{_IN_NAME}{{0,4}}?{_NAME}(?:[之乃令]{{patients}})?[,。]?(?:[素久忽偶]?患(?![者处])|{AGE})",
+)
 _NAMED = (
     f".{{0,16}}?{_SURNAME}{_WORD}{{0,2}}(?:{{ranks}}|{{relatives.anothers}}{{patients}})",  # 杨进士
     f"{_IN_NAME}{{1,5}}?(?:[内夫孺宜安恭]人|之内|[乃令]{{patients}})",  # 虚山内人
@@ -86,5 +91,6 @@ class Wordings:
         self.someone, self.header = rules.regex(_SOMEONE), rules.regex(_HEADER)
         self.plain, self.named = (rules.regex("|".join(some)) for some in (_PLAIN, _NAMED))
         self.hinted, self.theory = rules.regex(_HINTED), rules.regex("{case_words.theory}")
+        self.newcomer = rules.regex("|".join(_NEWCOMER))
         self.plan = rules.regex("{case_words.plans}")
         self.casebook = rules.regex("{case_words.casebooks}")

@@ -61,7 +61,9 @@ def find_entries(page: Page, batch: Batch, cues: Cues, *, bodies: Spans, heads: 
     # A heading of several complaints doesn't tell which of them a prescription is for.
     chapter = _chapters(page, cues, findings, formulas, bodies.start)
     first, stop = findings.start.searchsorted((chapter.start, chapter.end))
-    is_apt = (stop - first <= MOST_IN_A_HEADING) | ~(is_stated | is_another)
+    # Where nothing else does, it stands, unless they only share a chapter: 消渴小便不利淋病脉证.
+    is_miscellany = holds(chapter, np.flatnonzero(page.body == ord("脉")))
+    is_apt = (stop - first <= MOST_IN_A_HEADING) | ~(is_stated | is_another | is_miscellany)
 
     opening = np.where(heads.length > 0, heads.start, np.minimum(own.start, bodies.start))
     is_first = is_at(floor, page.breaks) & (bodies.start - floor <= _LONGEST_SEQUEL)

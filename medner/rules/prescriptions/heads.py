@@ -14,6 +14,7 @@ _LONGEST_PREAMBLE = 600
 _LONGEST_RECIPE_PREAMBLE = 150
 _ANNOUNCES = character_class("方:")
 _ENUMERATES = character_class(" 、")
+_ELSEWHERE = np.array([*map(ord, "(方见")])
 
 
 def find_heads(page: Page, names: Names, lists: Spans, tokens: Tokens) -> Ints:
@@ -57,8 +58,14 @@ def find_heads(page: Page, names: Names, lists: Spans, tokens: Tokens) -> Ints:
     joint = np.where(is_at(spans.start - 1, spans.end), page.body[spans.start - 1], 0)
     # The list of 四君子汤合四物汤 goes to the first.
     combined = Groups(joint != ord("合"))
-    has_head = (head != NONE) & ~_ENUMERATES[joint[head]]
+    has_head = (head != NONE) & ~_ENUMERATES[joint[head]] & ~_are_elsewhere(page, spans)[head]
     return np.where(has_head, combined.first[combined.of[head]], NONE)
+
+
+def _are_elsewhere(page: Page, names: Spans) -> Mask:
+    """Which names are followed by (方见…), and so have their list in another place."""
+    after = page.text.codes.take(names.end[:, None] + np.arange(len(_ELSEWHERE)), mode="clip")
+    return (after == _ELSEWHERE).all(axis=1)
 
 
 def _directions(page: Page, tokens: Tokens) -> Ints:

@@ -60,7 +60,7 @@ def find_lists(page: Page, tokens: Tokens, formulas: Spans) -> tuple[Herbs, Span
     groups = _runs(items, is_herb, _new_paragraphs(items, is_herb, is_change) | is_garnish)
     spans = Spans(items.names.start[groups.first], items.end[groups.last])
 
-    is_list = _are_lists(items, groups) & (is_herb & ~is_change & ~is_garnish)[groups.first]
+    is_list = _are_lists(page, items, groups) & (is_herb & ~is_change & ~is_garnish)[groups.first]
     dose = _share_doses(page, tokens, items, groups)
     is_dosed = (dose != NONE) & (items.is_known | groups.any(items.is_known) & items.has_note)
     kept = is_list[groups.of] | is_herb & is_dosed
@@ -157,7 +157,7 @@ def _are_garnishes(items: Items, is_herb: Mask) -> Mask:
     return after_brackets & (in_sentence & items.has_inline_dose | is_vehicle)
 
 
-def _are_lists(items: Items, groups: Groups) -> Mask:
+def _are_lists(page: Page, items: Items, groups: Groups) -> Mask:
     """Which runs are set out as a prescription is, rather than as herbs named in passing."""
     size = groups.sizes
     known, dosed = groups.count(items.is_known), groups.count(items.is_dosed)
@@ -170,6 +170,9 @@ def _are_lists(items: Items, groups: Groups) -> Mask:
     with_doses = (dosed > 0) & ((size > 1) | is_set_apart | opens_line & is_bracketed)
     is_row = is_spaced | is_set_apart | opens_line & (size > 2)
     without_doses = is_row & (known > 1) & (2 * known >= size)
+    # A table of materia medica says a sentence on each herb: 柏实（恶菊花。）
+    is_glossed = items.has_note & (page.body[items.end - 2] == ord("。"))
+    without_doses &= (2 * groups.count(is_glossed) < size) | is_directed
     is_recipe = opens_line & is_directed & (ends_line | is_bracketed | (known == size))
     return (known > 0) & with_doses | without_doses | is_recipe
 

@@ -3,10 +3,10 @@
 import numpy as np
 
 from medner.folding import IS_HAN
-from medner.rules.columns import NONE, Groups, holds, pick, preceding, previous
+from medner.rules.columns import NONE, Groups, holds, merged, pick, preceding, previous
 from medner.rules.pack import WordTable
 from medner.rules.prescriptions.lists import Herbs
-from medner.rules.prescriptions.page import Cues, Page
+from medner.rules.prescriptions.page import FINDINGS, Cues, Page
 from medner.rules.prescriptions.tokens import Kind, Tokens
 from medner.spans import Spans, first_after, in_order, is_at, last_before
 
@@ -53,6 +53,10 @@ class Parts:
         lead = last_before(cues("leads", "another").end, spans.start)
         self.is_led = (lead > self.section) & (spans.start - lead <= _LONGEST_QUALIFIER)
         """It follows 用, 又方 or the like."""
+        complaint = last_before(page.tagged(*FINDINGS).end, spans.start)
+        opening = np.maximum(last_before(page.phrases.start, spans.start), complaint)
+        self.is_placed = self.is_led | (spans.start - opening <= _LONGEST_QUALIFIER)
+        """It is led, or it opens a phrase or follows a complaint, with a verb at most: 烧猪骨."""
         is_compared = page.body[spans.start - 1] == ord("与")
         self.is_example = is_compared | (page.body[spans.end] == ord("等"))
         """It stands in a row of herbs that need be no prescription: 与细辛…; …麦芽等药."""
@@ -76,6 +80,11 @@ class Parts:
         self.is_applied = self.is_herb & opens_clause & is_applied & (spans.length > 1)
         """It is all that its clause puts on: 枯矾末敷之."""
         is_ranked = holds(Spans(name_end, name_end + _REACH_OF_RANK), cues("ranks").start)
-        self.is_discussed = self.is_herb & (is_ranked | (page.body[name_end] == ord("之")))
-        """A commentary explains it: 佐以人参之甘; 以黄连去热为君."""
+        is_explained = is_at(name_end, merged(cues("explains").start, page.tagged("effect").start))
+        is_explained |= page.body[name_end] == ord("之")
+        is_explained |= (page.body[name_end] == ord("以")) & is_at(
+            name_end + 1, page.tagged("effect").start
+        )
+        self.is_discussed = self.is_herb & (is_ranked | is_explained)
+        """A commentary explains it: 佐以人参之甘; 以黄连去热为君; 用茯神以安神."""
         self.is_binder = is_at(name_end, cues("bound_with").start)

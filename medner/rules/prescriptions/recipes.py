@@ -11,7 +11,7 @@ import numpy as np
 
 from medner.arrays import Ints, Mask
 from medner.codes import SPACE
-from medner.rules.columns import NONE, Groups, holds, pick, previous
+from medner.rules.columns import NONE, Groups, holds, merged, pick, previous
 from medner.rules.pack import RulePack
 from medner.rules.prescriptions.doses import Remarks
 from medner.rules.prescriptions.lists import Herbs
@@ -28,6 +28,8 @@ _LONGEST_OPENING = 5
 """Before the first word of directions on a new line."""
 _LONGEST_CLOSE = 8
 """From the last word of the directions to the end of its clause."""
+_LONGEST_LEAD = 3
+"""From the start of an entry to its herb: 又方：取豉."""
 _REACH_OF_CHANGE = 6
 _REACH_OF_COLON = 3
 """From 加 to a herb on the next line."""
@@ -83,8 +85,10 @@ def find_recipes(
     is_main &= ~_are_repeated(page, herbs, parts, chains)
     is_adjunct = parts.is_dosed & ~is_main & ~is_change
 
-    is_wanted = chains.count(parts.is_list & is_main) > 0
-    is_wanted |= _are_recipes(parts, chains, is_main, _are_titled(page, parts, titles))
+    is_wanted = _are_recipes(parts, chains, is_main, _are_titled(page, parts, titles))
+    is_wanted &= ~_are_steps(page, cues, parts, chains, is_main, titles)
+    is_wanted &= ~_are_passing(page, cues, parts, chains, is_main)
+    is_wanted |= chains.count(parts.is_list & is_main) > 0
     row_of_chain = np.where(is_wanted, np.cumsum(is_wanted) - 1, NONE)
     row = np.where(is_main | is_adjunct, row_of_chain[chains.of], NONE)
     part = _part_of_each_herb(parts, herbs, len(lists))
@@ -123,6 +127,12 @@ def _openings(page: Page, cues: Cues, parts: Parts, is_named: Mask) -> Mask:
     is_anew |= parts.is_led & ~parts.is_usual & holds(Spans(taken, start), page.clause_ends)
     is_garnish = parts.is_usual & parts.is_dosed
     opens |= is_anew & is_medicine & ~is_garnish & (taken > earlier_medicine)
+    # So does one that a new sentence gives for a complaint: 。小便数者，用茴香.
+    sentence = last_before(page.sentence_ends, start - 1)
+    is_stated = (sentence >= gap.start) & holds(
+        Spans(sentence, start), page.tagged(*FINDINGS).start
+    )
+    opens |= is_stated & is_medicine & parts.is_led
 
     # A list carries on a recipe, but not a sentence that merely names a herb.
     carries_on = is_at(earlier_medicine, start[parts.is_dosed])
@@ -224,6 +234,34 @@ def _are_recipes(parts: Parts, chains: Groups, is_main: Mask, is_titled: Mask) -
     # Ginger or wine alone is more often what is left of another prescription's directions.
     is_medicine = (chains.count(is_main & ~parts.is_usual) > 0) | is_led & (is_made | (dosed > 0))
     return (size > 0) & is_medicine & (with_doses | without_doses)
+
+
+def _are_steps(
+    page: Page, cues: Cues, parts: Parts, chains: Groups, is_main: Mask, titles: Spans
+) -> Mask:
+    """Which chains of a herb or two only go on with the directions of a list: 引用生姜，水煎."""
+    first = chains.first_of(is_main)
+    start = parts.spans.start[first]
+    line = page.line_of(start).start
+    entry = last_before(merged(page.breaks, titles.start, cues("another", "openers").start), start)
+    list_end = last_before(parts.spans.end[parts.is_list], start)
+    follows_list = (list_end > entry) & (page.line_of(list_end).end + 1 >= line)
+    is_whole = parts.is_dosed[first] & (chains.count(parts.is_taking) > 0)
+    is_whole &= last_before(parts.spans.start[parts.is_taking], start) > list_end
+    # 上十味 tells of a list even where that is lost, or commentary stands between.
+    is_referred = is_at(line, cues("refers").start) & (line >= entry)
+    return (chains.count(is_main) < _FEWEST_UNDOSED) & (follows_list & ~is_whole | is_referred)
+
+
+def _are_passing(page: Page, cues: Cues, parts: Parts, chains: Groups, is_main: Mask) -> Mask:
+    """Which chains have one undosed herb, that is not plainly what they are about."""
+    first = chains.first_of(is_main)
+    herb = parts.spans[first]
+    is_told = parts.is_placed[first] & (herb.length > 1) & ~parts.is_binder[first]
+    is_told &= parts.distance.take(first + 1, mode="clip") <= _LONGEST_CLOSE
+    entry = np.maximum(page.line_of(herb.start).start, last_before(cues("another").end, herb.start))
+    opens_entry = herb.start - entry <= _LONGEST_LEAD
+    return (chains.count(is_main) == 1) & ~(parts.is_dosed[first] | is_told | opens_entry)
 
 
 def _part_of_each_herb(parts: Parts, herbs: Herbs, list_count: int) -> Ints:
