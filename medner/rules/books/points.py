@@ -41,7 +41,7 @@ _PLACE = (
 _AFTER_NAME = re.compile(_BETWEEN + _PLACE)
 _NAME = re.compile(f"(?:^|[\n。)○])(?=(?P<name>[㐀-鿿]{{1,3}}?){_BETWEEN}{_PLACE})")
 _NO_NAME = re.compile(
-    "[其此者之曰云也凡若则又皆穴灸针刺在病主治脉经取以与及但共宜]|^[一二三]|^[四六八十]$|明堂|包络"
+    "[其此者之曰云也凡若则又皆穴灸针刺在病主治脉经取以与及但共宜]|^[一二三]|^[四六八]$|十$|明堂|包络"
 )
 _NUMBERED = re.compile(f"\n[{NUMERALS}\\d]+[、.]$")
 _VESSELS = ("经", "包络", "跷脉", "维脉")

@@ -32,6 +32,7 @@ _PLAIN = (
     f"^一(?:{_NAME}[,。]|..之{{patients}})",  # 一蔡爱山, 一稳婆之女
     f"^(?:{_IN_NAME}{{2,4}}|又)治{_IN_NAME}{{0,4}}{_NAME}(?:[,。]|$)",  # 李士材治兵尊高元圃
     f"^{_NAME}治{_WORD}{{0,8}}{{patients}}[,。]",  # 张路玉治太学夫人
+    f"^{_IN_NAME}{{3,8}}[,。]年[逾近已]?[{NUMERALS}]{{1,3}}[余岁旬,。]",  # 县尉白云生,年六十余
     f"^(?:.{{0,12}}?{_SURNAME}|{{relatives.own}}|患者|[男女]性?,).{{0,14}}?(?:{AGE}|{{ages}})",
 )
 # Those that open a case even in the middle of a paragraph

@@ -19,6 +19,8 @@ _LONGEST_INLINE_STATEMENT = 60
 _LONGEST_SEQUEL = 150
 _LONGEST_CREDIT = 12
 """From the start of a line to its 治, as in 《圣惠》又治."""
+_LONGEST_SUFFERER = 3
+"""From 治 to its complaint: 治小儿夜啼."""
 _LEADS_TO_NAME = character_class(",宜用服与")
 
 
@@ -108,6 +110,12 @@ def _statements(
     is_discussion = (is_inline | is_named) & (comma >= opening) & ~_opens_with_treats(cues, line)
     sentence = last_before(page.sentence_ends, comma) + 1
     opening = np.where(is_discussion, np.maximum(opening, sentence), opening)
+
+    # In a run of entries on one line, each starts with the sentence of its own 治.
+    treats = cues("treats").end
+    treats = treats[holds(Spans(treats, treats + _LONGEST_SUFFERER), findings.start)]
+    entry = last_before(page.sentence_ends, last_before(treats, anchor) - 1) + 1
+    opening = np.where(is_inline & ~is_named, np.maximum(opening, entry), opening)
 
     first_finding = first_after(findings.start, opening, len(page))
     commentary = first_after(cues("comments").start, first_finding, len(page))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from medner.arrays import Ints, Mask
-from medner.codes import character_class
+from medner.codes import NEWLINE, character_class
 from medner.rules.columns import NONE, Groups, pick, preceding
 from medner.rules.prescriptions.names import FILLER, Names
 from medner.rules.prescriptions.page import Page
@@ -64,7 +64,8 @@ def find_heads(page: Page, names: Names, lists: Spans, tokens: Tokens) -> Ints:
 
 def _are_elsewhere(page: Page, names: Spans) -> Mask:
     """Which names are followed by (方见…), and so have their list in another place."""
-    after = page.text.codes.take(names.end[:, None] + np.arange(len(_ELSEWHERE)), mode="clip")
+    end = names.end + (page.body[names.end] == NEWLINE)  # A heading has a line to itself.
+    after = page.text.codes.take(end[:, None] + np.arange(len(_ELSEWHERE)), mode="clip")
     return (after == _ELSEWHERE).all(axis=1)
 
 

@@ -15,6 +15,8 @@ from medner.spans import Spans, first_after, is_at, last_before
 _REACH_OF_SHARED_DOSE = 8
 _REACH_OF_CHANGE = 3
 _LONGEST_DAMAGE = 12
+_MOST_TO_A_GLOSS = 5
+"""A table of materia medica has a sentence on at least one of so many herbs."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -170,11 +172,12 @@ def _are_lists(page: Page, items: Items, groups: Groups) -> Mask:
     with_doses = (dosed > 0) & ((size > 1) | is_set_apart | opens_line & is_bracketed)
     is_row = is_spaced | is_set_apart | opens_line & (size > 2)
     without_doses = is_row & (known > 1) & (2 * known >= size)
-    # A table of materia medica says a sentence on each herb: 柏实（恶菊花。）
-    is_glossed = items.has_note & (page.body[items.end - 2] == ord("。"))
-    without_doses &= (2 * groups.count(is_glossed) < size) | is_directed
+    # 柏实（恶菊花。） 杜仲（畏玄参。）
+    glossed = groups.count(items.has_note & (page.text.codes[items.end - 2] == ord("。")))
+    is_table = (2 * glossed >= size) | (glossed > 1) & (_MOST_TO_A_GLOSS * glossed >= size)
+    is_table &= (glossed > dosed) & ~is_directed
     is_recipe = opens_line & is_directed & (ends_line | is_bracketed | (known == size))
-    return (known > 0) & with_doses | without_doses | is_recipe
+    return ((known > 0) & with_doses | without_doses) & ~is_table | is_recipe
 
 
 def _are_resumed(page: Page, tokens: Tokens, lists: Spans, formulas: Spans) -> Mask:

@@ -17,7 +17,7 @@ from medner.spans import Spans, first_after, in_order, is_at
 _FORMS_BY_RANK = ("丸", "锭", "饼", "膏", "酒", "粥", "汤", "散")
 _REACH_OF_CREDIT = 12
 """From the end of the directions to the (《圣惠》) after them."""
-_MARKED_TITLE = re.compile(r"《([^《》\n]{1,12})》(?![无有作加用名同]|云:?[无有])")
+_MARKED_TITLE = re.compile(r"《(?!卷)([^《》\n]{1,12})》(?![无有作加用名同]|云:?[无有])")
 """Not a variant, such as 《千金》无甘草."""
 _MODIFIES = character_class("加化合")
 _CLOSES_CREDIT = character_class(")。,")
@@ -62,7 +62,8 @@ def quoted_books(found: Prescriptions, rules: RulePack) -> pa.Array:
     is_own = titles.overlaps(Spans(heads.end, preambles.end)[heads.length > 0])
     is_own |= titles.overlaps(preambles[is_at(preambles.start, page.breaks)])
     end = np.maximum(found.lists.end, found.directions.end)
-    limit = np.minimum(end + _REACH_OF_CREDIT, following(found.lists.start, len(text)))
+    openings = np.where(heads.length > 0, heads.start, found.lists.start)
+    limit = np.minimum(end + _REACH_OF_CREDIT, following(openings, len(text)))
     limit = np.minimum(limit, first_after(page.breaks, end, len(text)))
     # The 千金 of 千金苇茎汤, in the name or before it, but not that of 千金散.
     in_name = first_in(Spans(heads.start, heads.end - 2), sources.end)

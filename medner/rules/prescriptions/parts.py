@@ -54,8 +54,8 @@ class Parts:
         self.is_led = (lead > self.section) & (spans.start - lead <= _LONGEST_QUALIFIER)
         """It follows 用, 又方 or the like."""
         complaint = last_before(page.tagged(*FINDINGS).end, spans.start)
-        opening = np.maximum(last_before(page.phrases.start, spans.start), complaint)
-        self.is_placed = self.is_led | (spans.start - opening <= _LONGEST_QUALIFIER)
+        phrase = np.maximum(last_before(page.phrases.start, spans.start), complaint)
+        self.is_placed = self.is_led | (spans.start - phrase <= _LONGEST_QUALIFIER)
         """It is led, or it opens a phrase or follows a complaint, with a verb at most: 烧猪骨."""
         is_compared = page.body[spans.start - 1] == ord("与")
         self.is_example = is_compared | (page.body[spans.end] == ord("等"))

@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 
 from medner.arrays import Ints, Mask
-from medner.codes import SPACE
+from medner.codes import SPACE, character_class
 from medner.rules.columns import NONE, Groups, holds, merged, pick, previous
 from medner.rules.pack import RulePack
 from medner.rules.prescriptions.doses import Remarks
@@ -35,6 +35,7 @@ _REACH_OF_COLON = 3
 """From 加 to a herb on the next line."""
 _LONGEST_STATEMENT = 80
 """Between a title and its first herb."""
+_MIXES_IN = character_class("和同合入纳调")
 _FEWEST_UNDOSED = 3
 """So many herbs after 用 are a prescription even without doses or directions."""
 
@@ -254,14 +255,16 @@ def _are_steps(
 
 
 def _are_passing(page: Page, cues: Cues, parts: Parts, chains: Groups, is_main: Mask) -> Mask:
-    """Which chains have one undosed herb, that is not plainly what they are about."""
+    """Which chains name a herb in passing, or only add it to something else: 和樗皮煎服."""
     first = chains.first_of(is_main)
     herb = parts.spans[first]
     is_told = parts.is_placed[first] & (herb.length > 1) & ~parts.is_binder[first]
     is_told &= parts.distance.take(first + 1, mode="clip") <= _LONGEST_CLOSE
     entry = np.maximum(page.line_of(herb.start).start, last_before(cues("another").end, herb.start))
     opens_entry = herb.start - entry <= _LONGEST_LEAD
-    return (chains.count(is_main) == 1) & ~(parts.is_dosed[first] | is_told | opens_entry)
+    is_plain = parts.is_dosed[first] | is_told | opens_entry
+    size, is_added = chains.count(is_main), _MIXES_IN[page.body[herb.start - 1]]
+    return (size == 1) & ~is_plain | (size < _FEWEST_UNDOSED) & is_added
 
 
 def _part_of_each_herb(parts: Parts, herbs: Herbs, list_count: int) -> Ints:

@@ -7,7 +7,7 @@ import numpy as np
 from medner.arrays import Codes, Ints, Mask
 from medner.codes import NEWLINE, SPACE, character_class
 from medner.folding import IS_HAN, FoldedText
-from medner.spans import Spans
+from medner.spans import Spans, first_after
 from medner.text.lexicon import Lexicon
 from medner.text.words import TCM_DICTIONARY, read_dictionary
 
@@ -18,7 +18,9 @@ _ENDS_CLAUSE = character_class(",。、;?!")
 _ENDS_ITEM = character_class(" (")
 _STARTS_DIRECTIONS = character_class("上右")
 _STARTS_DOSE = character_class("一二三四五六七八九十半各")
+_DIGIT = character_class("一二三四五六七八九十廿")
 
+_LONGEST_AGE = 12
 _NARROWEST_PAGE = 30
 _LONGEST_ITEM = 6
 
@@ -91,13 +93,24 @@ def _runs_on(codes: Codes, lines: Spans, width: Ints, is_last: Mask) -> Mask:
     in_name = (codes[before] == SPACE) & is_item & (np.minimum(tail, head) == 1) & (length >= 20)
     in_name |= _splits_word(codes, lines)
 
+    is_cut = (in_name & ~_STARTS_DIRECTIONS[following]) | (
+        (is_full | in_clause) & ~_ENDS_PARAGRAPH[last] & ~is_whole
+    )
+    is_cut &= ~((head == 1) & _are_ages(codes, after))
     return (
         _NEVER_ENDS_LINE[last]
         | _NEVER_STARTS_LINE[following]
         | _splits_brackets(codes, lines)
-        | (in_name & ~_STARTS_DIRECTIONS[following])
-        | ((is_full | in_clause) & ~_ENDS_PARAGRAPH[last] & ~is_whole)
+        | is_cut
     )
+
+
+def _are_ages(codes: Codes, places: Ints) -> Mask:
+    """Where a bracket opens that ends in an age, as in a case's header: 某(二九), 某(吴江,十岁)."""
+    ends = first_after(np.flatnonzero(codes == ord(")")), places, 0)
+    before, last = codes.take(ends - 2, mode="wrap"), codes[ends - 1]
+    is_age = (last == ord("岁")) | (ends - places == 3) & _DIGIT[before] & _DIGIT[last]
+    return is_age & (codes[places] == ord("(")) & (ends - places <= _LONGEST_AGE)
 
 
 def _splits_word(codes: Codes, lines: Spans) -> Mask:

@@ -79,6 +79,7 @@ def test_theory_is_no_case():
         ("沈明治学士夫人，", "female", None),
         ("一妊娠五月，", "female", None),
         ("邻村蓟若和，久患", None, None),
+        ("县尉蓟若和，年六十余，", None, 60),
     ],
 )
 def test_the_many_ways_to_name_a_patient(opening, sex, age):
@@ -95,6 +96,15 @@ def test_a_case_may_open_and_go_on_in_the_middle_of_a_line():
     story = "{泄泻|symptom}，用{理中汤|formula}。"
     rows = visits(f"一男子{story}次日复诊，{story}遂愈。又治一女，{story}")
     assert [(row["visit"], row["sex"]) for row in rows] == [(1, "male"), (2, "male"), (1, "female")]
+
+
+@pytest.mark.parametrize(
+    ("opening", "count"),
+    [("余尝治一乡绅，", 2), ("昔一人", 2), ("孟若川久患", 2), ("吴某以为", 1)],
+)
+def test_a_patient_but_no_physician_opens_a_case_in_mid_paragraph(opening, count):
+    story = "{泄泻|symptom}。余诊之，与{理中汤|formula}。此理甚明。"
+    assert len(visits(f"一男子{story}{opening}{story}")) == count
 
 
 def test_a_heading_may_name_the_patient_or_a_later_visit():

@@ -43,6 +43,8 @@ def test_wraps_are_joined(source):
         f"{HERBS} \n上七味，为末。",
         f"{HERBS} 甘草 \n生姜 大枣",
         f"{HERBS} 甘草 \n上为细末。",
+        f"{HERBS} 陈皮 \n胡（四六） 口渴引饮。",
+        f"{HERBS} 桃仁 \n黄（吴江，四十岁） 心痛。",
         "桂枝汤方 \n桂枝（三两）",
         "舌红苔黄\n脉弦数",
         "主诉：头痛三天，加重 \n现病史：头痛",
