@@ -14,7 +14,7 @@ CREATE TABLE named_treats AS
 SELECT prescription_id, unnest(indications) AS term, unnest(indication_ids) AS concept_id
 FROM prescriptions;
 CREATE VIEW named_herb AS
-SELECT prescription_id, herb AS term, concept_id FROM ingredients WHERE role = 'main';
+SELECT prescription_id, herb AS term, concept_id FROM ingredients WHERE role <> 'adjunct';
 CREATE VIEW named_formula AS
 SELECT prescription_id, name AS term, concept_id FROM prescriptions WHERE name IS NOT NULL;
 

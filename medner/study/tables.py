@@ -13,7 +13,7 @@ DEFINITIONS = """
 CREATE TABLE members AS
 SELECT prescription_id, dynasty, dynasty_from, coalesce(concept_name, herb) AS herb,
     i.herb AS written, i.start_char, dose, value, unit, grams
-FROM ingredients i JOIN chosen USING (prescription_id) WHERE role = 'main';
+FROM ingredients i JOIN chosen USING (prescription_id) WHERE role <> 'adjunct';
 
 CREATE TABLE uses AS SELECT DISTINCT prescription_id, dynasty, dynasty_from, herb FROM members;
 CREATE TABLE frequencies AS
@@ -37,8 +37,8 @@ QUERIES = {
         FROM chosen c
         JOIN passages USING (prescription_id)
         LEFT JOIN (
-            SELECT prescription_id, list(written ORDER BY start_char) AS herbs,
-                list(coalesce(dose, '') ORDER BY start_char) AS doses
+            SELECT prescription_id, list(written ORDER BY start_char, herb) AS herbs,
+                list(coalesce(dose, '') ORDER BY start_char, herb) AS doses
             FROM members GROUP BY 1
         ) USING (prescription_id)
         ASOF LEFT JOIN sections s ON s.doc_id = c.doc_id AND s.start_char <= c.start_char

@@ -37,7 +37,9 @@ def tables(tmp_path_factory):
             rows.fact("prescriptions", finding, **ids | cells)
             for herb in herbs.split():
                 named = {"herb": herb, "concept_name": "天花粉" if herb in CONCEPTS else None}
-                dose = {"value": year // 900 + 1, "unit": "两", "role": "main"}
+                # A herb that a derived prescription takes over counts as one spelt out does.
+                role = "base" if herb in CONCEPTS else "main"
+                dose = {"value": year // 900 + 1, "unit": "两", "role": role}
                 rows.fact("ingredients", rows.entity(herb, "herb", use), **ids | named | dose)
     return rows.write(tmp_path_factory.mktemp("study") / "tables")
 

@@ -94,9 +94,10 @@ def _phrases(page: Page, cues: Cues) -> Spans:
 
 
 def _are_descriptions(page: Page, spans: Spans) -> Mask:
-    """Titles that end in 方 or 药, unless the ontology knows them."""
+    """Titles that end in 方 or 药, unless the ontology knows them and they don't open with 治."""
     is_described = _DESCRIBES[page.body[spans.end - 1]]
-    return is_described & ~is_at(spans.end, page.known("formula").end)
+    is_known = is_at(spans.end, page.known("formula").end)
+    return is_described & (~is_known | (page.body[spans.start] == ord("治")))
 
 
 def _named(page: Page, cues: Cues, phrases: Spans) -> Spans:

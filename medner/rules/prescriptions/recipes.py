@@ -87,9 +87,11 @@ def find_recipes(
     is_adjunct = parts.is_dosed & ~is_main & ~is_change
 
     is_wanted = _are_recipes(parts, chains, is_main, _are_titled(page, parts, titles))
-    is_wanted &= ~_are_steps(page, cues, parts, chains, is_main, titles)
-    is_wanted &= ~_are_passing(page, cues, parts, chains, is_main)
-    is_wanted |= chains.count(parts.is_list & is_main) > 0
+    has_list = chains.count(parts.is_list & is_main) > 0
+    if (is_wanted & ~has_list).any():
+        is_wanted &= ~_are_steps(page, cues, parts, chains, is_main, titles)
+        is_wanted &= ~_are_passing(page, cues, parts, chains, is_main)
+    is_wanted |= has_list
     row_of_chain = np.where(is_wanted, np.cumsum(is_wanted) - 1, NONE)
     row = np.where(is_main | is_adjunct, row_of_chain[chains.of], NONE)
     part = _part_of_each_herb(parts, herbs, len(lists))
@@ -258,11 +260,11 @@ def _are_passing(page: Page, cues: Cues, parts: Parts, chains: Groups, is_main: 
     """Which chains name a herb in passing, or only add it to something else: 和樗皮煎服."""
     first = chains.first_of(is_main)
     herb = parts.spans[first]
-    is_told = parts.is_placed[first] & (herb.length > 1) & ~parts.is_binder[first]
+    is_told = parts.is_placed[first] & (herb.length > 1)
     is_told &= parts.distance.take(first + 1, mode="clip") <= _LONGEST_CLOSE
     entry = np.maximum(page.line_of(herb.start).start, last_before(cues("another").end, herb.start))
     opens_entry = herb.start - entry <= _LONGEST_LEAD
-    is_plain = parts.is_dosed[first] | is_told | opens_entry
+    is_plain = parts.is_dosed[first] | (is_told | opens_entry) & ~parts.is_binder[first]
     size, is_added = chains.count(is_main), _MIXES_IN[page.body[herb.start - 1]]
     return (size == 1) & ~is_plain | (size < _FEWEST_UNDOSED) & is_added
 

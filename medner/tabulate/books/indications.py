@@ -11,7 +11,7 @@ from medner.rules.prescriptions.entries import MOST_IN_A_HEADING
 from medner.rules.prescriptions.reading import Prescriptions
 from medner.rules.prescriptions.stated import ORIGINS, are_denied, stated_indications
 from medner.schemas import STRING
-from medner.spans import Spans
+from medner.spans import Spans, first_after
 from medner.tabulate.entities import ENTITIES
 from medner.tabulate.table import Evidence
 
@@ -74,7 +74,16 @@ def _treated_by_name(evidence: Evidence, found: Prescriptions, heads: Ints) -> t
 
     mentions = np.append(above, heads)
     mention, pair = marks_in(Spans(mentions, mentions + 1), head[order])
-    return mention % len(heads), tail[order][pair]
+    prescription, finding = mention % len(heads), tail[order][pair]
+    is_own = batch.entities.spans.start[finding] < _next_titles(found)[prescription]
+    return prescription[is_own], finding[is_own]
+
+
+def _next_titles(found: Prescriptions) -> Ints:
+    """Where the entry after each prescription starts, if a title such as 备急方 opens it."""
+    page = found.page
+    titles = page.headings[page.body[page.headings.end - 1] == ord("方")]
+    return first_after(titles.start, found.lists.end, len(page))
 
 
 def _of_volumes(evidence: Evidence, places: Ints) -> tuple[Ints, pa.Table]:

@@ -121,6 +121,7 @@ def test_another_recipe_takes_the_indications_of_its_entry_but_not_of_another_ch
         (f"养中汤\n{FOUR}治泄泻。盖气虚则湿盛。", ["泄泻"]),
         (f"<篇名>消渴咳嗽泄泻病脉证治\n内容：\\x养中汤方\\x\n{FOUR}", []),
         ("其根止泄泻。又方治口渴，用葛根半两，水煎服。", ["口渴"]),
+        (f"\\x养中汤\\x\n{FOUR}\\x备急方\\x 治泄泻。\n灸中脘。", []),
         (f"治鬼舐头方\n{FOUR}", ["鬼舐头"]),
     ],
 )
