@@ -22,6 +22,9 @@ FILLER = character_class(f" ,。、;:.\n)】”」{NOTE}第{NUMERALS}0123456789"
 _BEFORE_TITLE = character_class(f"\n{BREAK}〕】》○【[(")
 _AFTER_TITLE = character_class(f"\n{BREAK}{NOTE} :方】])")
 _COUNTS_PILLS = character_class(f"{NUMERALS}数余两")
+_ENDS_ENTRY = character_class(f"。{NOTE}")
+_AFTER_DAMAGED_NAME = character_class(" 。,:方治主")
+_SKIPPED = character_class(" 又")
 _DESCRIBES = character_class("方药")
 
 
@@ -58,8 +61,11 @@ def find_names(page: Page, table: WordTable) -> Names:
     spans = spans[~spans.within(page.known("herb")) & ~spans.overlaps(cues("generic", "others"))]
 
     body, indicates = page.body, cues("indicates").start
-    opens_line = _BEFORE_TITLE[body[spans.start - 1 - (body[spans.start - 1] == SPACE)]]
+    opens_line = _BEFORE_TITLE[body[spans.start - 1 - _SKIPPED[body[spans.start - 1]]]]
     opens_statement = is_at(spans.end, indicates) & ~IS_HAN[body[spans.start - 1]]
+    has_form = is_at(spans.end, cues("forms").end)
+    # One entry of several on a line: …（《简便方》）五精丸：常服补益。
+    opens_statement |= has_form & (body[spans.end] == ord(":")) & _ENDS_ENTRY[body[spans.start - 1]]
     is_introduced = _AFTER_TITLE[body[spans.end]] | opens_statement
     is_introduced |= FILLER[body[spans.end]] & is_at(spans.end + 1, indicates)
     # In case records, a name and a full stop on a line of their own close the case above.
@@ -69,7 +75,7 @@ def find_names(page: Page, table: WordTable) -> Names:
     in_heading = spans.overlaps(page.headings)
     return Names(
         spans,
-        has_form=is_at(spans.end, cues("forms").end),
+        has_form=has_form,
         opens_line=opens_line,
         is_title=in_heading | opens_line & is_introduced | opens_statement,
         is_spaced_out=in_heading | opens_line & _AFTER_TITLE[body[spans.end]],
@@ -80,11 +86,12 @@ def find_names(page: Page, table: WordTable) -> Names:
 
 
 def _phrases(page: Page, cues: Cues) -> Spans:
-    """In a heading, a space after a character is one that the book has lost."""
-    if not len(page.headings):
-        return page.phrases
-    headings = page.headings.positions()
-    spaces = headings[(page.body[headings] == SPACE) & IS_HAN[page.body[headings - 1]]]
+    """In a heading, or the name that opens a line, a space stands for a lost character."""
+    body, forms = page.body, cues("forms")
+    forms = forms[(body[forms.start - 1] == SPACE) & _AFTER_DAMAGED_NAME[body[forms.end]]]
+    is_early = forms.start - page.line_of(forms.start).start <= _LONGEST_PLAIN_TITLE
+    places = merged(page.headings.positions(), forms.start[is_early] - 1)
+    spaces = places[(body[places] == SPACE) & IS_HAN[body[places - 1]]]
     lost = spaces[~is_at(spaces, cues("forms", "links").end)]
     if not len(lost):
         return page.phrases
