@@ -21,6 +21,9 @@ _LONGEST_CREDIT = 12
 """From the start of a line to its 治, as in 《圣惠》又治."""
 _LONGEST_SUFFERER = 3
 """From 治 to its complaint: 治小儿夜啼."""
+_REACH_IN_MONOGRAPH = 16
+_REACH_OF_PROPERTIES = 60
+_FLAVOURS, _DEGREES = character_class("甘苦辛酸咸淡"), character_class("无有小")
 _LEADS_TO_NAME = character_class(",宜用服与")
 
 
@@ -70,6 +73,12 @@ def find_entries(page: Page, batch: Batch, cues: Cues, *, bodies: Spans, heads: 
     opening = np.where(heads.length > 0, heads.start, np.minimum(own.start, bodies.start))
     is_first = is_at(floor, page.breaks) & (bodies.start - floor <= _LONGEST_SEQUEL)
     opening = np.where(is_first, floor, np.maximum(floor, page.line_of(opening).start))
+    # A monograph is full of findings, and a recipe amid its prose has only those beside it.
+    is_amid = (heads.length == 0) & (line < bodies.start)
+    if is_amid.any():
+        is_amid &= _are_in_monographs(page, bodies.start)
+        own, sequel = _beside(page, findings, bodies, own, sequel, is_amid)
+        is_another &= ~is_amid | (another >= floor) & (page.body[another + 1] == ord("方"))
     return Entries(
         preamble=Spans(opening, bodies.start),
         statement=_where(is_stated, own),
@@ -86,6 +95,31 @@ def indication_rows(page: Page, batch: Batch, cues: Cues) -> Ints:
     openings = Spans(notes.start, np.minimum(notes.end, notes.start + _LONGEST_CREDIT))
     is_kept = pick(holds(openings, cues("treats").start), notes.containing(spans.start), True)
     return rows[is_kept & spans.is_outermost() & (page.body[spans.start] != ord(BREAK))]
+
+
+def _are_in_monographs(page: Page, places: Ints) -> Mask:
+    """Whether each place's chapter opens with a herb's properties: 味甘, 无毒."""
+    body, chapter = page.body, last_before(page.chapters, places)
+    openings = Spans(chapter, np.minimum(chapter + _REACH_OF_PROPERTIES, len(page) - 1))
+    at = np.unique(openings.positions())
+    is_flavour = (body[at] == ord("味")) & _FLAVOURS[body[at + 1]]
+    is_toxicity = _DEGREES[body[at]] & (body[at + 1] == ord("毒"))
+    return holds(openings, at[is_flavour | is_toxicity])
+
+
+def _beside(
+    page: Page, findings: Spans, bodies: Spans, own: Spans, sequel: Spans, wanted: Mask
+) -> tuple[Spans, Spans]:
+    """The wanted statements and sequels, cut to the sentences that touch their recipe."""
+    stops, finding_end = page.sentence_ends, last_before(findings.end, bodies.start)
+    start = last_before(stops, finding_end - 1) + 1
+    start = np.maximum(start, bodies.start - _LONGEST_INLINE_STATEMENT)
+    start = np.where(bodies.start - finding_end <= _REACH_IN_MONOGRAPH, start, own.end)
+    end = first_after(stops, bodies.end + 1, len(page))
+    return (
+        Spans(np.where(wanted, np.clip(start, own.start, own.end), own.start), own.end),
+        Spans(sequel.start, np.where(wanted, np.clip(end, sequel.start, sequel.end), sequel.end)),
+    )
 
 
 def _statements(
