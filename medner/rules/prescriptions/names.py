@@ -58,7 +58,11 @@ def find_names(page: Page, table: WordTable) -> Names:
         spans = in_order(spans, titles[~titles.overlaps(spans)])
     if len(page.headings):
         spans = in_order(spans, _amid_names(page, cues, spans))
-    spans = spans[~spans.within(page.known("herb")) & ~spans.overlaps(cues("generic", "others"))]
+    # Two herbs that have lost the space between them are no formula: 陈皮石膏.
+    herbs = page.known("herb")
+    is_herb = is_at(spans.start, herbs.start) & is_at(spans.end, herbs.end[herbs.length > 1])
+    is_herb &= ~spans.overlaps(page.headings) & ~is_at(spans.end, page.known("formula").end)
+    spans = spans[~(is_herb | spans.within(herbs) | spans.overlaps(cues("generic", "others")))]
 
     body, indicates = page.body, cues("indicates").start
     opens_line = _BEFORE_TITLE[body[spans.start - 1 - _SKIPPED[body[spans.start - 1]]]]

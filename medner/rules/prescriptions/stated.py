@@ -39,6 +39,8 @@ def stated_indications(batch: Batch, found: Prescriptions, is_denied: Mask) -> l
     conditions = _in_clause(page, found.cues("adds"), before=_REACH, after=0)
     is_excluded = is_denied[rows] | spans.overlaps(warned) | spans.overlaps(conditions)
     is_excluded |= is_at(spans.start, found.cues("refers").end)
+    causes = found.cues("causes").end
+    is_excluded |= is_at(spans.start, causes[page.body[causes - 1] == ord("人")])  # 令人霍乱
     rows, places = rows[~is_excluded], spans.start[~is_excluded]
 
     stated, has_failed = [], _have_failed(found)
