@@ -13,6 +13,7 @@ import statistics
 import tempfile
 import time
 from collections import Counter
+from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 from unittest.mock import patch
@@ -50,16 +51,27 @@ def run_peer(module: str, texts: list[str], argument: object, work: Path) -> flo
 def race(name: str, source: Path, texts: list[str], model: Path, work: Path) -> dict[str, float]:
     """Characters a second on one core: the median of three runs of each job, taken in turns."""
     run_peer("crfsuite_job", texts[:1], model, work)  # writes jieba's cache
-    rounds = [
-        (run_medner(source, work, cores=1)[0].seconds, run_peer("crfsuite_job", texts, model, work))
-        for _ in range(3)
-    ]
+
+    def medians(source: Path, texts: list[str]) -> Iterator[float]:
+        rounds = [
+            (
+                run_medner(source, work, cores=1)[0].seconds,
+                run_peer("crfsuite_job", texts, model, work),
+            )
+            for _ in range(3)
+        ]
+        return map(statistics.median, zip(*rounds, strict=True))
+
+    ours, theirs = medians(source, texts)
+    one = [next(text for text in texts if len(text) > 100)]
+    our_start, their_start = medians(write_notes(one, work / "one.jsonl"), one)
     size = sum(map(len, texts))
-    ours, theirs = (size / statistics.median(seconds) for seconds in zip(*rounds, strict=True))
     print(
-        f"{name}, {size:,} characters: {ours:,.0f} against {theirs:,.0f}, {ours / theirs:.2f} times"
+        f"{name}, {size:,} characters: {size / ours:,.0f} against {size / theirs:,.0f}, "
+        f"{theirs / ours:.2f} times; less the {our_start:.1f} and {their_start:.1f} s "
+        f"that one text takes, {(theirs - their_start) / (ours - our_start):.2f}"
     )
-    return {"medner": ours, "CRFsuite": theirs}
+    return {"medner": size / ours, "CRFsuite": size / theirs}
 
 
 def notes(data: Path, work: Path) -> None:
