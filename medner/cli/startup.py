@@ -5,16 +5,16 @@ from importlib import import_module
 
 
 class _Hiding:
-    """A finder for `sys.meta_path` that makes two packages seem not to be installed."""
+    """A finder for `sys.meta_path` that makes some packages seem not to be installed."""
 
     @staticmethod
     def find_spec(name: str, path: object, target: object = None) -> None:
-        if name in ("pandas", "scipy.linalg"):
+        if name in ("pandas", "scipy.linalg", "yaml", "cffi"):
             raise ModuleNotFoundError(name=name)
 
 
 def import_array_libraries() -> None:
-    """On first use, Arrow looks for pandas and numba for SciPy's BLAS, which no command needs.
+    """On first use, Arrow looks for pandas and numba for BLAS, YAML and cffi, all needless here.
 
     Importing those would take a quarter of the start-up.
     """

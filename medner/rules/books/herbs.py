@@ -12,6 +12,7 @@ from medner.batch import Batch
 from medner.codes import character_class
 from medner.rules.books.outline import REMARK, Chapter, Marks, Span, heading_name
 from medner.rules.books.properties import Properties
+from medner.rules.lazy import deferred
 from medner.rules.pack import RulePack
 
 # 牛肉(专入脾); a name on a line of its own; 桃 味甘; 人参味甘
@@ -22,14 +23,14 @@ _NAME = (
     r"|(?P<runs_on>(?=气味|[气味性][微大]?[甘苦辛酸咸淡寒温平凉热]))))"
 )
 _LINE_NAME, _SENTENCE_NAME = re.compile(f"\n{_NAME}"), re.compile(f"[\n。]{_NAME}")
-_FIRST_NAME = re.compile(_NAME)
-_NAME_BEFORE_USES = re.compile(r"\n(?P<name>[㐀-鿿]{1,4}?)(?:\(出.{2,4}\))?[主疗]")
-_FORM = re.compile("[汤丸散膏丹饮煎圆方]$")
-_NO_NAME = re.compile(
+_FIRST_NAME = deferred(_NAME)
+_NAME_BEFORE_USES = deferred(r"\n(?P<name>[㐀-鿿]{1,4}?)(?:\(出.{2,4}\))?[主疗]")
+_FORM = deferred("[汤丸散膏丹饮煎圆方]$")
+_NO_NAME = deferred(
     "[其此者之曰云也凡若则又皆用论辨治问记诸卷部要]|(?<!无)名|药..|药性|本草|气香|^附..|^[甘苦辛酸咸淡涩寒温平凉热微]+$"
 )
-_CLASS = re.compile(r"\([一二三四五六七八九十]+\)")
-_ROLE_IN_FORMULA = re.compile("[^\n]{0,40}为[君臣佐]")
+_CLASS = deferred(r"\([一二三四五六七八九十]+\)")
+_ROLE_IN_FORMULA = deferred("[^\n]{0,40}为[君臣佐]")
 _PROPERTY = character_class("甘苦辛酸咸淡涩寒温平凉热冷")
 _LINK = character_class("、,。:而微大小】〕")
 _BEFORE_PROPERTY = character_class("味性甘苦辛酸咸淡涩")

@@ -1,6 +1,5 @@
 """The chapters of a batch's books and the entities in them, for rules that read them in Python."""
 
-import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from itertools import pairwise
@@ -12,14 +11,15 @@ import pyarrow.compute as pc
 from medner.arrays import Mask
 from medner.batch import Batch
 from medner.entities import Entities
+from medner.rules.lazy import deferred
 
 Span = tuple[int, int]
 
-BRACKETS = re.compile(r"\([^()]*\)")
+BRACKETS = deferred(r"\([^()]*\)")
 REMARK = r"(?:\([^()]{0,20}\))?"
 _DIGIT = "[一二三四五六七八九十百零]"
 # 【莲子】, 72.穿山甲解, 六十一、〔命门〕, (寒)黄芩, 车前百十九, 人参(上品)
-_HEADING = re.compile(
+_HEADING = deferred(
     rf"(?:[\d.、 ]+|{_DIGIT}+、|\([^()]{{1,4}}\)(?=[㐀-鿿]))?[【〔(]?"
     f"(?P<name>[㐀-鿿][㐀-鿿 ]{{0,6}}?)解?(?:第{_DIGIT}+|{_DIGIT}{{2,}})?"
     r"[】〕)]?(?: ?\([^()]*\)?|〈[^〉]*〉){0,2}[ :。]*\n"

@@ -5,21 +5,20 @@ from typing import Any
 
 from medner.rules.books.visits import Visit
 from medner.rules.books.wordings import AGE, PREFACE
+from medner.rules.lazy import deferred
 from medner.rules.pack import RulePack
 from medner.rules.patterns import read_number
 
 _DIGIT = "[一二三四五六七八九]"
 # Also 汪(五八) and 王左 四十
-_AGE = re.compile(
-    f"{AGE}|(?<=[(, ])(?P<digits>{_DIGIT}{{2}}|{_DIGIT}?[十廿卅]{_DIGIT}?)(?=[),。 ])"
-)
+_AGE = deferred(f"{AGE}|(?<=[(, ])(?P<digits>{_DIGIT}{{2}}|{_DIGIT}?[十廿卅]{_DIGIT}?)(?=[),。 ])")
 # The words for the patient follow the physician's, and end at an age or an illness.
-_PATIENT = re.compile(
+_PATIENT = deferred(
     "(?:[^。,\\n]{0,8}?治|[^\\n]{0,12}?(?=一[^。,]{0,3}[男女妇子儿]))?"
     "(?P<called>[^。,\\n 患病年因素]{1,18})"
 )
 # In a record's header, 左 is a man and 右 a woman: 王左, 邵(右).
-_STATED = re.compile(
+_STATED = deferred(
     "(?:(?![脉手足偏])[㐀-鿿])?[( ]?(?P<side>[左右])(?![㐀-鿿])"
     "|(?:[^\\n。]{1,12}?[, (])?(?P<sex>[男女])性?(?![㐀-鿿])"
 )

@@ -1,6 +1,5 @@
 """Lists of acupoints under a complaint: 腹胀:尺泽 阴市 三里. They are relations, and no entries."""
 
-import re
 from bisect import bisect_right
 from itertools import product
 
@@ -9,10 +8,11 @@ import numpy as np
 from medner.batch import Batch
 from medner.entities import Relations
 from medner.rules.books.outline import Marks
+from medner.rules.lazy import deferred
 
 # 尺泽 阴市(灸) 三里; 内庭二穴、侠溪二穴
-_POINT_LIST = re.compile(r"(?:[㐀-鿿]{2,6}(?:\([^()]{0,30}\))?(?:[ 、]+|(?=[。\n])))+")
-_LABEL_OF_LIST = re.compile(r"[^。:\n]+:\n?\Z|(?<![^\n])[^:\n]+\n\Z")
+_POINT_LIST = deferred(r"(?:[㐀-鿿]{2,6}(?:\([^()]{0,30}\))?(?:[ 、]+|(?=[。\n])))+")
+_LABEL_OF_LIST = deferred(r"[^。:\n]+:\n?\Z|(?<![^\n])[^:\n]+\n\Z")
 _LONGEST_LABEL = 40
 
 

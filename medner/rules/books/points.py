@@ -7,22 +7,23 @@ from typing import Any
 
 from medner.batch import Batch
 from medner.rules.books.outline import BRACKETS, REMARK, Chapter, Marks, Span, heading_name
+from medner.rules.lazy import deferred
 from medner.rules.patterns import NUMERALS, read_number
 
 _NUMBER = f"[{NUMERALS}两半]+"
-_DEPTH = re.compile(
+_DEPTH = deferred(
     f"[针刺入](?<![^,。可针刺]入)入?(?:深|可入|可|宜|可同身寸之)?(?=[{NUMERALS}半寸])"
     f"(?:(?P<inches>{_NUMBER})?(?P<inch>寸)(?P<half>半)?)?"
     f"(?:(?P<tenths>{_NUMBER})分(?P<more>半)?)?(?<=[寸分半])"
 )
-_CONES = re.compile(f"[灸炙][可之各宜至止则日]{{0,2}}(?P<count>{_NUMBER})壮")
+_CONES = deferred(f"[灸炙][可之各宜至止则日]{{0,2}}(?P<count>{_NUMBER})壮")
 _LANDMARK = "[寸陷宛]|[指趾骨节筋纹]端?[端间前后际下上内外侧]|[内外]侧|动脉|发际|椎[下节]|正中"
-_LOCATION = re.compile(
+_LOCATION = deferred(
     f"在(?P<place>[^。;()\n]{{2,60}})"
     f"|^穴?[ ,:。\n(]*(?:[〔【].{{2}}[〕】])?"
     f"(?P<bare>[^。;()\n在]{{0,16}}(?:{_LANDMARK})[^。;()\n]{{0,50}})"
 )
-_AFTER_LOCATION = re.compile(
+_AFTER_LOCATION = deferred(
     ",?(?:[针刺灸]|主|治|禁|不可|铜人|(?<=,)[^,]{2,4}在|[手足]{1,2}(?:太阴|少阴|厥阴|太阳|少阳|阳明)[^,]*[脉会所络郄])"
 )
 # What may stand between a name and its place: 二穴, 一名虎口, 为井木, 水也
@@ -38,15 +39,15 @@ _PLACE = (
     f"(?:(?P<at>(?:其?穴|系)?在)|[^。,\n 在穴针刺灸(治主]{{0,14}}(?:{_LANDMARK})"
     r"|主?治[^(]{1,120}\(.?穴?在)"
 )
-_AFTER_NAME = re.compile(_BETWEEN + _PLACE)
-_NAME = re.compile(f"(?:^|[\n。)○])(?=(?P<name>[㐀-鿿]{{1,3}}?){_BETWEEN}{_PLACE})")
-_NO_NAME = re.compile(
+_AFTER_NAME = deferred(_BETWEEN + _PLACE)
+_NAME = deferred(f"(?:^|[\n。)○])(?=(?P<name>[㐀-鿿]{{1,3}}?){_BETWEEN}{_PLACE})")
+_NO_NAME = deferred(
     "[其此者之曰云也凡若则又皆穴灸针刺在病主治脉经取以与及但共宜]|^[一二三]|^[四六八]$|十$|明堂|包络"
 )
-_NUMBERED = re.compile(f"\n[{NUMERALS}\\d]+[、.]$")
+_NUMBERED = deferred(f"\n[{NUMERALS}\\d]+[、.]$")
 _VESSELS = ("经", "包络", "跷脉", "维脉")
 _LONGEST_NAME = 3
-_HAS_LANDMARK = re.compile(_LANDMARK)
+_HAS_LANDMARK = deferred(_LANDMARK)
 _OPENING = 150
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from medner.rules.books.outline import Span
+from medner.rules.lazy import deferred
 from medner.rules.pack import RulePack
 
 _NATURE = "{properties.strengths}?{properties.natures}"
@@ -21,8 +22,8 @@ _STATEMENT = (
     f"(?P<label>{{properties.labels}}[】〕:属多皆]?)?(?:{_PROPERTY}|{_LABELLED})"
     f"(?:{{properties.links}}{{0,4}}(?:{_PROPERTY}|{_LABELLED}))*"
 )
-_FIELD = re.compile("[【〔](?:气味|性味|味|利)[】〕]")
-_TOXICITY = re.compile("(?<![者解诸])(?:无毒|有?[小微]毒|微有毒|有?大毒|有毒)")
+_FIELD = deferred("[【〔](?:气味|性味|味|利)[】〕]")
+_TOXICITY = deferred("(?<![者解诸])(?:无毒|有?[小微]毒|微有毒|有?大毒|有毒)")
 _TOXICITIES = {"小": "小毒", "微": "小毒", "大": "大毒"}
 _CHANNEL = "(?:太阴|少阴|厥阴|太阳|少阳|阳明)"
 _ORGAN = f"(?:(?:手足|[手足])?{_CHANNEL}|{{meridians}})"
@@ -32,12 +33,12 @@ _MERIDIANS = (
     f"[入归走行](?P<entered>{_ORGANS})(?P<sure>[二三四五六两诸之]?经)?"
     f"|(?=[手足])(?P<served>{_ORGANS})[二三本]?经?(?:[气血]分)?之?[本要]?药"
 )
-_COMMENTARY = re.compile(r"\((?!.?入)[^()]*\)")
-_LISTED_ALIAS = re.compile(r"(?P<name>[㐀-鿿 ]{0,6})(?:\([^()]*\))?(?:、|(?=[。\n]))")
-_ALIAS_BELOW_NAME = re.compile(r"[】〕]?[\n ,]?\(?即(?P<name>[㐀-鿿]{2,5}?)也?[。,)\n]")
-_ONLY_ALIASES = re.compile(r"\n\([㐀-鿿 ]{2,80}\)\n?")
-_SPACED_ALIASES = re.compile("【名】(?P<names>(?:[㐀-鿿]{1,5}[ \n]+)*[㐀-鿿]{0,5})【")
-_WORD = re.compile("(?![㐀-鿿]{0,4}[者过]名|名)[㐀-鿿]{2,}")  # 黑色者名胡蜂
+_COMMENTARY = deferred(r"\((?!.?入)[^()]*\)")
+_LISTED_ALIAS = deferred(r"(?P<name>[㐀-鿿 ]{0,6})(?:\([^()]*\))?(?:、|(?=[。\n]))")
+_ALIAS_BELOW_NAME = deferred(r"[】〕]?[\n ,]?\(?即(?P<name>[㐀-鿿]{2,5}?)也?[。,)\n]")
+_ONLY_ALIASES = deferred(r"\n\([㐀-鿿 ]{2,80}\)\n?")
+_SPACED_ALIASES = deferred("【名】(?P<names>(?:[㐀-鿿]{1,5}[ \n]+)*[㐀-鿿]{0,5})【")
+_WORD = deferred("(?![㐀-鿿]{0,4}[者过]名|名)[㐀-鿿]{2,}")  # 黑色者名胡蜂
 _OPENING = 200
 """An entry gives its properties within so many characters of its start, or of its label 气味."""
 _BESIDE = 24

@@ -1,7 +1,6 @@
 """The wordings with which a case, a later visit or a comment begins."""
 
-import re
-
+from medner.rules.lazy import deferred
 from medner.rules.pack import RulePack
 from medner.rules.patterns import NUMERALS
 
@@ -65,9 +64,9 @@ _HEADER = (
     r"|[㐀-鿿](?:[左右氏](?:\([^()、]{1,14}\)| )|\([^()]{0,12}岁[^()]{0,6}\))"
 )
 # In a casebook, also 安昌相 心惕, and 堂伯兄 饮火酒
-ANY_HEADER = re.compile(r"[㐀-鿿]{1,4}(?: (?=[㐀-鿿]{2,}[,。 ])|\([^()]{0,8}[岁十廿][^()]{0,3}\))")
+ANY_HEADER = deferred(r"[㐀-鿿]{1,4}(?: (?=[㐀-鿿]{2,}[,。 ])|\([^()]{0,8}[岁十廿][^()]{0,3}\))")
 # What stands before the case itself: 沈尧封曰:, 〔薛〕, 治验, 例3.
-PREFACE = re.compile(
+PREFACE = deferred(
     "(?:[〔【][^〕】]{1,5}[〕】]:?|[^。,\\n]{1,9}?(?:[曰云按][:,。]|》[载云曰记])|治验:?"
     f"|(?:病?[案例])?[(]?{_NUMBER}[ 、.:)] ?|○){{0,3}}"
 )
@@ -78,13 +77,13 @@ _DATE = (
     f"(?:初[{NUMERALS}]日?|[{NUMERALS}]{{1,3}}日)"
 )
 # 二诊; 又 脉如前; 五月初六日 泄止
-LATER_VISIT = re.compile(
+LATER_VISIT = deferred(
     f"[(【〔]?(?:\\d[\\d年月日]{{2,10}},?)?{NUMBERED_VISIT}(?![之其视])"
     f"|(?P<bare>(?:又|复方?)[ (\\n]|(?P<also>又[,。:])|{_DATE}[ (\\n]|次日 )"
 )
 # How a record that names nobody goes on from an earlier one
-SEQUEL = re.compile("又|昨|前[方投进用日议拟]|[连叠迭]?[进投服]|药后|接服|再|诊后")
-COMMENT = re.compile("[㐀-鿿]{0,3}(?<![脉重轻])按(?![之其脉])|[【〔]|或[问曰]|门人问")
+SEQUEL = deferred("又|昨|前[方投进用日议拟]|[连叠迭]?[进投服]|药后|接服|再|诊后")
+COMMENT = deferred("[㐀-鿿]{0,3}(?<![脉重轻])按(?![之其脉])|[【〔]|或[问曰]|门人问")
 
 
 class Wordings:

@@ -8,6 +8,7 @@ from datetime import date
 from typing import NamedTuple
 
 from medner.rules.layouts import Layout, Name
+from medner.rules.lazy import deferred
 from medner.rules.pack import RulePack
 from medner.rules.patterns import any_of
 from medner.rules.quantities import Place, moved
@@ -16,14 +17,14 @@ from medner.rules.results.collection import Laid
 from medner.rules.results.prose import Results
 from medner.rules.results.result import Numbers, Result
 
-_SHORT_LINE = re.compile(r"\n([^。\n]{3,199}+。?)(?=\n)")
-_PARTS_CELLS = re.compile("[ |│┃丨]")
+_SHORT_LINE = deferred(r"\n([^。\n]{3,199}+。?)(?=\n)")
+_PARTS_CELLS = deferred("[ |│┃丨]")
 _LONGEST_NAME = 30
 _VALUED = (Shape.NUMBER, Shape.LIMIT, Shape.RANGE, Shape.OUTCOME)
 _VALUED_COLUMNS = ("result", "reference", "low", "high", "earlier")
-_RULER = re.compile(r"[-=_|+:─━┼ ]*")
-_NAME = re.compile(r"(?:.*:(?=.))?(?:\d\d?[.、)])?[*★☆△#]*(.+?)(?:\(([^()]*)\))?[:*]?")
-_HAN = re.compile("[一-鿿]")
+_RULER = deferred(r"[-=_|+:─━┼ ]*")
+_NAME = deferred(r"(?:.*:(?=.))?(?:\d\d?[.、)])?[*★☆△#]*(.+?)(?:\(([^()]*)\))?[:*]?")
+_HAN = deferred("[一-鿿]")
 
 
 class _Column(NamedTuple):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from functools import cached_property
 
+from medner.rules.lazy import deferred
 from medner.rules.quantities import NUMBER, value_of
 from medner.rules.results.result import LONE_SIGN, Result
 
@@ -15,7 +16,7 @@ STAIN = (
 
 _STAIN = rf"{STAIN}(?![ :]*\d+\.\d)"
 _CLONE = r"\((?=\d*[A-Z])[A-Z\d]{3,6}\)"
-_PERCENTAGE = re.compile(rf"([<>]?)({NUMBER})\+?%")
+_PERCENTAGE = deferred(rf"([<>]?)({NUMBER})\+?%")
 
 
 class StainReader:
