@@ -109,7 +109,8 @@ def write_output(folder: Path, entities: int) -> None:
 
 
 def measure(name: str, tables: Path, scratch: Path) -> None:
-    timing = timed("medner", *COMMANDS[name].split(), str(tables), "--out", str(scratch / "out"))
+    out = scratch / ("report.html" if name == "report" else "out")
+    timing = timed("medner", *COMMANDS[name].split(), str(tables), "--out", str(out))
     size = sum(path.stat().st_size for path in scratch.rglob("*") if path.is_file())
     seconds, cpu, peak = timing
     print(f"{name:16}{seconds:8.1f}{cpu:8.1f}{peak:9.0f}{size / 1e6:12.1f}", flush=True)
