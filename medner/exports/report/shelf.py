@@ -38,7 +38,7 @@ SELECT d.doc_id, b.doc_id IS NOT NULL AS is_book, length(text) AS characters, da
 FROM documents d LEFT JOIN book_documents b USING (doc_id) LEFT JOIN books USING (doc_id)
 """
 _IN_ORDER = """
-FROM shelf
+FROM shelf WHERE {condition}
 ORDER BY is_book DESC, dynasty_from, year_to, patient_id,
     if(patient_id IS NULL, (if(is_book, 0, length(name)), name), NULL), key, date, name, doc_id
 """
@@ -107,7 +107,7 @@ def whole_shelf(database: Database) -> list[Item]:
             f"An edition holds up to {MOST_PATIENTS:,} patients, and this output has {patients:,}. "
             "Choose some with --patients FILE, or give an --out that ends in .html for a sample."
         )
-    items = _items(database, _IN_ORDER)
+    items = _items(database, "true")
     for item in items:
         item.held = item.passages
     return items
@@ -121,7 +121,7 @@ def sampled_shelf(database: Database, *, scale: float) -> list[Item]:
             <= ceil({scale} * if(is_book, {_SAMPLED_BOOKS}, {_SAMPLED_PATIENTS}))
     """
     keys = {row["key"] for row in database.rows(chosen)}
-    items = _items(database, f"FROM ({_IN_ORDER}) WHERE is_book OR key IN ({chosen})")
+    items = _items(database, f"is_book OR key IN ({chosen})")
     for are_books in (True, False):
         sharing = [item for item in items if item.key in keys and item.is_book == are_books]
         for item in sharing:
@@ -162,7 +162,7 @@ def place_terms(
 def _hold(database: Database, items: list[Item], places: list[Row]) -> None:
     by_key = {item.key: item for item in items}
     if lacking := sorted({place["key"] for place in places} - by_key.keys()):
-        items += _items(database, f"FROM ({_IN_ORDER}) WHERE key IN $keys", keys=lacking)
+        items += _items(database, "key IN $keys", keys=lacking)
         by_key = {item.key: item for item in items}
     for place in sorted(places, key=lambda place: (place["doc"], place["start"])):
         item, doc, start = by_key[place["key"]], place["doc"], place["start"]
@@ -175,10 +175,11 @@ def _hold(database: Database, items: list[Item], places: list[Row]) -> None:
             item.held = sorted([*item.held, whole._replace(start=first, end=last, is_excerpt=True)])
 
 
-def _items(database: Database, documents: str, **parameters: object) -> list[Item]:
+def _items(database: Database, condition: str, **parameters: object) -> list[Item]:
     chapters = by_document(database.rows(_CHAPTERS))
+    documents = database.rows(_IN_ORDER.format(condition=condition), **parameters)
     items = []
-    for key, rows in groupby(database.rows(documents, **parameters), key=lambda row: row["key"]):
+    for key, rows in groupby(documents, key=lambda row: row["key"]):
         own: list[Row] = [*rows]
         items.append(
             Item(key, own, [p for row in own for p in _passages(row, chapters[row["doc_id"]])])
