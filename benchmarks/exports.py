@@ -33,7 +33,7 @@ PART = 100_000
 ROWS = """
 CREATE OR REPLACE TABLE entities AS
 WITH places AS (
-    SELECT n, left(md5((n // $size)::VARCHAR), 16) AS doc_id, n % $size * 9 AS start_char,
+    SELECT n, left(md5((n - n % $size)::VARCHAR), 16) AS doc_id, n % $size * 9 AS start_char,
         start_char + 4 AS end_char, floor(pow(1e6, hash(n) % 9973 / 9973))::INT AS word,
         if($book, if(n % 10 = 0, 'formula', 'herb'), ['symptom', 'body_part', 'disease'][n % 3 + 1])
             AS type
