@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from os import PathLike, environ, fspath
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from medner.errors import MednerError, UsageError
 from medner.settings import Device, OwnStep, Profile, Settings, model_settings
@@ -43,21 +42,14 @@ def load(
         models = [f"{profile}={fspath(folder)}" for profile, folder in model.items()]
     else:
         models = [fspath(model)] if model else []
+    options: dict[str, Any] = {  # Settings makes paths of strings, and steps of functions.
+        "ontology": ontology,
+        "codes": codes,
+        "rules": rules or None,
+        "corrections": corrections,
+        "catalog": catalog or None,
+        "steps": steps,
+    }
     return NotebookExtractor(
-        Settings(
-            **model_settings(models),
-            profile=profile,
-            ontology=_paths(ontology),
-            codes=_paths(codes),
-            rules=Path(rules) if rules else None,
-            corrections=_paths(corrections),
-            catalog=Path(catalog) if catalog else None,
-            steps=tuple(step if isinstance(step, OwnStep) else OwnStep(step) for step in steps),
-            words=words,
-            device=device,
-        )
+        Settings(**model_settings(models), profile=profile, words=words, device=device, **options)
     )
-
-
-def _paths(given: _Path | Iterable[_Path] | None) -> tuple[Path, ...]:
-    return tuple(map(Path, [given] if isinstance(given, str | PathLike) else given or ()))
