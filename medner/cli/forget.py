@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from medner.cli.beam import import_beam
+from medner.cli.startup import import_beam
 
 
 def main(parser: argparse.ArgumentParser, arguments: list[str]) -> int:

@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, get_args
 
-from medner.cli.beam import import_beam
-from medner.cli.startup import import_array_libraries
+from medner.cli.startup import import_array_libraries, import_beam
 from medner.settings import Device, Profile
 from medner.ticker import ticking
 
